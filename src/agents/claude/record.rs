@@ -1,0 +1,153 @@
+//! The fields that we use of a transcript's lines. Everything else is skipped without being decoded.
+
+use serde::Deserialize;
+use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::model::Tokens;
+
+/// Line types that hold no conversation.
+pub const BOOKKEEPING: &str = "agent-color agent-name agent-setting api-request api-request-blob api-request-route \
+    api-request-shape atis-latch attribution-snapshot call-started content-replacement cost-state declined-call \
+    marble-origami-commit marble-origami-snapshot mode permission-mode pr-link progress queue-operation \
+    speculation-accept tag task-summary tools-used worktree-state";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Line<'a> {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub subtype: Option<String>,
+    pub uuid: Option<String>,
+    /// Raw, to tell a null parent from a line that has no such field.
+    #[serde(borrow, deserialize_with = "present")]
+    pub parent_uuid: Option<&'a RawValue>,
+    pub logical_parent_uuid: Option<String>,
+    pub timestamp: Value,
+    pub session_id: Option<String>,
+    /// In a fork, still the id of the session that the line was copied from.
+    #[serde(rename = "session_id")]
+    pub first_session_id: Option<String>,
+    pub forked_from: Value,
+    pub agent_id: Option<String>,
+    pub cwd: Option<String>,
+    pub git_branch: Option<String>,
+    pub is_sidechain: Option<bool>,
+    pub is_meta: Option<bool>,
+    pub is_compact_summary: Option<bool>,
+    pub is_api_error_message: Option<bool>,
+    pub prompt_source: Option<String>,
+    pub message: Option<Body<'a>>,
+    pub content: Option<&'a RawValue>,
+    pub attachment: Option<Attachment<'a>>,
+    pub tool_use_result: Option<&'a RawValue>,
+    pub compact_metadata: Value,
+    pub custom_title: Option<String>,
+    pub ai_title: Option<String>,
+    pub summary: Option<String>,
+    pub leaf_uuid: Option<String>,
+}
+
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(deserializer).map(Some)
+}
+
+/// All that is asked of a line whose other fields have shapes that [`Line`] does not expect.
+#[derive(Deserialize)]
+pub struct Typed {
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Body<'a> {
+    pub id: Option<String>,
+    pub model: Option<String>,
+    #[serde(borrow)]
+    pub content: Content<'a>,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    input_tokens: Value,
+    output_tokens: Value,
+    cache_read_input_tokens: Value,
+    cache_creation_input_tokens: Value,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> Tokens {
+        let count = |value: &Value| value.as_u64().unwrap_or(0);
+        let (read, written) = (&self.cache_read_input_tokens, &self.cache_creation_input_tokens);
+        Tokens::new(count(&self.input_tokens), count(&self.output_tokens), count(read), count(written))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Attachment<'a> {
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(borrow)]
+    pub prompt: Option<&'a RawValue>,
+    pub command_mode: Option<String>,
+    pub content: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Block<'a> {
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(alias = "thinking")]
+    pub text: Option<String>,
+    #[serde(alias = "tool_use_id")]
+    pub id: Option<String>,
+    pub name: Option<String>,
+    #[serde(borrow)]
+    pub input: Option<&'a RawValue>,
+    pub content: Content<'a>,
+    pub is_error: Option<bool>,
+    pub source: Value,
+    pub tool_name: Option<String>,
+}
+
+/// A list of blocks. A string reads as one block of text, and an object as its JSON.
+#[derive(Default)]
+pub struct Content<'a>(pub Vec<Block<'a>>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Blocks;
+
+        impl<'de> Visitor<'de> for Blocks {
+            type Value = Content<'de>;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("text or a list of blocks")
+            }
+
+            fn visit_unit<E>(self) -> Result<Self::Value, E> {
+                Ok(Content::default())
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(Content(vec![Block { kind: "text".into(), text: Some(text.into()), ..Block::default() }]))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+                std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Content)
+            }
+
+            fn visit_map<A: serde::de::MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
+                self.visit_str(&Value::deserialize(serde::de::value::MapAccessDeserializer::new(fields))?.to_string())
+            }
+        }
+
+        deserializer.deserialize_any(Blocks)
+    }
+}

@@ -1,0 +1,8 @@
+//! What the agents' modules share.
+
+pub mod conversation;
+pub mod database;
+pub mod json;
+pub mod lines;
+pub mod probe;
+pub mod source;

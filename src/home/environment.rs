@@ -1,0 +1,39 @@
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// What a process knows of its surroundings. Only a front end fills it in: nothing below reads the real one.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    pub cwd: PathBuf,
+    pub variables: HashMap<OsString, OsString>,
+}
+
+impl Environment {
+    /// An empty variable counts as unset.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        self.variables.get(OsStr::new(name)).filter(|value| !value.is_empty()).cloned()
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.variable(name)?.into_string().ok()
+    }
+
+    /// The user's home folder.
+    pub fn user_home(&self) -> Option<PathBuf> {
+        self.variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from)
+    }
+
+    /// Expands a leading `~`, as a shell would have.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), self.user_home()) {
+            (Ok(rest), Some(home)) => home.join(rest).components().collect(),
+            _ => path.into(),
+        }
+    }
+
+    /// An absolute path, with links resolved as far as it exists.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        crate::files::real_path(&self.cwd.join(self.expand(path)))
+    }
+}

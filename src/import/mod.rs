@@ -1,0 +1,54 @@
+//! Brings conversations in: from the agents' folders, from paths that the user names, and from our own originals.
+//!
+//! Callers hold the archive's [`Turn`](crate::store::Turn).
+
+mod named;
+mod pipeline;
+mod reading;
+mod scan;
+mod stored;
+
+pub use named::{Ownership, import_paths};
+pub use scan::{Scan, import_agents, known_roots};
+pub use stored::{StoredFiles, reparse};
+
+use crate::agents::Source;
+use crate::error::{Error, Result};
+use crate::home::{Environment, Home};
+use crate::model::{SessionId, Skipped};
+use crate::store::Tally;
+use pipeline::Job;
+use reading::Rules;
+
+/// What an import did.
+#[derive(Default)]
+pub struct Report {
+    /// The sessions that are new or changed.
+    pub sessions: foldhash::HashSet<SessionId>,
+    pub messages: u64,
+    /// The sources that were found, changed or not.
+    pub found: usize,
+    /// Records that gave no message, in the sources that were read.
+    pub skipped: Skipped,
+    /// Sources that could not be read, or not whole.
+    pub failures: Vec<Error>,
+    /// What else the user should know.
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    fn add(&mut self, tally: &mut Tally) {
+        self.sessions.extend(tally.changed.drain());
+        self.messages += std::mem::take(&mut tally.messages);
+    }
+}
+
+/// Told the bytes read so far, and how many there are.
+pub type Progress<'a> = &'a dyn Fn(u64, u64);
+
+/// Imports a transcript that we wrote ourselves.
+pub fn import_written(home: &Home, environment: &Environment, source: Source) -> Result<()> {
+    let mut report = Report::default();
+    pipeline::run(home, &Rules::named(home, environment), vec![Job::named(source, false)], &|_, _| {}, &mut report)?;
+    report.failures.pop().map_or(Ok(()), Err)
+}

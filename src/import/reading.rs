@@ -1,0 +1,217 @@
+//! Turns what a reader finds into changes, and decides what stays out: excluded projects and removed sessions.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+
+use crate::agents::Sink;
+use crate::error::{Error, Result};
+use crate::home::project::{Project, plain_remote};
+use crate::home::{Environment, Home};
+use crate::model::{Header, Message, MessageKey, SessionId, Skipped, Transcript};
+use crate::store::{Change, Db, Encoder, Fingerprint, Origin, Prepared, Tombstone};
+
+/// What holds for a whole run.
+pub struct Rules {
+    pub origin: Origin,
+    /// A path that the user named brings removed sessions back.
+    pub overrides_tombstones: bool,
+    /// Each source's fingerprint when it was last read.
+    pub seen: HashMap<Fingerprint, Fingerprint>,
+    pub excluded: Vec<PathBuf>,
+    pub user_home: Option<PathBuf>,
+}
+
+impl Rules {
+    pub fn named(home: &Home, environment: &Environment) -> Self {
+        Self {
+            origin: Origin::Source,
+            overrides_tombstones: true,
+            seen: HashMap::default(),
+            excluded: home.config.exclude_projects.iter().map(|path| environment.expand(path)).collect(),
+            user_home: environment.user_home(),
+        }
+    }
+
+    /// An absolute path excludes all below it, and a name excludes projects by that name.
+    fn excludes(&self, header: &Header) -> bool {
+        let folders = || header.cwd.iter().chain(&header.project).map(Path::new);
+        let covers = |excluded: &PathBuf, folder: &Path| {
+            if excluded.has_root() { folder.starts_with(excluded) } else { folder.ends_with(excluded) }
+        };
+        self.excluded
+            .iter()
+            .any(|excluded| !excluded.as_os_str().is_empty() && folders().any(|folder| covers(excluded, folder)))
+    }
+}
+
+/// What a thread keeps from one source to the next.
+pub struct Tools {
+    pub db: Db,
+    pub encoder: Encoder,
+    projects: HashMap<String, Project>,
+}
+
+impl Tools {
+    pub fn new(db: Db) -> Self {
+        Self { db, encoder: Encoder::default(), projects: HashMap::default() }
+    }
+}
+
+enum State {
+    /// `is_new` sessions are worth analyzing here, off the writer's thread. In others, most texts are held already.
+    Merging {
+        header: Box<Header>,
+        is_new: bool,
+    },
+    /// Pruned. Any key but these lifts the tombstone.
+    Buried {
+        grave: SessionId,
+        keys: HashSet<MessageKey>,
+    },
+    PassedOver,
+}
+
+/// Whose a source's files are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    Nobody,
+    Session(SessionId),
+    Removed(SessionId),
+    Excluded,
+}
+
+/// The reading of one source.
+pub struct Reading<'a> {
+    rules: &'a Rules,
+    tools: &'a mut Tools,
+    emit: &'a mut dyn FnMut(Change) -> Result<()>,
+    root: Option<String>,
+    is_foreign: bool,
+    sessions: HashMap<SessionId, State>,
+    pub outcome: Outcome,
+}
+
+pub struct Outcome {
+    pub owner: Owner,
+    pub has_lifted: bool,
+    pub skipped: Skipped,
+    pub refusals: Vec<Error>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        tools: &'a mut Tools,
+        root: Option<&Path>,
+        is_foreign: bool,
+        emit: &'a mut dyn FnMut(Change) -> Result<()>,
+    ) -> Self {
+        let root = root.filter(|_| !is_foreign).and_then(Path::to_str).map(Into::into);
+        let outcome =
+            Outcome { owner: Owner::Nobody, has_lifted: false, skipped: Skipped::default(), refusals: Vec::new() };
+        Self { rules, tools, emit, root, is_foreign, sessions: HashMap::default(), outcome }
+    }
+
+    /// Closes what a failed reader left open, so that what it did read has a head.
+    pub fn finish(mut self) -> Result<Outcome> {
+        for (_, state) in self.sessions.drain() {
+            if let State::Merging { header, .. } = state {
+                (self.emit)(Change::Close(header))?;
+            }
+        }
+        Ok(self.outcome)
+    }
+
+    /// Adds what this machine knows. Someone else's paths say nothing about our disk.
+    fn localise(&mut self, mut header: Header) -> Box<Header> {
+        header.set_foreign(self.is_foreign);
+        header.root.clone_from(&self.root);
+        header.remote = header.remote.as_deref().map(plain_remote);
+        header.project.clone_from(&header.cwd);
+        if let Some(cwd) = header.cwd.clone().filter(|_| !self.is_foreign) {
+            let find = |cwd: &String| Project::of(Path::new(cwd), self.rules.user_home.as_deref());
+            let project = self.tools.projects.entry(cwd).or_insert_with_key(find);
+            header.project = Some(project.root.to_string_lossy().into());
+            header.remote = header.remote.take().or_else(|| project.remote.clone());
+        }
+        Box::new(header)
+    }
+
+    /// The tombstone that covers a session: its own, or for a sub-agent that is new, its supervisor's.
+    fn grave(&self, header: &Header) -> Result<Option<(SessionId, Tombstone)>> {
+        for id in [header.id].into_iter().chain(header.supervisor()) {
+            if let Some(tombstone) = self.tools.db.tombstone(id)? {
+                return Ok(Some((id, tombstone)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Sink for Reading<'_> {
+    fn open(&mut self, header: &Header) -> Result<()> {
+        let (own_id, header) = (header.id, self.localise(header.clone()));
+        let (state, owner) = match self.grave(&header)? {
+            _ if self.rules.excludes(&header) => (State::PassedOver, Owner::Excluded),
+            Some((grave, Tombstone::Deleted)) if !self.rules.overrides_tombstones => {
+                (State::PassedOver, Owner::Removed(grave))
+            }
+            Some((grave, Tombstone::Pruned(keys))) if !self.rules.overrides_tombstones => {
+                (State::Buried { grave, keys }, Owner::Removed(grave))
+            }
+            grave => {
+                if grave.is_some() {
+                    (self.emit)(Change::Lift(header.id))?;
+                }
+                (self.emit)(Change::Open(header.clone(), self.rules.origin))?;
+                let (id, is_new) = (header.id, self.tools.db.find_session(header.id)?.is_none());
+                (State::Merging { header, is_new }, Owner::Session(id))
+            }
+        };
+        if self.outcome.owner == Owner::Nobody {
+            self.outcome.owner = owner;
+        }
+        self.sessions.insert(own_id, state);
+        Ok(())
+    }
+
+    fn message(&mut self, session: SessionId, message: Message) -> Result<()> {
+        match self.sessions.get_mut(&session) {
+            Some(State::Merging { header, is_new }) => {
+                if message.kind.is_in_tree() {
+                    header.head.value = Some(message.key);
+                }
+                let prepared = if *is_new { self.tools.encoder.prepare(message)? } else { Prepared::lazily(message) };
+                (self.emit)(Change::Message(header.id, prepared))
+            }
+            Some(State::Buried { grave, keys }) if message.kind.is_counted() && !keys.contains(&message.key) => {
+                let lift = Change::Lift(*grave);
+                self.sessions.insert(session, State::PassedOver);
+                self.outcome.has_lifted = true;
+                (self.emit)(lift)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn close(&mut self, header: Header) -> Result<()> {
+        let Some(State::Merging { .. }) = self.sessions.remove(&header.id) else { return Ok(()) };
+        self.outcome.skipped.add(&header.skipped);
+        let header = self.localise(header);
+        (self.emit)(Change::Close(header))
+    }
+
+    fn title_hint(&mut self, folder: &str, key: MessageKey, title: &str) -> Result<()> {
+        (self.emit)(Change::TitleHint { folder: folder.into(), key, title: title.into(), is_foreign: self.is_foreign })
+    }
+
+    fn held(&mut self, session: SessionId) -> Result<Option<Transcript>> {
+        let id = session.with_foreign(self.is_foreign);
+        self.tools.db.find_session(id)?.map(|_| self.tools.db.transcript(id)).transpose()
+    }
+
+    fn refuse(&mut self, path: PathBuf, reason: String) {
+        self.outcome.refusals.push(Error::refused(format!("{}: {reason}", path.display()), "the rest of it was read"));
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads a session's originals again, as if they were the agent's files.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+
+use super::reading::{Reading, Rules, Tools};
+use super::{Progress, Report};
+use crate::agents::{self, Evidence, Files, Sink};
+use crate::error::{Error, Result};
+use crate::home::{Environment, Home};
+use crate::model::{Filter, Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript};
+use crate::store::{Db, Depth, Lane, Origin, Original};
+
+/// One generation of each of a session's files.
+pub struct StoredFiles<'a> {
+    db: &'a Db,
+    session: &'a Session,
+    pub files: BTreeMap<String, Original>,
+}
+
+impl<'a> StoredFiles<'a> {
+    /// For each file, the generation that ranks highest.
+    fn best<K: Ord>(db: &'a Db, session: &'a Session, mut all: Vec<Original>, rank: impl Fn(&Original) -> K) -> Self {
+        all.sort_by_key(rank);
+        Self { db, session, files: all.into_iter().map(|original| (original.path.clone(), original)).collect() }
+    }
+
+    /// Each state that the files have had, oldest first.
+    pub fn history(db: &'a Db, session: &'a Session) -> Result<impl DoubleEndedIterator<Item = Self> + use<'a>> {
+        let all = db.originals(session.id())?;
+        let last = all.iter().map(|original| original.generation).max().unwrap_or(0);
+        Ok((1..=last).map(move |generation| {
+            let so_far = all.iter().filter(|original| original.generation <= generation).cloned().collect();
+            Self::best(db, session, so_far, |original| original.generation)
+        }))
+    }
+
+    pub fn fullest(db: &'a Db, session: &'a Session) -> Result<Self> {
+        Ok(Self::best(db, session, db.originals(session.id())?, |original| (original.size, original.generation)))
+    }
+
+    /// The latest state that reaches the session's head: what the agent should go on from.
+    pub fn current(db: &'a Db, session: &'a Session) -> Result<Self> {
+        for files in
+            Self::history(db, session)?.rev().filter(|files| files.files.values().any(|file| file.generation > 1))
+        {
+            let mut findings = Findings::new(db, session);
+            if files.read(&mut findings).is_ok() && findings.reaches_head {
+                return Ok(files);
+            }
+        }
+        Self::fullest(db, session)
+    }
+
+    /// What only the originals hold: earlier contents of edited files, and the data of attachments.
+    pub fn findings(db: &'a Db, session: &'a Session) -> Result<Findings<'a>> {
+        let mut findings = Findings::new(db, session);
+        for files in Self::history(db, session)? {
+            match files.read(&mut findings) {
+                Err(Error::Refused { .. }) => {}
+                other => other?,
+            }
+        }
+        Ok(findings)
+    }
+
+    fn read(&self, sink: &mut dyn Sink) -> Result<()> {
+        agents::format(self.session.agent()).read(self.session.agent(), self, sink)
+    }
+}
+
+impl Files for StoredFiles<'_> {
+    fn names(&self, of_transcripts: bool) -> Vec<String> {
+        self.files.values().filter(|file| file.is_transcript == of_transcripts).map(|file| file.path.clone()).collect()
+    }
+
+    fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(self.db.open_original(self.files.get(name).ok_or(io::ErrorKind::NotFound)?)))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        format!("{name} (archived with {})", self.session.id()).into()
+    }
+
+    fn modified(&self, _: &str) -> Timestamp {
+        self.session.started()
+    }
+}
+
+/// A sink that stores nothing.
+pub struct Findings<'a> {
+    db: &'a Db,
+    session: &'a Session,
+    reaches_head: bool,
+    pub evidence: Evidence,
+    /// Each attachment as a URL that holds its data.
+    pub attachments: HashMap<MessageKey, String>,
+}
+
+impl<'a> Findings<'a> {
+    fn new(db: &'a Db, session: &'a Session) -> Self {
+        Self { db, session, reaches_head: false, evidence: Evidence::default(), attachments: HashMap::default() }
+    }
+}
+
+impl Sink for Findings<'_> {
+    fn open(&mut self, _: &Header) -> Result<()> {
+        Ok(())
+    }
+
+    fn message(&mut self, _: SessionId, message: Message) -> Result<()> {
+        self.reaches_head |= self.session.header.head.value == Some(message.key);
+        if message.kind == Kind::Attachment {
+            self.attachments.insert(message.key, message.text);
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, _: Header) -> Result<()> {
+        Ok(())
+    }
+
+    fn held(&mut self, _: SessionId) -> Result<Option<Transcript>> {
+        self.db.transcript(self.session.id()).map(Some)
+    }
+
+    fn evidence(&mut self) -> Option<&mut Evidence> {
+        Some(&mut self.evidence)
+    }
+}
+
+/// Reads every original with today's parser. What the user added stays.
+pub fn reparse(home: &Home, environment: &Environment, progress: Progress) -> Result<Report> {
+    let rules = Rules { origin: Origin::Reparse, overrides_tombstones: false, ..Rules::named(home, environment) };
+    let (db, mut writer, mut report) = (home.store.connection()?, home.store.writer()?, Report::default());
+    let mut tools = Tools::new(home.store.connection()?);
+    let (sessions, bytes) = (db.sessions(&Filter::default(), Depth::Everything, None)?, home.store.bytes()?);
+    for (done, session) in (1..).zip(&sessions) {
+        for files in StoredFiles::history(&db, session)? {
+            let mut lane = Lane::default();
+            let mut emit = |change| writer.apply(&mut lane, change).and_then(|()| writer.commit_if_large());
+            let mut reading = Reading::new(&rules, &mut tools, None, session.is_foreign(), &mut emit);
+            match files.read(&mut reading) {
+                Err(error @ Error::Database(_)) => return Err(error),
+                read => report.failures.extend(read.err()),
+            }
+            report.skipped.add(&reading.finish()?.skipped);
+            report.found += 1;
+            writer.commit()?;
+        }
+        progress(done * bytes / sessions.len() as u64, bytes);
+    }
+    writer.link_new_sessions()?;
+    writer.commit()?;
+    report.add(&mut writer.tally);
+    Ok(report)
+}

@@ -1,0 +1,25 @@
+use std::path::PathBuf;
+
+use super::{Agent, Timestamp};
+
+/// Selects sessions. Every field that is set must hold.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Any of these agents. Empty means all.
+    pub agents: Vec<Agent>,
+    /// A project's name, or the absolute path of a project or of the folder that a session ran in.
+    pub project: Option<PathBuf>,
+    /// A git branch.
+    pub branch: Option<String>,
+    /// Part of a model's name.
+    pub model: Option<String>,
+    /// Active at or after this time.
+    pub since: Option<Timestamp>,
+    /// Begun before this time.
+    pub until: Option<Timestamp>,
+    /// Changed a file whose path is this one, or ends with it.
+    pub file: Option<PathBuf>,
+    /// The git remote of `project`, which also selects its clones and the folders that it was moved from.
+    pub(crate) remote: Option<String>,
+}

@@ -1,0 +1,244 @@
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::{MessageKey, Timestamp};
+
+/// What a message is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Kind {
+    /// What the person typed.
+    Prompt,
+    /// What the model answered.
+    Reply,
+    /// The model's reasoning.
+    Thinking,
+    /// A call of a tool. The text is its arguments, usually as JSON.
+    ToolCall,
+    /// What a tool returned.
+    ToolResult,
+    /// Stands in for older messages after a compaction.
+    Summary,
+    /// Added by the agent: instructions, reminders, the output of local commands.
+    Context,
+    /// An image or a file that came with a message.
+    Attachment,
+    /// A logged event. It stands beside the conversation, and [`Message::tool`] holds its type.
+    Event,
+    /// A stored resume snapshot. It stands beside the conversation.
+    Snapshot,
+    /// The session's title or name. Only search hits have this kind.
+    Title,
+}
+
+super::serde_as_text!(Kind);
+
+impl Kind {
+    /// Written to be read by a person, and so stored as plain text and ranked high.
+    pub(crate) fn is_dialogue(self) -> bool {
+        matches!(self, Self::Prompt | Self::Reply | Self::Summary | Self::Event | Self::Title)
+    }
+
+    /// Part of the tree of messages.
+    pub(crate) fn is_in_tree(self) -> bool {
+        !matches!(self, Self::Event | Self::Snapshot | Self::Title)
+    }
+
+    /// Counted in a session's number of messages.
+    pub(crate) fn is_counted(self) -> bool {
+        self.is_in_tree() && self != Self::Context
+    }
+}
+
+/// What a logged event records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum EventType {
+    /// A choice that later work should respect.
+    DecisionMade,
+    /// A file was changed.
+    FileEdited,
+    /// A piece of work is done. It resolves the blockers that it names.
+    TaskCompleted,
+    /// Something failed, and blocks the work until it is resolved.
+    ErrorHit,
+}
+
+/// Marks the context messages that tell what the person did, which exports show. Kept in [`Message::tool`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Label {
+    Command,
+    Shell,
+    ShellOutput,
+    Interrupted,
+    Error,
+}
+
+/// Tokens that a model was billed for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tokens {
+    /// Input that was not read from a cache.
+    pub input: u64,
+    /// Output, reasoning included.
+    pub output: u64,
+    /// Input read from a cache.
+    pub cache_read: u64,
+    /// Input written to a cache.
+    pub cache_write: u64,
+}
+
+impl Tokens {
+    /// Far above any real count, and low enough that sums fit SQLite's integers.
+    const LIMIT: u64 = 1 << 40;
+
+    /// Counts in the order of the fields.
+    pub fn new(input: u64, output: u64, cache_read: u64, cache_write: u64) -> Self {
+        Self { input, output, cache_read, cache_write }.with(Self::default(), |count, _| count)
+    }
+
+    fn with(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
+        let field = |of: fn(&Self) -> u64| combine(of(&self), of(&other)).min(Self::LIMIT);
+        Self {
+            input: field(|tokens| tokens.input),
+            output: field(|tokens| tokens.output),
+            cache_read: field(|tokens| tokens.cache_read),
+            cache_write: field(|tokens| tokens.cache_write),
+        }
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        self.with(other, u64::saturating_add)
+    }
+
+    pub(crate) fn minus(self, other: Self) -> Self {
+        self.with(other, u64::saturating_sub)
+    }
+
+    pub(crate) fn highest(self, other: Self) -> Self {
+        self.with(other, u64::max)
+    }
+
+    pub(crate) fn total(self) -> u64 {
+        [self.input, self.output, self.cache_read, self.cache_write].into_iter().fold(0, u64::saturating_add)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum ChangeKind {
+    Created,
+    Modified,
+    Deleted,
+}
+
+super::serde_as_text!(ChangeKind);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FileChange {
+    /// Absolute wherever the session's folder is known.
+    pub path: String,
+    pub change: ChangeKind,
+}
+
+/// The part of a branch that a summary stands in for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Compaction {
+    /// The first message covered. `None` is the start of the branch, and the summary's own key covers nothing.
+    pub from: Option<MessageKey>,
+    /// The first message that is kept again. `None` covers everything up to the summary.
+    pub until: Option<MessageKey>,
+    /// `None` when the agent wrote the summary.
+    pub author: Option<String>,
+}
+
+/// One step of a conversation.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Message {
+    /// The `N` of `SESSION:N`: stable in this archive, but no guide to order. 0 for one that is not stored.
+    pub number: u32,
+    /// What it is.
+    pub kind: Kind,
+    /// When it was written.
+    pub time: Timestamp,
+    /// What it says.
+    pub text: String,
+    /// The tool of a call or a result.
+    pub tool: Option<String>,
+    /// Joins a tool call to its result.
+    pub call_id: Option<String>,
+    /// True for a tool result that reports an error.
+    pub failed: bool,
+    /// The model that wrote it, where known.
+    pub model: Option<String>,
+    /// The tokens that it was billed for.
+    pub usage: Tokens,
+    pub(crate) key: MessageKey,
+    pub(crate) parent: Option<MessageKey>,
+    /// Copied from the session that this one was forked from.
+    pub(crate) inherited: bool,
+    /// A preview or an unfinished form, which a later read may replace.
+    pub(crate) partial: bool,
+    /// Our own output come back in a transcript. It stays out of the index, or every search would find itself.
+    pub(crate) echo: bool,
+    pub(crate) changes: Vec<FileChange>,
+    pub(crate) compaction: Option<Compaction>,
+}
+
+impl Message {
+    pub(crate) fn new(kind: Kind, time: Timestamp, text: impl Into<String>) -> Self {
+        Self {
+            number: 0,
+            kind,
+            time,
+            text: text.into(),
+            tool: None,
+            call_id: None,
+            failed: false,
+            model: None,
+            usage: Tokens::default(),
+            key: MessageKey::default(),
+            parent: None,
+            inherited: false,
+            partial: false,
+            echo: false,
+            changes: Vec::new(),
+            compaction: (kind == Kind::Summary).then(Compaction::default),
+        }
+    }
+
+    pub(crate) fn call(time: Timestamp, tool: &str, id: &str, arguments: impl Into<String>) -> Self {
+        Self { tool: Some(tool.into()), call_id: Some(id.into()), ..Self::new(Kind::ToolCall, time, arguments) }
+    }
+
+    pub(crate) fn result(time: Timestamp, id: &str, output: impl Into<String>, failed: bool) -> Self {
+        Self { call_id: Some(id.into()), failed, ..Self::new(Kind::ToolResult, time, output) }
+    }
+
+    pub(crate) fn labelled(label: Label, time: Timestamp, text: impl Into<String>) -> Self {
+        Self { tool: Some(label.to_string()), ..Self::new(Kind::Context, time, text) }
+    }
+
+    pub(crate) fn event(kind: impl ToString, time: Timestamp, text: impl Into<String>) -> Self {
+        Self { tool: Some(kind.to_string()), ..Self::new(Kind::Event, time, text) }
+    }
+
+    pub(crate) fn label(&self) -> Option<Label> {
+        self.tool.as_deref().filter(|_| self.kind == Kind::Context)?.parse().ok()
+    }
+
+    pub(crate) fn tool_name(&self) -> &str {
+        self.tool.as_deref().unwrap_or("tool")
+    }
+
+    /// What identifies this message where the source gives it no id. Tool calls go by their call id, because agents
+    /// blank old arguments and output.
+    pub(crate) fn signature(&self) -> MessageKey {
+        let call_id = self.call_id.as_deref().filter(|id| !id.is_empty());
+        MessageKey::of(self.kind.into()).join(call_id.unwrap_or(&self.text))
+    }
+}

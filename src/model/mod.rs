@@ -1,0 +1,39 @@
+//! Plain types shared by every layer. No I/O.
+
+mod agent;
+mod branch;
+mod filter;
+mod id;
+mod message;
+mod session;
+mod time;
+pub(crate) mod tool;
+
+pub use agent::Agent;
+pub(crate) use branch::Transcript;
+pub use filter::Filter;
+pub use id::SessionId;
+pub(crate) use id::{Digest, MessageKey};
+pub(crate) use message::{ChangeKind, Compaction, FileChange, Label};
+pub use message::{EventType, Kind, Message, Tokens};
+pub use session::Session;
+pub(crate) use session::{Header, Latest, Link, Relation, Skipped};
+pub use time::Timestamp;
+
+/// Implements serde through `Display` and `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+use serde_as_text;

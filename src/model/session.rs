@@ -1,0 +1,232 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
+
+use super::{Agent, MessageKey, SessionId, Timestamp, Tokens};
+
+/// How a session came from its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Relation {
+    Fork,
+    Subagent,
+}
+
+super::serde_as_text!(Relation);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub id: SessionId,
+    pub relation: Relation,
+}
+
+/// A value with the time it was set. Of two copies the greater wins: the later, and in a tie the same one everywhere.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Latest<T> {
+    pub at: Timestamp,
+    pub value: T,
+}
+
+impl<T: PartialEq> Latest<T> {
+    /// Replaces the value with one that wins over it, whatever the clock says.
+    pub fn set(&mut self, value: T, at: Timestamp) {
+        if self.value != value {
+            *self = Self { at: at.max(self.at.next()), value };
+        }
+    }
+}
+
+/// Records of a source that gave no message. They stay in the original.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Skipped {
+    /// Lines that are not JSON objects, or not shaped as their type says.
+    pub invalid: u64,
+    /// Records of a type that we do not know, by type.
+    pub unknown: BTreeMap<String, u64>,
+}
+
+impl Skipped {
+    const MOST_TYPES: usize = 32;
+
+    pub fn note_unknown(&mut self, kind: &str) {
+        self.count(if kind.is_empty() { "(no type)".into() } else { kind.chars().take(60).collect() }, 1);
+    }
+
+    fn count(&mut self, kind: String, times: u64) {
+        let has_room = self.unknown.len() < Self::MOST_TYPES || self.unknown.contains_key(&kind);
+        let count = self.unknown.entry(if has_room { kind } else { "(others)".into() }).or_default();
+        *count = count.saturating_add(times);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.invalid = self.invalid.saturating_add(other.invalid);
+        other.unknown.iter().for_each(|(kind, times)| self.count(kind.clone(), *times));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Everything about a session that its messages do not tell. Its JSON form is part of the export format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub id: SessionId,
+    pub agent: Agent,
+    pub native_id: String,
+    pub parent: Option<Link>,
+    pub cwd: Option<String>,
+    pub project: Option<String>,
+    pub remote: Option<String>,
+    pub branch: Option<String>,
+    pub model: Option<String>,
+    /// The agent's folder that it was read from.
+    pub root: Option<String>,
+    pub started: Option<Timestamp>,
+    pub last_active: Option<Timestamp>,
+    pub head: Latest<Option<MessageKey>>,
+    /// The agent's title.
+    pub title: Latest<Option<String>>,
+    /// The user's name for it.
+    pub name: Latest<Option<String>>,
+    pub pinned: Latest<bool>,
+    pub ended: Latest<bool>,
+    /// Tokens that the agent reports for the session as a whole, and not for its messages.
+    pub reported: Tokens,
+    pub skipped: Skipped,
+}
+
+impl Header {
+    pub fn new(agent: Agent, native_id: &str) -> Self {
+        Self {
+            id: SessionId::derive(agent, native_id),
+            agent,
+            native_id: native_id.into(),
+            parent: None,
+            cwd: None,
+            project: None,
+            remote: None,
+            branch: None,
+            model: None,
+            root: None,
+            started: None,
+            last_active: None,
+            head: Latest::default(),
+            title: Latest::default(),
+            name: Latest::default(),
+            pinned: Latest::default(),
+            ended: Latest::default(),
+            reported: Tokens::default(),
+            skipped: Skipped::default(),
+        }
+    }
+
+    pub fn link(&mut self, relation: Relation, native_id: &str) {
+        if native_id != self.native_id {
+            self.parent = Some(Link { id: SessionId::derive(self.agent, native_id), relation });
+        }
+    }
+
+    /// Moves the session and its link among the foreign ids, or back among the user's own.
+    pub fn set_foreign(&mut self, foreign: bool) {
+        self.id = self.id.with_foreign(foreign);
+        if let Some(parent) = &mut self.parent {
+            parent.id = parent.id.with_foreign(foreign);
+        }
+    }
+
+    /// The session that this one is a sub-agent of.
+    pub fn supervisor(&self) -> Option<SessionId> {
+        self.parent.filter(|link| link.relation == Relation::Subagent).map(|link| link.id)
+    }
+
+    pub fn span(&mut self, time: Timestamp) {
+        self.started = Some(self.started.map_or(time, |started| started.min(time)));
+        self.last_active = self.last_active.max(Some(time));
+    }
+}
+
+/// One conversation in the archive.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Session {
+    pub(crate) header: Header,
+    /// The start of the first prompt. Longer than a title, so that a secret in it can be masked before the cut.
+    pub(crate) opening: Option<String>,
+    pub(crate) messages: u64,
+    pub(crate) compactions: u64,
+    pub(crate) events: u64,
+    pub(crate) snapshots: u64,
+    pub(crate) usage: Tokens,
+    /// The top-level session that a sub-agent worked for.
+    pub(crate) owner: Option<SessionId>,
+}
+
+impl Session {
+    const TITLE_CHARS: usize = 50;
+
+    /// Its id, the same on every machine.
+    pub fn id(&self) -> SessionId {
+        self.header.id
+    }
+
+    /// The id that its agent knows it by.
+    pub fn native_id(&self) -> &str {
+        &self.header.native_id
+    }
+
+    /// The program that held it.
+    pub fn agent(&self) -> Agent {
+        self.header.agent
+    }
+
+    /// The user's name for it, else the agent's title, else the first 50 characters of the first prompt.
+    pub fn title(&self) -> Option<String> {
+        let given = self.header.name.value.as_ref().or(self.header.title.value.as_ref());
+        let opening = || Some(self.opening.as_ref()?.chars().take(Self::TITLE_CHARS).collect::<String>());
+        given.cloned().or_else(|| opening().map(|title| title.trim_end().to_owned()))
+    }
+
+    /// The git repository that it ran in, else the folder.
+    pub fn project(&self) -> Option<&str> {
+        self.header.project.as_deref()
+    }
+
+    /// The time of its first message.
+    pub fn started(&self) -> Timestamp {
+        self.header.started.unwrap_or_default()
+    }
+
+    /// The time of its last message, or of a sub-agent's.
+    pub fn last_active(&self) -> Timestamp {
+        self.header.last_active.unwrap_or_default()
+    }
+
+    /// How many messages it holds on all branches, injected context aside.
+    pub fn message_count(&self) -> u64 {
+        self.messages
+    }
+
+    /// The tokens of its own requests: what it inherited is counted in its parent.
+    pub fn tokens(&self) -> Tokens {
+        self.usage.plus(self.header.reported)
+    }
+
+    /// True from [`Archive::end`](crate::Archive::end) until the next append.
+    pub fn is_ended(&self) -> bool {
+        self.header.ended.value
+    }
+
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.id().is_foreign()
+    }
+
+    /// A title for display, which every session has.
+    pub(crate) fn caption(&self) -> String {
+        self.title().unwrap_or_else(|| if self.messages == 0 { "(no conversation)" } else { "(untitled)" }.into())
+    }
+
+    pub(crate) fn project_name(&self) -> &str {
+        self.project().map_or("", super::tool::file_name)
+    }
+}

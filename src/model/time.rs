@@ -1,0 +1,94 @@
+use std::fmt;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime};
+
+use chrono::{DateTime, Local, NaiveDateTime, SecondsFormat, Utc};
+
+/// A moment in UTC, to the millisecond. Written in RFC 3339.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(i64);
+
+super::serde_as_text!(Timestamp);
+
+impl Timestamp {
+    /// The end of the year 9999, the last that RFC 3339 can write.
+    const LAST: i64 = 253_402_300_799_999;
+
+    /// The present moment.
+    pub fn now() -> Self {
+        SystemTime::now().into()
+    }
+
+    /// From milliseconds since 1970. Values outside the years 1970 to 9999 are clamped.
+    pub fn from_millis(millis: i64) -> Self {
+        Self(millis.clamp(0, Self::LAST))
+    }
+
+    /// Milliseconds since 1970.
+    pub fn millis(self) -> i64 {
+        self.0
+    }
+
+    /// From a number that counts seconds or milliseconds. No conversation is old enough to make that ambiguous.
+    pub(crate) fn from_epoch(number: f64) -> Self {
+        Self::from_millis(if number < 1e11 { number * 1e3 } else { number } as i64)
+    }
+
+    pub(crate) fn before(self, span: Duration) -> Self {
+        Self::from_millis(self.0.saturating_sub(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)))
+    }
+
+    pub(crate) fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
+    }
+
+    pub(crate) fn next(self) -> Self {
+        Self::from_millis(self.0 + 1)
+    }
+
+    pub(crate) fn utc(self) -> DateTime<Utc> {
+        DateTime::from_timestamp_millis(self.0).unwrap_or_default()
+    }
+
+    pub(crate) fn local(self) -> DateTime<Local> {
+        self.utc().into()
+    }
+
+    /// The local date and time to the minute, as people read it.
+    pub(crate) fn on_screen(self) -> String {
+        self.local().format("%Y-%m-%d %H:%M").to_string()
+    }
+}
+
+impl From<SystemTime> for Timestamp {
+    fn from(time: SystemTime) -> Self {
+        let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Self::from_millis(i64::try_from(since_1970.as_millis()).unwrap_or(i64::MAX))
+    }
+}
+
+impl From<Timestamp> for SystemTime {
+    fn from(time: Timestamp) -> Self {
+        time.utc().into()
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.utc().to_rfc3339_opts(SecondsFormat::Millis, true))
+    }
+}
+
+/// Reads RFC 3339, with a space allowed for the `T`. A time without a zone is in UTC.
+impl FromStr for Timestamp {
+    type Err = Box<dyn std::error::Error + Send + Sync>;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        let time = DateTime::parse_from_rfc3339(text)
+            .or_else(|_| text.parse())
+            .map(|time| time.to_utc())
+            .or_else(|_| text.replacen(' ', "T", 1).parse::<NaiveDateTime>().map(|time| time.and_utc()))?;
+        Ok(Self::from_millis(time.timestamp_millis()))
+    }
+}

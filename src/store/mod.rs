@@ -1,0 +1,218 @@
+//! The only SQL on our database.
+//!
+//! A [`Db`] reads. A [`Writer`] applies [`Change`]s, and is the one way in for imports, appends, undo and sync.
+
+mod columns;
+mod facts;
+mod index;
+mod links;
+mod maintenance;
+mod merge;
+mod messages;
+mod migrate;
+mod originals;
+mod removal;
+mod sessions;
+mod state;
+mod stats;
+mod texts;
+mod writer;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use r2d2_sqlite::SqliteConnectionManager;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
+
+pub use facts::{FactReader, TextFacts};
+pub use index::{Holder, Node};
+pub use merge::Origin;
+pub use originals::{Chunk, Original, OriginalId};
+pub use removal::{Removal, Tombstone};
+pub use sessions::{Depth, SessionRow};
+pub use state::{Fingerprint, SourceState};
+pub use stats::{Group, Totals};
+pub use texts::{Encoder, Prepared, TextId, decompress};
+pub use writer::{Change, Lane, Tally, Writer};
+
+use crate::error::{At, Error, Result};
+use crate::files;
+
+/// How long a call waits for another process's write. Rewriting a large archive can take minutes.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// A pool of connections to one database file.
+pub struct Store {
+    pool: r2d2::Pool<SqliteConnectionManager>,
+    path: PathBuf,
+    read_only: bool,
+}
+
+/// Held while importing or removing, so that these never interleave. Appends and reads do not need it.
+pub struct Turn(#[expect(dead_code, reason = "the lock lasts while the file is open")] File);
+
+impl Store {
+    /// Opens a database, creating and migrating it as needed. One that cannot be written opens for reading.
+    pub fn open(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            files::create_dir(files::folder_of(path))?;
+            // `create_new` never opens a live database, whose locks a close would drop.
+            match files::private().create_new(true).open(path) {
+                Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => return Err(error).at(path),
+                _ => {}
+            }
+        }
+        let opened = Self::connect(path, path.into(), OpenFlags::SQLITE_OPEN_READ_WRITE);
+        match opened.and_then(|store| migrate::bring_up_to_date(&store).map(|()| store)) {
+            Err(error) if matches!(error.sqlite_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)) => {
+                Self::open_read_only(path).ok().filter(|store| store.is_current().unwrap_or(false)).ok_or(error)
+            }
+            other => other,
+        }
+    }
+
+    /// Opens a database without changing anything in its folder.
+    pub fn open_read_only(path: &Path) -> Result<Self> {
+        Self::connect(
+            path,
+            files::sqlite_uri(path).into(),
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
+        )
+    }
+
+    fn connect(path: &Path, name: PathBuf, flags: OpenFlags) -> Result<Self> {
+        let manager = SqliteConnectionManager::file(name).with_flags(flags | OpenFlags::SQLITE_OPEN_NO_MUTEX);
+        // The pool would retry a failure until its timeout, and then report no cause.
+        let probe = r2d2::ManageConnection::connect(&manager)?;
+        let read_only = probe.is_readonly(rusqlite::MAIN_DB)?;
+        let pool = r2d2::Pool::builder()
+            .max_size(32)
+            .min_idle(Some(0))
+            .idle_timeout(None)
+            .max_lifetime(None)
+            .test_on_check_out(false)
+            .connection_timeout(Duration::from_secs(60))
+            .build_unchecked(manager.with_init(configure));
+        Ok(Self { pool, path: path.into(), read_only })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    /// True when the schema is this release's. A newer one is an error.
+    pub fn is_current(&self) -> Result<bool> {
+        Ok(migrate::version(&self.connection()?, &self.path)? == migrate::VERSION)
+    }
+
+    /// A connection on which each statement sees the latest commit.
+    pub fn connection(&self) -> Result<Db> {
+        self.pool.get().map(Db).map_err(|cause| Error::Database(cause.into()))
+    }
+
+    /// A consistent view. Drop it soon: the WAL cannot be reset while it lives.
+    pub fn read(&self) -> Result<Db> {
+        let db = self.connection()?;
+        db.0.execute_batch("BEGIN")?;
+        Ok(db)
+    }
+
+    pub fn writer(&self) -> Result<Writer> {
+        Writer::new(self.connection()?)
+    }
+
+    /// Runs `work` in one transaction.
+    pub fn write<T>(&self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        let mut writer = self.writer()?;
+        writer.begin()?;
+        let value = work(&mut writer)?;
+        writer.commit()?;
+        Ok(value)
+    }
+
+    /// Waits for other importers.
+    pub fn turn(&self) -> Result<Turn> {
+        let (file, path) = lock_file(&self.path, ".lock")?;
+        file.lock().at(path)?;
+        Ok(Turn(file))
+    }
+
+    /// `None` while another process imports.
+    pub fn try_turn(&self) -> Result<Option<Turn>> {
+        let (file, path) = lock_file(&self.path, ".lock")?;
+        match file.try_lock() {
+            Err(std::fs::TryLockError::WouldBlock) => Ok(None),
+            other => other.map(|()| Some(Turn(file))).at(path),
+        }
+    }
+}
+
+fn lock_file(database: &Path, suffix: &str) -> Result<(File, PathBuf)> {
+    let path = files::with_suffix(database, suffix);
+    Ok((files::private().create(true).open(&path).at(&path)?, path))
+}
+
+/// Only settings that do not touch the file: a failure here would stall the pool.
+fn configure(connection: &mut Connection) -> rusqlite::Result<()> {
+    connection.set_prepared_statement_cache_capacity(64);
+    wait_patiently(connection)
+}
+
+/// SQLite's own handler backs off to 100 ms, and so misses the gaps between an importer's commits.
+fn wait_patiently(connection: &mut Connection) -> rusqlite::Result<()> {
+    connection.busy_handler(Some(|attempts: i32| {
+        const PAUSE: Duration = Duration::from_millis(2);
+        std::thread::sleep(PAUSE);
+        PAUSE * attempts.unsigned_abs() < PATIENCE
+    }))
+}
+
+/// A connection from the pool. Its reading methods are spread over the files of this module.
+pub struct Db(r2d2::PooledConnection<SqliteConnectionManager>);
+
+impl Db {
+    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.0.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn first<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<Option<T>> {
+        self.0.prepare_cached(sql)?.query(params)?.next()?.map(read).transpose()
+    }
+
+    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.first(sql, params, |row| Ok(row.get::<_, Option<T>>(0)?))?.flatten())
+    }
+
+    fn each(&self, sql: &str, params: impl Params, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let mut statement = self.0.prepare_cached(sql)?;
+        let mut rows = statement.query(params)?;
+        while let Some(row) = rows.next()? {
+            visit(row)?;
+        }
+        Ok(())
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, mut read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.each(sql, params, |row| read(row).map(|item| all.push(item)))?;
+        Ok(all)
+    }
+
+    fn values<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.all(sql, params, |row| Ok(row.get(0)?))
+    }
+}
+
+impl Drop for Db {
+    fn drop(&mut self) {
+        if !self.0.is_autocommit() {
+            // A rollback fails only when SQLite has already done it.
+            let _ = self.0.execute_batch("ROLLBACK");
+        }
+    }
+}

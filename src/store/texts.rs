@@ -1,0 +1,194 @@
+//! Each distinct text once: dialogue as it stands, the rest compressed.
+
+use rusqlite::types::{ToSqlOutput, ValueRef};
+
+use super::{Db, SessionRow, TextFacts, Writer};
+use crate::error::{Error, Result};
+use crate::model::{Digest, Kind, Message, tool};
+use crate::text::Analyzer;
+
+const COMPRESSION_LEVEL: i32 = 3;
+/// Below this, a frame's overhead eats what it saves.
+const SHORTEST_COMPRESSED: usize = 160;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TextId(pub u32);
+
+/// How a text is stored and indexed. The numbers are in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
+pub(super) enum Class {
+    Dialogue = 0,
+    Payload = 1,
+    Arguments = 2,
+    Unindexed = 3,
+}
+
+impl Class {
+    fn of(message: &Message) -> Self {
+        match message.kind {
+            kind if message.echo || kind == Kind::Snapshot => Self::Unindexed,
+            kind if kind.is_dialogue() => Self::Dialogue,
+            Kind::ToolCall => Self::Arguments,
+            _ => Self::Payload,
+        }
+    }
+
+    pub(super) fn from_column(value: u8) -> Result<Self> {
+        Self::from_repr(value).ok_or_else(|| Error::Damaged(format!("a text has the unknown class {value}")))
+    }
+
+    pub(super) fn hash(self, text: &str) -> Digest {
+        Digest::from(&*blake3::Hasher::new().update(&[self as u8]).update(text.as_bytes()))
+    }
+
+    /// The text as it is indexed, scanned and quoted in snippets.
+    pub(super) fn searchable(self, text: &str) -> std::borrow::Cow<'_, str> {
+        if self == Self::Arguments { tool::argument_values(text) } else { text.into() }
+    }
+}
+
+/// A message on its way in, with as much of the work done as its thread could do.
+pub struct Prepared {
+    pub(super) message: Message,
+    pub(super) hash: Digest,
+    encoded: Option<Encoded>,
+}
+
+struct Encoded {
+    compressed: Option<Vec<u8>>,
+    document: String,
+}
+
+impl Prepared {
+    /// Leaves analysis and compression to the writer, which does them only if the text is new.
+    pub fn lazily(message: Message) -> Self {
+        Self { hash: Class::of(&message).hash(&message.text), message, encoded: None }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let encoded =
+            |encoded: &Encoded| encoded.document.capacity() + encoded.compressed.as_ref().map_or(0, Vec::capacity);
+        size_of::<Self>() + self.message.text.len() + self.encoded.as_ref().map_or(0, encoded)
+    }
+}
+
+/// Analyzes and compresses. Keep one for each thread.
+#[derive(Default)]
+pub struct Encoder {
+    analyzer: Analyzer,
+    compressor: Option<zstd::bulk::Compressor<'static>>,
+}
+
+impl Encoder {
+    pub fn prepare(&mut self, message: Message) -> Result<Prepared> {
+        let encoded = Some(self.encode(&message)?);
+        Ok(Prepared { encoded, ..Prepared::lazily(message) })
+    }
+
+    fn encode(&mut self, message: &Message) -> Result<Encoded> {
+        let (class, text) = (Class::of(message), &message.text);
+        let is_compressed = class != Class::Dialogue && text.len() >= SHORTEST_COMPRESSED;
+        let compressed = is_compressed.then(|| self.compress(text.as_bytes())).transpose()?;
+        Ok(Encoded { compressed, document: self.document(class, text) })
+    }
+
+    pub(super) fn document(&mut self, class: Class, text: &str) -> String {
+        match class {
+            Class::Unindexed => String::new(),
+            _ => self.analyzer.document(&class.searchable(text), class == Class::Dialogue),
+        }
+    }
+
+    pub fn compress(&mut self, bytes: &[u8]) -> Result<Vec<u8>> {
+        let failed = |cause: std::io::Error| Error::Database(cause.into());
+        let compressor = match &mut self.compressor {
+            Some(compressor) => compressor,
+            empty => empty.insert(zstd::bulk::Compressor::new(COMPRESSION_LEVEL).map_err(failed)?),
+        };
+        let mut frame = compressor.compress(bytes).map_err(failed)?;
+        frame.shrink_to_fit();
+        Ok(frame)
+    }
+}
+
+pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
+    /// No text or chunk is larger, so a frame that claims more is damaged.
+    const LARGEST: u64 = 1 << 30;
+    thread_local! {
+        static CONTEXT: std::cell::RefCell<zstd::bulk::Decompressor<'static>> = Default::default();
+    }
+    let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten().filter(|size| *size <= LARGEST);
+    let size = size.ok_or_else(|| Error::Damaged("compressed content has a bad header".into()))?;
+    CONTEXT
+        .with_borrow_mut(|context| context.decompress(frame, size as usize))
+        .map_err(|cause| Error::Damaged(format!("compressed content cannot be read ({cause})")))
+}
+
+/// The text in a `body` column.
+pub(super) fn decode(body: ValueRef<'_>) -> Result<String> {
+    let bytes = match body {
+        ValueRef::Blob(frame) => decompress(frame)?,
+        ValueRef::Text(text) => text.to_vec(),
+        _ => return Err(Error::Damaged("a message has lost its text".into())),
+    };
+    String::from_utf8(bytes).map_err(|_| Error::Damaged("a text is not UTF-8".into()))
+}
+
+impl Db {
+    pub(super) fn text(&self, id: TextId) -> Result<String> {
+        let text = self.first("SELECT body FROM texts WHERE id = ?", [id], |row| decode(row.get_ref(0)?))?;
+        text.ok_or_else(|| Error::Damaged("a message has lost its text".into()))
+    }
+
+    pub fn searchable_text(&self, id: TextId) -> Result<String> {
+        let mut found = String::new();
+        self.scan_texts(id..=id, |_, text| found = text.into())?;
+        Ok(found)
+    }
+
+    /// Visits the indexed texts in a range of ids, as they are searched.
+    pub fn scan_texts(&self, ids: std::ops::RangeInclusive<TextId>, mut visit: impl FnMut(TextId, &str)) -> Result<()> {
+        let sql = "SELECT id, class, body FROM texts WHERE id BETWEEN ? AND ? AND class <> 3";
+        self.each(sql, [ids.start(), ids.end()], |row| {
+            visit(row.get(0)?, &Class::from_column(row.get(1)?)?.searchable(&decode(row.get_ref(2)?)?));
+            Ok(())
+        })
+    }
+
+    pub fn last_text(&self) -> Result<TextId> {
+        Ok(self.value("SELECT max(id) FROM texts", [])?.unwrap_or(TextId(0)))
+    }
+}
+
+impl Writer {
+    /// Stores and indexes the message's text unless it is held already.
+    pub(super) fn intern(&mut self, session: SessionRow, prepared: &mut Prepared) -> Result<TextId> {
+        let (message, hash) = (&prepared.message, &prepared.hash.0);
+        let sql = "SELECT id FROM texts WHERE substr(hash, 1, 5) = ? AND hash = ?";
+        if let Some(id) = self.value(sql, (&hash[..5], hash))? {
+            self.facts.add_holder(&self.db, id, session, message.kind)?;
+            return Ok(id);
+        }
+        let encoded = match prepared.encoded.take() {
+            Some(encoded) => encoded,
+            None => self.encoder.encode(message)?,
+        };
+        let body = encoded.compressed.as_deref().map_or(ValueRef::Text(message.text.as_bytes()), ValueRef::Blob);
+        let sql = "INSERT INTO texts (hash, class, body) VALUES (?, ?, ?)";
+        self.execute(sql, (hash, Class::of(message) as u8, ToSqlOutput::Borrowed(body)))?;
+        let id = TextId(self.last_row()?);
+        self.index(id, &encoded.document, TextFacts::new(session, message.kind, encoded.document.len()))?;
+        self.written += encoded.document.len() + encoded.compressed.map_or(message.text.len(), |frame| frame.len());
+        Ok(id)
+    }
+
+    /// Drops a text that no message uses any more. Otherwise its facts move to a message that does.
+    pub(super) fn release(&mut self, id: TextId) -> Result<()> {
+        if self.refresh_holders(id)? == 0 {
+            self.execute("DELETE FROM terms WHERE rowid = ?", [id])?;
+            self.execute("DELETE FROM texts WHERE id = ?", [id])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Turns words into the terms that the index holds.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use rust_stemmers::{Algorithm, Stemmer};
+
+use super::{Role, clean, words};
+
+/// Added to a term that a piece of dialogue uses three times or more. Ranking reads only row ids from the index,
+/// and this is how it learns that a message dwells on a word.
+pub const REPEATED: char = '^';
+
+/// The English stem of a folded word. Anything but plain letters is its own stem.
+pub fn stem(folded: &str) -> Cow<'_, str> {
+    if has_stem(folded) { Stemmer::create(Algorithm::English).stem(folded) } else { folded.into() }
+}
+
+fn has_stem(folded: &str) -> bool {
+    folded.len() > 2 && folded.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
+/// Words that say nothing about a text's subject. They are indexed and matched, but do not rank.
+pub fn is_stop_word(folded: &str) -> bool {
+    const WORDS: &str = "a about am an and any are as at be been but by can could d did do does for from had has have he \
+        her him his how i if in into is it its ll m me my not of on or our re s she should so t than that the their \
+        them then there these they this those to us ve was we were what when where which who whom why will with would \
+        you your";
+    WORDS.split(' ').any(|word| word == folded)
+}
+
+/// Makes the documents that feed the index. Keep one for each thread: it remembers stems.
+#[derive(Default)]
+pub struct Analyzer {
+    stems: HashMap<Box<str>, Box<str>>,
+}
+
+impl Analyzer {
+    const MOST_STEMS: usize = 100_000;
+
+    /// The terms of `text` in order, then its aliases, separated by spaces.
+    pub fn document(&mut self, text: &str, is_dialogue: bool) -> String {
+        let text = clean(text);
+        let (mut terms, mut aliases) = (String::with_capacity(text.len()), String::new());
+        words(&text, |word| {
+            let out = if word.role == Role::Part { &mut terms } else { &mut aliases };
+            self.push_stem(word.folded, out);
+            out.push(' ');
+        });
+        if is_dialogue {
+            let mut counts: HashMap<&str, u32> = HashMap::default();
+            for term in terms.split(' ').filter(|term| term.len() > 2) {
+                let count = counts.entry(term).or_default();
+                *count += 1;
+                if *count == 3 {
+                    aliases.extend([REPEATED].into_iter().chain(term.chars()).chain([' ']));
+                }
+            }
+        }
+        if !aliases.is_empty() {
+            // No query has this term, so no phrase runs from the text into its aliases.
+            terms.extend([REPEATED, ' ']);
+        }
+        terms + &aliases
+    }
+
+    fn push_stem(&mut self, folded: &str, out: &mut String) {
+        if !has_stem(folded) {
+            out.push_str(folded);
+        } else if let Some(known) = self.stems.get(folded) {
+            out.push_str(known);
+        } else {
+            if self.stems.len() >= Self::MOST_STEMS {
+                self.stems.clear();
+            }
+            let stemmed = stem(folded);
+            out.push_str(&stemmed);
+            self.stems.insert(folded.into(), stemmed.into());
+        }
+    }
+}
