@@ -148,3 +148,10 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
         other => other.map(Some).at(path),
     }
 }
+
+/// Waits for a lock, which lasts while the file is open.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = private().create(true).open(path).at(path)?;
+    file.lock().at(path)?;
+    Ok(file)
+}

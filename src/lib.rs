@@ -1,10 +1,56 @@
-#![allow(dead_code, missing_docs, unused_imports)]
+//! A session store for coding agents: one SQLite file that records conversations, finds any line of them, and keeps a
+//! model's context within its limit.
+//!
+//! ```
+//! use sessions::{Archive, Message, NewSession, SearchOptions};
+//!
+//! # fn main() -> sessions::Result<()> {
+//! # let folder = tempfile::tempdir().unwrap();
+//! let archive = Archive::open(&folder)?;
+//! let session = archive.create(&NewSession::default())?;
+//! archive.append(session, Message::prompt("Why does the connection pool leak?"))?;
+//! archive.append(session, Message::reply("A guard is never dropped."))?;
+//!
+//! // Memories, the summary and recent messages: what to send to the model.
+//! assert_eq!(archive.context(session)?.len(), 2);
+//! assert_eq!(archive.search("leaking pools", &SearchOptions::default())?[0].session.id(), session);
+//! archive.end(session)?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Depend on it with `default-features = false` to leave out the command line. The `http` feature adds summaries from
+//! an OpenAI-compatible endpoint.
+
+// Much of the lower layers serves only the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod agents;
+mod archive;
+#[cfg(feature = "cli")]
 mod bundle;
+mod context;
 mod error;
 mod files;
 mod home;
+#[cfg(feature = "cli")]
 mod import;
 mod model;
+mod search;
 mod store;
 mod text;
+
+pub use archive::{Archive, Options};
+pub use context::compact::CompactOptions;
+pub use context::record::NewSession;
+pub use context::summarizer::Summarizer;
+pub use error::{Error, Result};
+pub use model::{Agent, EventType, Filter, Kind, Message, Session, SessionId, Timestamp, Tokens};
+pub use search::{Hit, MatchKind, SearchMode, SearchOptions, SearchResult};
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

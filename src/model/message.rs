@@ -190,6 +190,37 @@ pub struct Message {
 }
 
 impl Message {
+    /// What the person typed.
+    pub fn prompt(text: impl Into<String>) -> Self {
+        Self::new(Kind::Prompt, Timestamp::now(), text)
+    }
+
+    /// What the model answered.
+    pub fn reply(text: impl Into<String>) -> Self {
+        Self::new(Kind::Reply, Timestamp::now(), text)
+    }
+
+    /// A call of a tool. `id` joins it to its result.
+    pub fn tool_call(tool: &str, id: &str, arguments: impl Into<String>) -> Self {
+        Self::call(Timestamp::now(), tool, id, arguments)
+    }
+
+    /// What the call `id` returned. Set [`Message::failed`] for an error.
+    pub fn tool_result(id: &str, output: impl Into<String>) -> Self {
+        Self::result(Timestamp::now(), id, output, false)
+    }
+
+    /// A message of any other kind, such as [`Kind::Context`] for instructions.
+    pub fn of_kind(kind: Kind, text: impl Into<String>) -> Self {
+        Self::new(kind, Timestamp::now(), text)
+    }
+
+    /// Makes an append safe to retry: a session takes one message for each key.
+    #[must_use]
+    pub fn with_key(self, key: &str) -> Self {
+        Self { key: MessageKey::of(key), number: 0, ..self }
+    }
+
     pub(crate) fn new(kind: Kind, time: Timestamp, text: impl Into<String>) -> Self {
         Self {
             number: 0,

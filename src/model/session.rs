@@ -226,6 +226,16 @@ impl Session {
         self.title().unwrap_or_else(|| if self.messages == 0 { "(no conversation)" } else { "(untitled)" }.into())
     }
 
+    /// A copy with its titles passed through a filter, which must come before any cut.
+    pub(crate) fn filtered(&self, filter: impl Fn(&str) -> String) -> Self {
+        let mut copy = self.clone();
+        let Header { name, title, cwd, project, branch, model, .. } = &mut copy.header;
+        let shown = [&mut name.value, &mut title.value, &mut copy.opening].into_iter().flatten().take(1);
+        shown.chain([cwd, project, branch, model].into_iter().flatten()).for_each(|text| *text = filter(text));
+        copy.header.native_id = filter(&copy.header.native_id);
+        copy
+    }
+
     pub(crate) fn project_name(&self) -> &str {
         self.project().map_or("", super::tool::file_name)
     }

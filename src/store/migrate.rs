@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use rusqlite::ErrorCode;
 
-use super::{Db, PATIENCE, Store, lock_file};
-use crate::error::{At, Error, Result};
+use super::{Db, PATIENCE, Store};
+use crate::error::{Error, Result};
 use crate::{files, text};
 
 const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_archive.sql")];
@@ -59,8 +59,7 @@ fn apply(store: &Store, migrations: &[&str]) -> Result<()> {
     if version_up_to(&db, &store.path, latest)? == latest && (store.read_only || is_wal(&db)?) {
         return Ok(());
     }
-    let (lock, lock_path) = lock_file(&store.path, ".migration-lock")?;
-    lock.lock().at(lock_path)?;
+    let _lock = files::lock(&files::with_suffix(&store.path, ".migration-lock"))?;
     let found = version_up_to(&db, &store.path, latest)?;
     if found == 0 {
         // Neither can be changed once the file is in WAL mode.

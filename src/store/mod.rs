@@ -137,24 +137,18 @@ impl Store {
 
     /// Waits for other importers.
     pub fn turn(&self) -> Result<Turn> {
-        let (file, path) = lock_file(&self.path, ".lock")?;
-        file.lock().at(path)?;
-        Ok(Turn(file))
+        files::lock(&files::with_suffix(&self.path, ".lock")).map(Turn)
     }
 
     /// `None` while another process imports.
     pub fn try_turn(&self) -> Result<Option<Turn>> {
-        let (file, path) = lock_file(&self.path, ".lock")?;
+        let path = files::with_suffix(&self.path, ".lock");
+        let file = files::private().create(true).open(&path).at(&path)?;
         match file.try_lock() {
             Err(std::fs::TryLockError::WouldBlock) => Ok(None),
             other => other.map(|()| Some(Turn(file))).at(path),
         }
     }
-}
-
-fn lock_file(database: &Path, suffix: &str) -> Result<(File, PathBuf)> {
-    let path = files::with_suffix(database, suffix);
-    Ok((files::private().create(true).open(&path).at(&path)?, path))
 }
 
 /// Only settings that do not touch the file: a failure here would stall the pool.

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::clean;
+use crate::model::Session;
 
 /// Names and patterns, the most specific first. Where a pattern has groups, the one that matched is the secret.
 const RULES: &[(&str, &str)] = &[
@@ -93,6 +94,11 @@ impl Redactor {
 
     pub fn masked(&self) -> usize {
         self.masked.get()
+    }
+
+    /// A session's titles and folders, each on one line.
+    pub fn session(&self, session: &Session) -> Session {
+        session.filtered(|text| super::one_line(&self.filter(text)))
     }
 
     pub fn filter<'a>(&self, text: &'a str) -> Cow<'a, str> {

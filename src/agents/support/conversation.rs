@@ -118,6 +118,10 @@ struct Waiting {
 }
 
 impl Calls {
+    pub fn awaits(&self, call_id: &str) -> bool {
+        self.0.contains_key(call_id)
+    }
+
     pub fn annotate(&mut self, message: &mut Message, cwd: Option<&str>) {
         match (message.kind, &message.call_id) {
             (Kind::ToolCall, Some(id)) => {
