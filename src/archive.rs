@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::context::compact::{self, CompactOptions};
+use crate::context::events;
 use crate::context::record::{self, NewSession};
 use crate::context::snapshot::Snapshot;
 use crate::context::summarizer::{Scribe, Summarizer};
-use crate::context::events;
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::model::{EventType, Filter, Message, Session, SessionId};

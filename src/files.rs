@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::error::{At, Result};
 
 /// Starts the name of a file that is still being written. A killed process can leave one behind.
-pub const UNFINISHED: &str = ".unfinished-";
+pub const UNFINISHED: &str = ".sessions-unfinished-";
 
 /// Creates a folder and its parents for this user alone.
 pub fn create_dir(path: &Path) -> Result<()> {
@@ -154,4 +154,9 @@ pub fn lock(path: &Path) -> Result<File> {
     let file = private().create(true).open(path).at(path)?;
     file.lock().at(path)?;
     Ok(file)
+}
+
+/// Removes what killed processes have left in a folder.
+pub fn remove_unfinished(folder: &Path) -> Result<()> {
+    list(folder)?.iter().filter(|path| name_of(path).starts_with(UNFINISHED)).try_for_each(|path| remove(path))
 }

@@ -36,8 +36,16 @@ mod home;
 #[cfg(feature = "cli")]
 mod import;
 mod model;
+#[cfg(feature = "cli")]
+mod render;
+#[cfg(feature = "cli")]
+mod resume;
+#[cfg(feature = "cli")]
+mod retention;
 mod search;
 mod store;
+#[cfg(feature = "cli")]
+mod sync;
 mod text;
 
 pub use archive::{Archive, Options};

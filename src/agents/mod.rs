@@ -65,6 +65,16 @@ pub trait Format: Sync {
     /// The first session that is opened becomes the owner of the files.
     fn read(&self, agent: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()>;
 
+    /// True where sessions are rows in a database, and [`Format::restore_rows`] puts them back.
+    fn has_database(&self) -> bool {
+        false
+    }
+
+    /// True where [`Format::write`] gives something.
+    fn can_write(&self) -> bool {
+        false
+    }
+
     /// A new session in the agent's own format.
     fn write(&self, _draft: &Draft) -> Option<Written> {
         None

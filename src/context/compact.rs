@@ -34,7 +34,14 @@ pub fn compact(home: &Home, scribe: &Scribe, id: SessionId, options: &CompactOpt
 }
 
 /// Summarizes `view[..cut]`.
-fn cover(home: &Home, scribe: &Scribe, session: &Session, view: &[Message], cut: usize, given: Option<&str>) -> Result<Option<Message>> {
+fn cover(
+    home: &Home,
+    scribe: &Scribe,
+    session: &Session,
+    view: &[Message],
+    cut: usize,
+    given: Option<&str>,
+) -> Result<Option<Message>> {
     let covered = &view[..cut];
     if !covered.iter().any(|message| message.kind.is_counted() && (message.kind != Kind::Summary || given.is_some())) {
         return Ok(None);
@@ -49,8 +56,15 @@ fn cover(home: &Home, scribe: &Scribe, session: &Session, view: &[Message], cut:
 }
 
 /// The summary hangs below `head`, the message that was last when it was begun, so appends meanwhile are not covered.
-pub fn store_summary(home: &Home, id: SessionId, head: Option<MessageKey>, text: String, compaction: Compaction) -> Result<Message> {
-    let summary = Message { parent: head, compaction: Some(compaction), ..Message::new(Kind::Summary, Timestamp::now(), text) };
+pub fn store_summary(
+    home: &Home,
+    id: SessionId,
+    head: Option<MessageKey>,
+    text: String,
+    compaction: Compaction,
+) -> Result<Message> {
+    let summary =
+        Message { parent: head, compaction: Some(compaction), ..Message::new(Kind::Summary, Timestamp::now(), text) };
     home.store.write(|writer| {
         let summary = record::add_aside(writer, id, summary)?;
         events::store_snapshot(writer, id)?;
@@ -68,8 +82,17 @@ pub fn context(home: &Home, scribe: &Scribe, id: SessionId, limit: usize) -> Res
         preamble.extend(memories.map(|text| Message::new(Kind::Context, session.started(), text)));
     }
     let threshold = home.config.threshold();
-    let preamble_within = |limit: usize| if tokens::exceed(&preamble, limit / 4) { window::squeeze(preamble.clone(), limit / 4) } else { preamble.clone() };
-    if is_recorded && !home.store.is_read_only() && tokens::exceed(&[preamble_within(threshold), view.clone()].concat(), threshold) {
+    let preamble_within = |limit: usize| {
+        if tokens::exceed(&preamble, limit / 4) {
+            window::squeeze(preamble.clone(), limit / 4)
+        } else {
+            preamble.clone()
+        }
+    };
+    if is_recorded
+        && !home.store.is_read_only()
+        && tokens::exceed(&[preamble_within(threshold), view.clone()].concat(), threshold)
+    {
         // With the summary and the memories this leaves room, so that the next append does not compact again.
         let cut = window::recent_start(&view, threshold / 3);
         if cover(home, scribe, &session, &view, cut, None)?.is_some() {

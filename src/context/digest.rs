@@ -15,15 +15,24 @@ fn excerpt(text: &str, limit: usize) -> String {
 pub fn summary(messages: &[Message], budget: usize) -> String {
     let mut lines: Vec<String> = Vec::new();
     for (index, message) in messages.iter().enumerate() {
-        let ends_turn = || messages[index + 1..].iter().find(|later| later.kind.is_dialogue()).is_none_or(|next| next.kind != Kind::Reply);
+        let ends_turn = || {
+            messages[index + 1..]
+                .iter()
+                .find(|later| later.kind.is_dialogue())
+                .is_none_or(|next| next.kind != Kind::Reply)
+        };
         match (message.kind, message.text.strip_prefix(HEADING)) {
-            (Kind::Summary, Some(earlier)) => lines.extend(earlier.lines().filter(|line| line.starts_with("- ")).map(Into::into)),
+            (Kind::Summary, Some(earlier)) => {
+                lines.extend(earlier.lines().filter(|line| line.starts_with("- ")).map(Into::into))
+            }
             (Kind::Summary, None) => lines.push(format!("- Earlier: {}", excerpt(&message.text, 2000))),
             (Kind::Prompt, _) => lines.push(format!("- User: {}", excerpt(&message.text, 240))),
             (Kind::Reply, _) if ends_turn() => lines.push(format!("- Agent: {}", excerpt(&message.text, 240))),
             _ => {}
         }
-        for line in message.changes.iter().map(|change| format!("- File {}: {}", change.change, excerpt(&change.path, 240))) {
+        for line in
+            message.changes.iter().map(|change| format!("- File {}: {}", change.change, excerpt(&change.path, 240)))
+        {
             lines.extend((!lines.contains(&line)).then_some(line));
         }
     }
@@ -40,11 +49,18 @@ pub fn summary(messages: &[Message], budget: usize) -> String {
 /// The telling words of the first prompt's first sentence.
 pub fn name(messages: &[Message]) -> String {
     const WORDS: usize = 6;
-    let first = messages.iter().find(|message| message.kind == Kind::Prompt).or(messages.iter().find(|message| message.kind.is_dialogue()));
+    let first = messages
+        .iter()
+        .find(|message| message.kind == Kind::Prompt)
+        .or(messages.iter().find(|message| message.kind.is_dialogue()));
     let text = excerpt(first.map_or("", |message| &message.text), 400);
-    let sentence = text.split_inclusive(' ').scan(false, |ended, word| (!std::mem::replace(ended, word.ends_with(". ") || word.ends_with("? "))).then_some(word));
-    let words: Vec<_> = sentence.map(|word| word.trim_matches(|c: char| c.is_whitespace() || ",.:;?!".contains(c))).collect();
-    let is_telling = |word: &&str| !word.is_empty() && !is_stop_word(&word.to_lowercase()) && !word.eq_ignore_ascii_case("please");
+    let sentence = text.split_inclusive(' ').scan(false, |ended, word| {
+        (!std::mem::replace(ended, word.ends_with(". ") || word.ends_with("? "))).then_some(word)
+    });
+    let words: Vec<_> =
+        sentence.map(|word| word.trim_matches(|c: char| c.is_whitespace() || ",.:;?!".contains(c))).collect();
+    let is_telling =
+        |word: &&str| !word.is_empty() && !is_stop_word(&word.to_lowercase()) && !word.eq_ignore_ascii_case("please");
     let telling: Vec<_> = words.iter().copied().filter(is_telling).take(WORDS).collect();
     shorten(&if telling.is_empty() { text.clone() } else { telling.join(" ") }, 50).into()
 }

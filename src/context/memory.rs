@@ -53,8 +53,12 @@ impl Audience {
 
 /// The files that are memories, by name.
 pub fn paths(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_memory = |path: &PathBuf| path.extension().is_some_and(|found| found.eq_ignore_ascii_case("md")) && path.is_file();
-    Ok(files::list(folder)?.into_iter().filter(|path| is_memory(path) && !files::name_of(path).starts_with('.')).collect())
+    let is_memory =
+        |path: &PathBuf| path.extension().is_some_and(|found| found.eq_ignore_ascii_case("md")) && path.is_file();
+    Ok(files::list(folder)?
+        .into_iter()
+        .filter(|path| is_memory(path) && !files::name_of(path).starts_with('.'))
+        .collect())
 }
 
 pub fn list(folder: &Path) -> Result<Vec<Memory>> {
@@ -63,11 +67,23 @@ pub fn list(folder: &Path) -> Result<Vec<Memory>> {
         let Some((text, metadata)) = files::read_text(&path)?.zip(path.metadata().ok()) else { continue };
         let text = text.replace("\r\n", "\n");
         let front = text.trim_start().strip_prefix("---\n").and_then(|rest| rest.split_once("\n---"));
-        let field = |line: &str| line.split_once(':').filter(|(key, _)| key.trim().eq_ignore_ascii_case("project")).map(|(_, value)| value.trim().trim_matches(['"', '\'']).to_owned());
+        let field = |line: &str| {
+            line.split_once(':')
+                .filter(|(key, _)| key.trim().eq_ignore_ascii_case("project"))
+                .map(|(_, value)| value.trim().trim_matches(['"', '\'']).to_owned())
+        };
         let project = front.and_then(|(front, _)| front.lines().find_map(field));
         let text = front.filter(|_| project.is_some()).map_or(&*text, |(_, body)| body).trim().into();
-        let (name, modified) = (path.file_stem().unwrap_or_default().to_string_lossy().into(), metadata.modified().map(Into::into));
-        memories.push(Memory { name, path, project, text, bytes: metadata.len(), modified: modified.unwrap_or_default() });
+        let (name, modified) =
+            (path.file_stem().unwrap_or_default().to_string_lossy().into(), metadata.modified().map(Into::into));
+        memories.push(Memory {
+            name,
+            path,
+            project,
+            text,
+            bytes: metadata.len(),
+            modified: modified.unwrap_or_default(),
+        });
     }
     Ok(memories)
 }
@@ -86,16 +102,22 @@ pub fn add(folder: &Path, name: Option<&str>, text: &str, project: Option<&str>)
         return Err(Error::refused("a memory must have some text, and at most 1 MB", ""));
     }
     let opening = Redactor::masking().filter(text).split_whitespace().take(5).collect::<Vec<_>>().join(" ");
-    let base = Some(slug(name.map_or(&*opening, |name| name.trim_end_matches(".md")))).filter(|slug| !slug.is_empty()).unwrap_or("memory".into());
+    let base = Some(slug(name.map_or(&*opening, |name| name.trim_end_matches(".md"))))
+        .filter(|slug| !slug.is_empty())
+        .unwrap_or("memory".into());
     files::create_dir(folder)?;
     let _lock = files::lock(&files::with_suffix(folder, ".lock"))?;
     let held = list(folder)?;
     let holder = |name: &str| held.iter().find(|memory| memory.name.eq_ignore_ascii_case(name));
     let mut names = std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));
-    let name = names.find(|name| holder(name).is_none_or(|memory| memory.project.as_deref() == project)).unwrap_or_default();
+    let name =
+        names.find(|name| holder(name).is_none_or(|memory| memory.project.as_deref() == project)).unwrap_or_default();
     match holder(&name) {
         Some(memory) if memory.text.split("\n\n").any(|paragraph| paragraph == text) || memory.text == text => {}
-        Some(memory) => files::write(&memory.path, format!("{}\n\n{text}\n", files::read_text(&memory.path)?.unwrap_or_default().trim_end()))?,
+        Some(memory) => files::write(
+            &memory.path,
+            format!("{}\n\n{text}\n", files::read_text(&memory.path)?.unwrap_or_default().trim_end()),
+        )?,
         None => {
             let front = project.map(|project| format!("---\nproject: {project}\n---\n")).unwrap_or_default();
             files::write(&folder.join(format!("{name}.md")), format!("{front}{text}\n"))?;

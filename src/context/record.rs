@@ -31,7 +31,8 @@ pub fn header(new: &NewSession) -> Header {
     header.model.clone_from(&new.model);
     if let Some(cwd) = &new.cwd {
         let project = Project::of(cwd, new.user_home.as_deref());
-        (header.cwd, header.project) = (Some(cwd.to_string_lossy().into()), Some(project.root.to_string_lossy().into()));
+        (header.cwd, header.project) =
+            (Some(cwd.to_string_lossy().into()), Some(project.root.to_string_lossy().into()));
         (header.remote, header.branch) = (project.remote, project.branch);
     }
     header
@@ -55,19 +56,27 @@ pub fn append(store: &Store, id: SessionId, messages: Vec<Message>) -> Result<Ve
         let session = writer.session(id)?;
         if !is_recorded(&session) {
             let problem = format!("{id} was not recorded here, so nothing can be appended to it");
-            return Err(Error::refused(problem, "continue it with `sessions resume`, or start one with `sessions new`"));
+            return Err(Error::refused(
+                problem,
+                "continue it with `sessions resume`, or start one with `sessions new`",
+            ));
         }
-        let (mut header, mut calls, mut keys, mut new) = (session.header, Calls::default(), Vec::new(), Vec::<Message>::new());
+        let (mut header, mut calls, mut keys, mut new) =
+            (session.header, Calls::default(), Vec::new(), Vec::<Message>::new());
         for mut message in messages {
             if message.text.len() > LONGEST_TEXT || !message.kind.is_in_tree() {
-                return Err(Error::refused("a message must be part of the conversation, and within the limit of 256 MB", ""));
+                return Err(Error::refused(
+                    "a message must be part of the conversation, and within the limit of 256 MB",
+                    "",
+                ));
             }
             // A message that was read from the archive carries its place there, which is not its place here.
             if message.key == MessageKey::default() || message.number != 0 {
                 message.key = MessageKey::random();
             }
             keys.push(message.key);
-            if writer.message_by_key(id, message.key)?.is_some() || new.iter().any(|earlier| earlier.key == message.key) {
+            if writer.message_by_key(id, message.key)?.is_some() || new.iter().any(|earlier| earlier.key == message.key)
+            {
                 continue;
             }
             annotate(writer, &header, &mut calls, &mut message)?;

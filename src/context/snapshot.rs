@@ -80,7 +80,9 @@ impl Replay {
             self.changed.push(path.into());
         }
         match (message.kind, &message.call_id) {
-            (Kind::Prompt, _) => (self.unanswered, self.last_prompt) = (Some(message.text.clone()), Some(message.text.clone())),
+            (Kind::Prompt, _) => {
+                (self.unanswered, self.last_prompt) = (Some(message.text.clone()), Some(message.text.clone()))
+            }
             (Kind::Reply, _) => self.unanswered = None,
             (Kind::ToolCall, Some(id)) => {
                 let call = Call::of(message);
@@ -90,13 +92,18 @@ impl Replay {
             }
             (Kind::ToolResult, Some(id)) => {
                 let Some(command) = self.commands.remove(id).filter(|command| !is_a_look(command)) else { return };
-                self.blockers.retain(|blocker| blocker.command.as_deref().is_none_or(|failed| gist(failed) != gist(&command)));
+                self.blockers
+                    .retain(|blocker| blocker.command.as_deref().is_none_or(|failed| gist(failed) != gist(&command)));
                 if message.failed {
                     let lines = || message.text.lines().map(str::trim).filter(|line| !line.is_empty());
-                    let is_cause = |line: &&str| ["error", "fail", "panic"].iter().any(|word| line.to_lowercase().contains(word));
+                    let is_cause =
+                        |line: &&str| ["error", "fail", "panic"].iter().any(|word| line.to_lowercase().contains(word));
                     let cause = lines().find(is_cause).or(lines().next_back()).unwrap_or_default();
                     let shown = one_line(&Redactor::masking().filter(&command));
-                    self.blockers.push(Blocker { text: format!("`{}` failed: {cause}", shorten(&shown, 60)), command: Some(command) });
+                    self.blockers.push(Blocker {
+                        text: format!("`{}` failed: {cause}", shorten(&shown, 60)),
+                        command: Some(command),
+                    });
                 }
             }
             _ => {}
@@ -121,7 +128,9 @@ impl Replay {
 
     fn finish(self, goal: &str) -> Snapshot {
         let redactor = Redactor::masking();
-        let line = |text: &str, limit: usize| shorten(&one_line(&redactor.filter(&text[..text.floor_char_boundary(40 * limit)])), limit).into_owned();
+        let line = |text: &str, limit: usize| {
+            shorten(&one_line(&redactor.filter(&text[..text.floor_char_boundary(40 * limit)])), limit).into_owned()
+        };
         let latest = |items: Vec<String>| {
             let mut seen = BTreeSet::new();
             let distinct: Vec<_> = items.iter().rev().filter(|item| seen.insert(*item)).take(MOST_ITEMS).collect();
@@ -139,12 +148,20 @@ impl Replay {
             (None, last) => last.filter(|prompt| prompt != goal).map(|prompt| format!("Last request: {prompt}")),
         };
         let blockers = latest(self.blockers.into_iter().map(|blocker| blocker.text).collect());
-        let mut next_steps: Vec<_> = self.tasks.with(Status::Pending).take(MOST_ITEMS).map(|step| line(&step, ITEM_CHARS)).collect();
+        let mut next_steps: Vec<_> =
+            self.tasks.with(Status::Pending).take(MOST_ITEMS).map(|step| line(&step, ITEM_CHARS)).collect();
         if next_steps.is_empty() && !blockers.is_empty() {
             next_steps.push(format!("Resolve the {} above", if blockers.len() == 1 { "blocker" } else { "blockers" }));
         }
         let in_progress = latest(editing.chain(self.tasks.with(Status::InProgress)).chain(request).collect());
-        Snapshot { goal: line(goal, GOAL_CHARS), completed, in_progress, blockers, next_steps, masked: redactor.masked() }
+        Snapshot {
+            goal: line(goal, GOAL_CHARS),
+            completed,
+            in_progress,
+            blockers,
+            next_steps,
+            masked: redactor.masked(),
+        }
     }
 }
 
@@ -156,7 +173,9 @@ fn gist(command: &str) -> Vec<&str> {
 
 /// These fail by finding nothing, which blocks nobody.
 fn is_a_look(command: &str) -> bool {
-    gist(command).first().is_some_and(|program| "grep rg find ls cat which test diff head tail".split(' ').any(|look| look == *program))
+    gist(command)
+        .first()
+        .is_some_and(|program| "grep rg find ls cat which test diff head tail".split(' ').any(|look| look == *program))
 }
 
 /// True when a completed task names the blocker: the two share half the telling words of the shorter one.
@@ -176,7 +195,12 @@ fn resolves(task: &str, blocker: &str) -> bool {
 impl fmt::Display for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "## Goal\n{}", if self.goal.is_empty() { "(none)" } else { &self.goal })?;
-        let sections = [("Completed", &self.completed), ("In progress", &self.in_progress), ("Blockers", &self.blockers), ("Next steps", &self.next_steps)];
+        let sections = [
+            ("Completed", &self.completed),
+            ("In progress", &self.in_progress),
+            ("Blockers", &self.blockers),
+            ("Next steps", &self.next_steps),
+        ];
         for (heading, items) in sections {
             writeln!(f, "\n## {heading}{}", if items.is_empty() { "\n(none)" } else { "" })?;
             items.iter().try_for_each(|item| writeln!(f, "- {item}"))?;

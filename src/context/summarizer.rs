@@ -45,19 +45,27 @@ pub struct Scribe {
 
 impl Scribe {
     pub fn own(model: Arc<dyn Summarizer>, config: &SummarizerConfig) -> Self {
-        Self { model: Some(model), author: "program".into(), max_input_tokens: config.max_input_tokens, masked: 0.into() }
+        Self {
+            model: Some(model),
+            author: "program".into(),
+            max_input_tokens: config.max_input_tokens,
+            masked: 0.into(),
+        }
     }
 
     pub fn configured(config: &SummarizerConfig, api_key: Option<String>) -> Self {
         let settings = config.clone();
         let (model, author): (Option<Arc<dyn Summarizer>>, _) = match (&config.url, config.command.first()) {
             (Some(_), _) => {
-                let ask = move |instructions: &str, text: &str| ask_endpoint(&settings, api_key.as_deref(), instructions, text);
+                let ask = move |instructions: &str, text: &str| {
+                    ask_endpoint(&settings, api_key.as_deref(), instructions, text)
+                };
                 (Some(Arc::new(ask)), config.model.as_deref().unwrap_or("endpoint"))
             }
-            (_, Some(program)) => {
-                (Some(Arc::new(move |instructions: &str, text: &str| run_command(&settings, instructions, text))), tool::file_name(program))
-            }
+            (_, Some(program)) => (
+                Some(Arc::new(move |instructions: &str, text: &str| run_command(&settings, instructions, text))),
+                tool::file_name(program),
+            ),
             _ => (None, "offline digest"),
         };
         Self { model, author: author.into(), max_input_tokens: config.max_input_tokens, masked: 0.into() }
@@ -74,7 +82,11 @@ impl Scribe {
         let (text, mut summary) = (self.transcript(messages), String::new());
         let mut rest = text.as_str();
         while !rest.is_empty() || summary.is_empty() {
-            let earlier = if summary.is_empty() { summary } else { format!("Earlier summary: {}\n\n", tokens::cut(&summary, self.max_input_tokens / 3)) };
+            let earlier = if summary.is_empty() {
+                summary
+            } else {
+                format!("Earlier summary: {}\n\n", tokens::cut(&summary, self.max_input_tokens / 3))
+            };
             let slice = tokens::start_of(rest, self.max_input_tokens - tokens::count(&earlier));
             summary = ask(&**model, SUMMARIZE, &(earlier + slice))?;
             rest = &rest[slice.len()..];
@@ -88,7 +100,11 @@ impl Scribe {
         let answer = ask(&**model, NAME, tokens::start_of(&self.transcript(&spoken), self.max_input_tokens.min(2000)))?;
         let title = answer.lines().next().unwrap_or_default().trim_start_matches("Title:");
         let title = one_line(title.trim_matches(|c: char| c.is_whitespace() || "\"'*#`.".contains(c)));
-        if title.is_empty() { Err(Error::Summarizer("it returned nothing".into())) } else { Ok(shorten(&title, 60).into()) }
+        if title.is_empty() {
+            Err(Error::Summarizer("it returned nothing".into()))
+        } else {
+            Ok(shorten(&title, 60).into())
+        }
     }
 
     fn transcript(&self, messages: &[Message]) -> String {
@@ -112,8 +128,15 @@ impl Scribe {
 fn ask(model: &dyn Summarizer, instructions: &str, text: &str) -> Result<String> {
     let answer = model.summarize(instructions, text).map_err(|cause| Error::Summarizer(cause.to_string()))?;
     // Reasoning models served by llama.cpp and Ollama think aloud first.
-    let answer = answer.trim_start().strip_prefix("<think>").map_or(&*answer, |rest| rest.split_once("</think>").map_or("", |(_, after)| after));
-    if answer.trim().is_empty() { Err(Error::Summarizer("it returned nothing".into())) } else { Ok(answer.trim().into()) }
+    let answer = answer
+        .trim_start()
+        .strip_prefix("<think>")
+        .map_or(&*answer, |rest| rest.split_once("</think>").map_or("", |(_, after)| after));
+    if answer.trim().is_empty() {
+        Err(Error::Summarizer("it returned nothing".into()))
+    } else {
+        Ok(answer.trim().into())
+    }
 }
 
 /// Its input and output are nameless files, so a command that reads nothing or leaves a child behind cannot block us.
@@ -128,7 +151,9 @@ fn run_command(config: &SummarizerConfig, instructions: &str, text: &str) -> Res
     let read = |mut file: std::fs::File| file.rewind().and_then(|()| crate::files::text_of(file.take(LONGEST_ANSWER)));
     match child.wait_timeout(config.timeout)? {
         Some(status) if status.success() => Ok(read(output)?),
-        Some(status) => Err(format!("{program} ended with {status} {}", shorten(&one_line(&read(errors)?), 300)).trim_end().into()),
+        Some(status) => {
+            Err(format!("{program} ended with {status} {}", shorten(&one_line(&read(errors)?), 300)).trim_end().into())
+        }
         None => {
             child.kill().and_then(|()| child.wait())?;
             Err(format!("{program} timed out after {}", humantime::format_duration(config.timeout)).into())
@@ -137,11 +162,17 @@ fn run_command(config: &SummarizerConfig, instructions: &str, text: &str) -> Res
 }
 
 #[cfg(feature = "http")]
-fn ask_endpoint(config: &SummarizerConfig, key: Option<&str>, instructions: &str, text: &str) -> Result<String, Failure> {
+fn ask_endpoint(
+    config: &SummarizerConfig,
+    key: Option<&str>,
+    instructions: &str,
+    text: &str,
+) -> Result<String, Failure> {
     let base = config.url.as_deref().unwrap_or_default().trim_end_matches('/').trim_end_matches("/chat/completions");
     let url = format!("{base}/chat/completions");
     let shown = Redactor::masking().filter(&url).into_owned();
-    let settings = ureq::Agent::config_builder().timeout_global(Some(config.timeout)).http_status_as_error(false).proxy(None);
+    let settings =
+        ureq::Agent::config_builder().timeout_global(Some(config.timeout)).http_status_as_error(false).proxy(None);
     let mut request = settings.build().new_agent().post(&url).content_type("application/json");
     match (key, &config.api_key_env) {
         (Some(key), _) => request = request.header("Authorization", format!("Bearer {key}")),
@@ -156,7 +187,8 @@ fn ask_endpoint(config: &SummarizerConfig, key: Option<&str>, instructions: &str
         cause => format!("{shown}: {cause}"),
     };
     let mut response = request.send(body.to_string()).map_err(explain)?;
-    let answer = response.body_mut().with_config().limit(LONGEST_ANSWER).lossy_utf8(true).read_to_string().map_err(explain)?;
+    let answer =
+        response.body_mut().with_config().limit(LONGEST_ANSWER).lossy_utf8(true).read_to_string().map_err(explain)?;
     let json: serde_json::Value = serde_json::from_str(&answer).unwrap_or_default();
     if response.status().is_success() && json["choices"].is_array() {
         return Ok(json["choices"][0]["message"]["content"].as_str().unwrap_or_default().into());

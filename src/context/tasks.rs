@@ -44,10 +44,15 @@ impl Tasks {
             if let Some((task, status)) = index.and_then(|index| self.0.get_mut(index)).zip(status(arguments)) {
                 task.1 = status;
             }
-        } else if let Some(plan) = arguments["plan"].as_str().filter(|_| call.is_one_of(&["exitplanmode", "exit_plan_mode"])) {
+        } else if let Some(plan) =
+            arguments["plan"].as_str().filter(|_| call.is_one_of(&["exitplanmode", "exit_plan_mode"]))
+        {
             let step = |line: &str| {
                 let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-                [". ", ") ", "- ", "* "].iter().find_map(|mark| rest.strip_prefix(mark)).map(|step| (step.into(), Status::Pending))
+                [". ", ") ", "- ", "* "]
+                    .iter()
+                    .find_map(|mark| rest.strip_prefix(mark))
+                    .map(|step| (step.into(), Status::Pending))
             };
             self.0 = plan.lines().filter_map(step).collect();
         }

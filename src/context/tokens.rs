@@ -34,7 +34,13 @@ pub fn of(message: &Message) -> usize {
 pub fn exceed(messages: &[Message], limit: usize) -> bool {
     let bytes = |message: &Message| PER_MESSAGE + message.text.len() + message.tool.as_ref().map_or(0, String::len);
     messages.iter().map(bytes).sum::<usize>() > limit
-        && messages.iter().scan(0, |total, message| { *total += of(message); Some(*total) }).any(|total| total > limit)
+        && messages
+            .iter()
+            .scan(0, |total, message| {
+                *total += of(message);
+                Some(*total)
+            })
+            .any(|total| total > limit)
 }
 
 /// The longest start of `text` that has at most `limit` tokens, give or take a word.

@@ -35,6 +35,34 @@ pub fn seams(messages: &[Message]) -> Vec<usize> {
     seams
 }
 
+/// Each run of calls followed at once by its results, as APIs demand. Results without a call are left out, and so are
+/// calls without a result, unless they are last and `keeps_pending`.
+pub fn paired(messages: &[Message], keeps_pending: bool) -> Vec<&Message> {
+    let (mut waiting, mut results) = (HashMap::default(), HashMap::default());
+    for (index, message) in messages.iter().enumerate() {
+        match message.kind {
+            Kind::ToolCall => drop(waiting.insert(&message.call_id, index)),
+            Kind::ToolResult => results.extend(waiting.remove(&message.call_id).map(|call| (call, message))),
+            _ => {}
+        }
+    }
+    let settled = if keeps_pending { seams(messages).pop().unwrap_or(0) } else { messages.len() };
+    let (mut ordered, mut due) = (Vec::new(), Vec::new());
+    for (index, message) in messages.iter().enumerate() {
+        if message.kind != Kind::ToolCall {
+            ordered.append(&mut due);
+        }
+        due.extend(results.get(&index));
+        match message.kind {
+            Kind::ToolCall if !results.contains_key(&index) && index < settled => {}
+            Kind::ToolResult => {}
+            _ => ordered.push(message),
+        }
+    }
+    ordered.append(&mut due);
+    ordered
+}
+
 /// Where the most recent messages begin that fit in `budget`. The last step is kept whatever its size.
 pub fn recent_start(messages: &[Message], budget: usize) -> usize {
     let (mut start, mut used) = (messages.len(), 0);

@@ -16,7 +16,7 @@ use crate::store::Store;
 pub const DATABASE: &str = "sessions.db";
 pub const CONFIG: &str = "config.toml";
 pub const MEMORIES: &str = "memories";
-const TRASH: &str = "trash";
+pub const TRASH: &str = "trash";
 
 /// An open archive with what lies beside it.
 pub struct Home {

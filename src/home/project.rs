@@ -14,17 +14,19 @@ pub struct Project {
 }
 
 impl Project {
-    /// A repository of dotfiles in `user_home` is not the project of everything below it.
     pub fn of(folder: &Path, user_home: Option<&Path>) -> Self {
-        let above = folder
-            .ancestors()
-            .take_while(|above| above.is_absolute() && (Some(*above) != user_home || *above == folder));
-        let repository = above.filter(|above| above.join(".git").exists()).map(Self::repository).next();
-        repository.unwrap_or_else(|| Self { root: folder.into(), remote: None, branch: None })
+        Self::repository(&Self::work_tree(folder, user_home))
+    }
+
+    /// The top of the checkout that `folder` is in, else the folder. A repository of dotfiles in `user_home` is not the
+    /// project of everything below it.
+    pub fn work_tree(folder: &Path, user_home: Option<&Path>) -> PathBuf {
+        let mut above = folder.ancestors().take_while(|above| above.is_absolute() && Some(*above) != user_home);
+        above.find(|above| above.join(".git").exists()).unwrap_or(folder).into()
     }
 
     fn repository(top: &Path) -> Self {
-        let read = |path: PathBuf| files::read_text(&path).ok().flatten();
+        let read = |path: PathBuf| path.is_absolute().then(|| files::read_text(&path).ok()).flatten().flatten();
         let linked = read(top.join(".git")).and_then(|text| Some(top.join(text.strip_prefix("gitdir:")?.trim())));
         let own = linked.unwrap_or_else(|| top.join(".git"));
         let common = read(own.join("commondir")).map(|path| files::real_path(&own.join(path.trim())));

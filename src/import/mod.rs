@@ -8,7 +8,7 @@ mod reading;
 mod scan;
 mod stored;
 
-pub use named::{Ownership, import_paths};
+pub use named::{Ownership, import_backup, import_paths};
 pub use scan::{Scan, import_agents, known_roots};
 pub use stored::{StoredFiles, reparse};
 

@@ -188,7 +188,7 @@ fn import_bundle(home: &Home, path: &Path, ownership: Ownership, report: &mut Re
     read.and_then(|()| merger.verify(path))
 }
 
-fn import_backup(
+pub fn import_backup(
     home: &Home,
     path: &Path,
     ownership: Ownership,
@@ -211,6 +211,9 @@ fn import_backup(
     let mut merger = Merger::new(&home.store, if is_trusted { Trust::AsStored } else { Trust::Foreign })?;
     if is_trusted {
         merger.writer.set_meta(&kin, "")?;
+        if ours.revisions()?.is_empty() {
+            merger.writer.copy_tombstones(&from)?;
+        }
     } else if ownership == Ownership::Inferred {
         report
             .notes

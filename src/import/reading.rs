@@ -137,22 +137,12 @@ impl<'a> Reading<'a> {
         }
         Box::new(header)
     }
-
-    /// The tombstone that covers a session: its own, or for a sub-agent that is new, its supervisor's.
-    fn grave(&self, header: &Header) -> Result<Option<(SessionId, Tombstone)>> {
-        for id in [header.id].into_iter().chain(header.supervisor()) {
-            if let Some(tombstone) = self.tools.db.tombstone(id)? {
-                return Ok(Some((id, tombstone)));
-            }
-        }
-        Ok(None)
-    }
 }
 
 impl Sink for Reading<'_> {
     fn open(&mut self, header: &Header) -> Result<()> {
         let (own_id, header) = (header.id, self.localise(header.clone()));
-        let (state, owner) = match self.grave(&header)? {
+        let (state, owner) = match self.tools.db.grave_of(&header)? {
             _ if self.rules.excludes(&header) => (State::PassedOver, Owner::Excluded),
             Some((grave, Tombstone::Deleted)) if !self.rules.overrides_tombstones => {
                 (State::PassedOver, Owner::Removed(grave))

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Kind, Message, MessageKey, Session};
+use crate::error::{Error, Result};
 
 /// A session with all its messages, in the order that they were stored.
 #[derive(Clone, Debug)]
@@ -12,8 +13,11 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    pub fn message(&self, number: u32) -> Option<&Message> {
-        self.messages.iter().find(|message| message.number == number)
+    pub fn numbered(&self, number: u32) -> Result<&Message> {
+        self.messages.iter().find(|message| message.number == number).ok_or_else(|| {
+            let problem = format!("{} has no message {number}", self.session.id().short());
+            Error::refused(problem, format!("its last is {}", self.messages.len()))
+        })
     }
 
     /// The active branch, oldest first.

@@ -36,7 +36,9 @@ pub fn exactly(db: &Db, wanted: &str) -> Result<Session> {
 pub fn loosely(db: &Db, wanted: &str) -> Result<Session> {
     let is_last = wanted.trim().eq_ignore_ascii_case("last");
     match exactly(db, wanted) {
-        Err(Error::NotFound(_)) if is_last => latest(db, &Filter::default(), |_| true)?.ok_or(Error::NotFound(wanted.into())),
+        Err(Error::NotFound(_)) if is_last => {
+            latest(db, &Filter::default(), |_| true)?.ok_or(Error::NotFound(wanted.into()))
+        }
         // A mistyped id must not turn into some other session.
         Err(Error::NotFound(_)) if !looks_like_id(wanted.trim()) => {
             let all = db.sessions(&Filter::default(), Depth::TopLevel, None)?;
@@ -54,7 +56,8 @@ pub fn loosely(db: &Db, wanted: &str) -> Result<Session> {
 }
 
 fn looks_like_id(text: &str) -> bool {
-    text.is_empty() || (text.contains(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
+    text.is_empty()
+        || (text.contains(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
 }
 
 /// The positions of the titles that hold each word's letters in order and close together, best first.

@@ -80,7 +80,9 @@ pub fn of_query(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
     if ranking.is_empty() {
         return if query.clauses.is_empty() { Ok(Matches::default()) } else { of_fillers(db, query, scope) };
     }
-    let mask = |test: fn(&Clause) -> bool| ranking.iter().enumerate().map(|(bit, clause)| u64::from(test(clause)) << bit).sum();
+    let mask = |test: fn(&Clause) -> bool| {
+        ranking.iter().enumerate().map(|(bit, clause)| u64::from(test(clause)) << bit).sum()
+    };
     let (all, texts) = (mask(|_| true), db.index_size()?.0 as f32);
     let mut matches = Matches {
         weights: ranking.iter().map(|clause| if clause.is_corrected { CORRECTED_WEIGHT } else { 1.0 }).collect(),
@@ -110,14 +112,29 @@ pub fn of_query(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
                 (words, repeated) = (words | 1 << bit, repeated | u64::from(is_repeated) << bit);
             }
         }
-        matches.texts.extend(facts.map(|facts| Match { text, facts, score, words, repeated, is_exact: words == all, is_phrase: false }));
+        matches.texts.extend(facts.map(|facts| Match {
+            text,
+            facts,
+            score,
+            words,
+            repeated,
+            is_exact: words == all,
+            is_phrase: false,
+        }));
     }
     if matches.texts.iter().any(|found| found.is_exact) {
         let has_fillers = query.clauses.iter().any(Clause::is_filler);
-        let (mut whole, mut phrase) = (Postings::of(db, has_fillers.then(|| query.all()))?, Postings::of(db, query.phrase())?);
+        let (mut whole, mut phrase) =
+            (Postings::of(db, has_fillers.then(|| query.all()))?, Postings::of(db, query.phrase())?);
         for found in matches.texts.iter_mut().filter(|found| found.is_exact) {
             (found.is_exact, found.is_phrase) = (!has_fillers || whole.has(found.text), phrase.has(found.text));
-            found.score *= if found.is_phrase { PHRASE_BONUS } else if found.is_exact { EXACT_BONUS } else { 1.0 };
+            found.score *= if found.is_phrase {
+                PHRASE_BONUS
+            } else if found.is_exact {
+                EXACT_BONUS
+            } else {
+                1.0
+            };
         }
     }
     Ok(matches)
@@ -135,7 +152,11 @@ fn of_fillers(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
                     is_admitted = true;
                     sessions.insert(top);
                 })?;
-                ids.extend((is_admitted && (ids.len() < MOST_FILLER_MATCHES || sessions.len() > before || scope.is_one_session())).then_some(text));
+                ids.extend(
+                    (is_admitted
+                        && (ids.len() < MOST_FILLER_MATCHES || sessions.len() > before || scope.is_one_session()))
+                    .then_some(text),
+                );
             }
             Ok(ids.len() < MOST_FILLER_MATCHES || !scope.is_filled_by(sessions.len()))
         })?;

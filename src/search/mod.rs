@@ -171,11 +171,19 @@ fn hits(db: &Db, scope: &Scope, session: &Ranked, pattern: &Pattern, redactor: &
     let mut hits = Vec::new();
     for place in &session.best {
         let (snippet, highlights) = pattern.snippet(&redactor.filter(&db.searchable_text(place.text)?));
-        let subagent = (place.session != session.top).then(|| db.session_at(place.session)).transpose()?.map(|s| s.id());
+        let subagent =
+            (place.session != session.top).then(|| db.session_at(place.session)).transpose()?.map(|s| s.id());
         let holders = db.holders_in(place.text, place.session)?.into_iter().filter(|holder| scope.admits(holder));
         for holder in holders.take(if scope.is_one_session() { usize::MAX } else { 1 }) {
             let (snippet, highlights) = (snippet.clone(), highlights.clone());
-            hits.push(Hit { message: holder.number, kind: holder.kind, time: holder.time, snippet, highlights, subagent });
+            hits.push(Hit {
+                message: holder.number,
+                kind: holder.kind,
+                time: holder.time,
+                snippet,
+                highlights,
+                subagent,
+            });
         }
     }
     Ok(hits)

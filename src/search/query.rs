@@ -39,8 +39,12 @@ impl Term {
 
     fn parse(text: &str, is_quoted: bool) -> Option<Self> {
         let mut parts = Vec::new();
-        words(text, |word| parts.extend((word.role == Role::Part && parts.len() < MOST_PARTS).then(|| word.folded.to_owned())));
-        let is_prefix = !is_quoted && text.strip_suffix('*').is_some_and(|rest| rest.ends_with(char::is_alphanumeric)) && !text.starts_with('*');
+        words(text, |word| {
+            parts.extend((word.role == Role::Part && parts.len() < MOST_PARTS).then(|| word.folded.to_owned()))
+        });
+        let is_prefix = !is_quoted
+            && text.strip_suffix('*').is_some_and(|rest| rest.ends_with(char::is_alphanumeric))
+            && !text.starts_with('*');
         (!parts.is_empty()).then_some(Self { parts, is_prefix, is_quoted })
     }
 
@@ -52,8 +56,11 @@ impl Term {
         if self.is_prefix {
             // The index has `configur` for "configuration", which `configurat*` would miss.
             const ENDINGS: &str = " e d s n g y ed es ng on ly er al ing ion ies ive ity ent tion ment ation";
-            let stems: std::collections::BTreeSet<_> = ENDINGS.split(' ').map(|end| stem(&format!("{last}{end}")).into_owned()).collect();
-            spellings.extend(stems.into_iter().filter(|stem| stem.len() > 3 && !stem.starts_with(last.as_str())).map(ending));
+            let stems: std::collections::BTreeSet<_> =
+                ENDINGS.split(' ').map(|end| stem(&format!("{last}{end}")).into_owned()).collect();
+            spellings.extend(
+                stems.into_iter().filter(|stem| stem.len() > 3 && !stem.starts_with(last.as_str())).map(ending),
+            );
         } else if !before.is_empty() && !self.is_quoted && !self.parts.concat().contains(is_unspaced) {
             // `maxRetries` also finds `MAXRETRIES`.
             spellings.push(vec![stem(&self.parts.concat()).into()]);
@@ -101,10 +108,14 @@ impl Query {
             let pieces: Vec<_> = if is_quoted { vec![piece] } else { piece.split_whitespace().collect() };
             pieces.into_iter().map(move |piece| (piece, is_quoted))
         });
-        let mut terms = pieces.filter_map(|(piece, is_quoted)| Some((piece == "OR" && !is_quoted, Term::parse(piece, is_quoted)?))).peekable();
+        let mut terms = pieces
+            .filter_map(|(piece, is_quoted)| Some((piece == "OR" && !is_quoted, Term::parse(piece, is_quoted)?)))
+            .peekable();
         while let Some((is_or, term)) = terms.next() {
             match clauses.last_mut() {
-                Some(last) if std::mem::take(&mut joins) => last.terms.extend((last.terms.len() < MOST_ALTERNATIVES).then_some(term)),
+                Some(last) if std::mem::take(&mut joins) => {
+                    last.terms.extend((last.terms.len() < MOST_ALTERNATIVES).then_some(term))
+                }
                 Some(_) if is_or && terms.peek().is_some() => joins = true,
                 _ => clauses.push(Clause::of(term)),
             }

@@ -115,7 +115,10 @@ fn results(scope: &mut Scope, matches: &Matches, options: &SearchOptions, floor:
     let mut sessions: HashMap<SessionRow, Ranked> = HashMap::default();
     for found in matches.texts.iter().filter(|found| found.is_exact || options.mode != SearchMode::Exact) {
         scope.each_place(found.text, found.facts, merit(found) > floor, |session, top, kind| {
-            sessions.entry(top).or_insert_with(|| Ranked::new(top, matches.weights.len())).add(found, session, kind, most_hits);
+            sessions
+                .entry(top)
+                .or_insert_with(|| Ranked::new(top, matches.weights.len()))
+                .add(found, session, kind, most_hits);
         })?;
     }
     let mut sessions: Vec<_> = sessions.into_values().collect();
@@ -142,7 +145,8 @@ fn score_as_wholes(scope: &mut Scope, matches: &Matches, sessions: &mut [Ranked]
     }
     let (all, usual) = (scope.db.index_size()?.1 as f32, lengths.iter().sum::<f32>() / lengths.len() as f32);
     for (bit, weight) in matches.weights.iter().enumerate() {
-        let rarity = weight * rarity(all, sessions.iter().filter(|session| session.words >> bit & 1 == 1).count() as f32);
+        let rarity =
+            weight * rarity(all, sessions.iter().filter(|session| session.words >> bit & 1 == 1).count() as f32);
         for (session, length) in sessions.iter_mut().zip(&lengths) {
             let norm = SATURATION * (1.0 - SESSION_LENGTH_WEIGHT + SESSION_LENGTH_WEIGHT * length / usual);
             let [dialogue, payload] = session.counts[bit].map(|count| count * (SATURATION + 1.0) / (count + norm));

@@ -55,7 +55,9 @@ fn split(term: &Term) -> Vec<Term> {
 
 /// The most used word that is one slip away. The vocabulary is probed, since scanning it would be slow.
 fn correct(db: &Db, word: &str) -> Result<Option<String>> {
-    if !(SHORTEST_CORRECTED..=LONGEST_CORRECTED).contains(&word.len()) || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+    if !(SHORTEST_CORRECTED..=LONGEST_CORRECTED).contains(&word.len())
+        || !word.bytes().all(|byte| byte.is_ascii_lowercase())
+    {
         return Ok(None);
     }
     let (places, letters) = (|| 0..word.len(), || 'a'..='z');
@@ -67,14 +69,16 @@ fn correct(db: &Db, word: &str) -> Result<Option<String>> {
     let lengthened = (0..=word.len()).flat_map(|at| letters().map(move |letter| spliced(at, 0, &letter.to_string())));
     let changed = places().flat_map(|at| letters().map(move |letter| spliced(at, 1, &letter.to_string())));
     // The likeliest slips first, which are also the fewest.
-    let rounds: [Vec<String>; 3] = [swapped.chain(doubled).chain(undoubled).collect(), shortened.chain(lengthened).collect(), changed.collect()];
+    let rounds: [Vec<String>; 3] =
+        [swapped.chain(doubled).chain(undoubled).collect(), shortened.chain(lengthened).collect(), changed.collect()];
     let mut tried = BTreeSet::new();
     for round in rounds {
         let mut best = None;
         for candidate in round.into_iter().filter(|candidate| candidate.len() >= SHORTEST_CORRECTED) {
             let term = stem(&candidate).into_owned();
             if tried.insert(term.clone()) {
-                best = best.max(Some((db.count_matches(&quote(&[term]), 500)?, candidate)).filter(|(count, _)| *count > 0));
+                best = best
+                    .max(Some((db.count_matches(&quote(&[term]), 500)?, candidate)).filter(|(count, _)| *count > 0));
             }
         }
         if let Some((_, candidate)) = best {

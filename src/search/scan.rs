@@ -25,7 +25,9 @@ pub fn scan(store: &Store, last: TextId, regex: &Regex) -> Result<Vec<TextId>> {
     let next = AtomicU32::new(0);
     let work = || {
         let (db, regex, mut found) = (store.connection()?, regex.clone(), Vec::new());
-        while let Some(start) = next.fetch_add(1, Ordering::Relaxed).checked_mul(STRIDE).filter(|start| *start <= last.0) {
+        while let Some(start) =
+            next.fetch_add(1, Ordering::Relaxed).checked_mul(STRIDE).filter(|start| *start <= last.0)
+        {
             let ids = TextId(start)..=TextId(start.saturating_add(STRIDE - 1));
             db.scan_texts(ids, |id, text| found.extend(regex.is_match(&clean(text)).then_some(id)))?;
         }
@@ -34,7 +36,10 @@ pub fn scan(store: &Store, last: TextId, regex: &Regex) -> Result<Vec<TextId>> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(16);
     let lists: Result<Vec<Vec<TextId>>> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
     let mut found = lists?.concat();
     found.sort();

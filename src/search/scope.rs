@@ -26,8 +26,15 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(db: &'a Db, options: &'a SearchOptions) -> Result<Self> {
-        let rows = (options.filter != Filter::default()).then(|| db.session_rows(&options.filter, Depth::TopLevel)).transpose()?;
-        let family = |id| Ok::<_, crate::Error>((db.row_of(id)?, db.family(id)?.iter().map(|member| db.row_of(member.id())).collect::<Result<_>>()?));
+        let rows = (options.filter != Filter::default())
+            .then(|| db.session_rows(&options.filter, Depth::TopLevel))
+            .transpose()?;
+        let family = |id| {
+            Ok::<_, crate::Error>((
+                db.row_of(id)?,
+                db.family(id)?.iter().map(|member| db.row_of(member.id())).collect::<Result<_>>()?,
+            ))
+        };
         let (nodes, has_all_nodes, unwanted_sessions, unwanted_texts) = Default::default();
         let (allowed, family) = (rows.map(HashSet::from_iter), options.session.map(family).transpose()?);
         let mut scope = Self { db, options, nodes, has_all_nodes, allowed, family, unwanted_sessions, unwanted_texts };

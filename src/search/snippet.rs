@@ -42,17 +42,23 @@ impl Pattern {
     pub fn snippet(&self, text: &str) -> (String, Vec<Range<usize>>) {
         let marks = match self {
             Self::Words(query) => marks(query, text),
-            Self::Regex(regex) => regex.find_iter(text).take(20).map(|found| Mark { range: found.range(), clause: 0, is_filler: false }).collect(),
+            Self::Regex(regex) => regex
+                .find_iter(text)
+                .take(20)
+                .map(|found| Mark { range: found.range(), clause: 0, is_filler: false })
+                .collect(),
         };
         let worth = |first: usize| {
-            let within = marks[first..].iter().take_while(|mark| mark.range.start < marks[first].range.start + WIDTH - LEAD);
+            let within =
+                marks[first..].iter().take_while(|mark| mark.range.start < marks[first].range.start + WIDTH - LEAD);
             let [words, fillers] = within.fold([0_u64; 2], |mut seen, mark| {
                 seen[usize::from(mark.is_filler)] |= 1 << mark.clause;
                 seen
             });
             (words.count_ones(), !marks[first].is_filler, fillers.count_ones(), std::cmp::Reverse(first))
         };
-        let anchor = (0..marks.len()).max_by_key(|first| worth(*first)).map_or(0..0, |first| marks[first].range.clone());
+        let anchor =
+            (0..marks.len()).max_by_key(|first| worth(*first)).map_or(0..0, |first| marks[first].range.clone());
         cut(text, window(text, anchor), &marks)
     }
 }
@@ -70,7 +76,9 @@ fn marks(query: &Query, text: &str) -> Vec<Mark> {
     let (mut marks, mut recent) = (Vec::new(), VecDeque::<(String, usize)>::new());
     words(text, |word| {
         // Stemming is the cost here, and it changes only a word's end.
-        let may_match = |term: &&[u8]| word.folded.as_bytes().starts_with(&term[..term.len().saturating_sub(2).max(1).min(term.len())]);
+        let may_match = |term: &&[u8]| {
+            word.folded.as_bytes().starts_with(&term[..term.len().saturating_sub(2).max(1).min(term.len())])
+        };
         if marks.len() >= MOST_MARKS || !terms.iter().any(may_match) {
             recent.retain(|_| word.role == Role::Alias);
             return;
@@ -79,7 +87,10 @@ fn marks(query: &Query, text: &str) -> Vec<Mark> {
         for (clause, is_filler, terms, is_prefix) in &wanted {
             let Some((last, before)) = terms.split_last() else { continue };
             let ends = if *is_prefix { stemmed.starts_with(last.as_str()) } else { stemmed == *last };
-            let earlier = recent.len().checked_sub(before.len()).filter(|_| ends && (before.is_empty() || word.role == Role::Part));
+            let earlier = recent
+                .len()
+                .checked_sub(before.len())
+                .filter(|_| ends && (before.is_empty() || word.role == Role::Part));
             if let Some(first) = earlier.filter(|first| recent.range(first..).map(|(term, _)| term).eq(before)) {
                 let start = recent.get(first).map_or(word.range.start, |(_, start)| *start);
                 marks.push(Mark { range: start..word.range.end, clause: *clause, is_filler: *is_filler });
@@ -106,7 +117,8 @@ fn window(text: &str, anchor: Range<usize>) -> Range<usize> {
 
 /// The window on one line, with the marks moved along.
 fn cut(text: &str, window: Range<usize>, marks: &[Mark]) -> (String, Vec<Range<usize>>) {
-    let marks: Vec<_> = marks.iter().filter(|mark| mark.range.start < window.end && mark.range.end > window.start).collect();
+    let marks: Vec<_> =
+        marks.iter().filter(|mark| mark.range.start < window.end && mark.range.end > window.start).collect();
     let (mut line, mut highlights) = (String::new(), Vec::<Range<usize>>::new());
     if !text[..window.start].trim().is_empty() {
         line.push('…');

@@ -5,6 +5,13 @@ use super::{Db, SessionRow, TextFacts, TextId, Writer};
 use crate::error::Result;
 use crate::model::{Kind, Timestamp};
 
+/// Made anew rather than emptied, which a damaged index may not survive.
+const EMPTY_INDEX: &str = "DROP TABLE IF EXISTS terms; DELETE FROM text_facts;
+CREATE VIRTUAL TABLE terms USING fts5 (
+    document, content = '', contentless_delete = 1, tokenize = \"ascii tokenchars '+#^'\"
+);
+INSERT INTO terms (terms, rank) VALUES ('hashsize', 33554432), ('automerge', 16), ('crisismerge', 32)";
+
 /// A message that holds a given text.
 #[derive(Clone, Debug)]
 pub struct Holder {
@@ -105,7 +112,7 @@ impl Writer {
     pub fn rebuild_index(&mut self) -> Result<()> {
         self.begin()?;
         self.facts = Default::default();
-        self.db.0.execute_batch("INSERT INTO terms (terms) VALUES ('delete-all'); DELETE FROM text_facts")?;
+        self.db.0.execute_batch(EMPTY_INDEX)?;
         let mut last = TextId(0);
         let sql = "SELECT id, class, body FROM texts WHERE id > ? ORDER BY id LIMIT 1";
         let read = |row: &rusqlite::Row| Ok((row.get(0)?, Class::from_column(row.get(1)?)?, decode(row.get_ref(2)?)?));

@@ -137,7 +137,12 @@ impl Store {
 
     /// Waits for other importers.
     pub fn turn(&self) -> Result<Turn> {
-        files::lock(&files::with_suffix(&self.path, ".lock")).map(Turn)
+        Self::turn_at(&self.path)
+    }
+
+    /// For a database that cannot be opened.
+    pub fn turn_at(path: &Path) -> Result<Turn> {
+        files::lock(&files::with_suffix(path, ".lock")).map(Turn)
     }
 
     /// `None` while another process imports.

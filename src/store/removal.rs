@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::{Db, TextId, Writer};
 use crate::error::Result;
-use crate::model::{MessageKey, SessionId};
+use crate::model::{Header, MessageKey, SessionId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Removal {
@@ -21,7 +21,17 @@ pub enum Tombstone {
 }
 
 impl Db {
-    pub fn tombstone(&self, id: SessionId) -> Result<Option<Tombstone>> {
+    /// The tombstone that covers a session: its own, or for a sub-agent that is new, its supervisor's.
+    pub fn grave_of(&self, header: &Header) -> Result<Option<(SessionId, Tombstone)>> {
+        for id in [header.id].into_iter().chain(header.supervisor()) {
+            if let Some(tombstone) = self.tombstone(id)? {
+                return Ok(Some((id, tombstone)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn tombstone(&self, id: SessionId) -> Result<Option<Tombstone>> {
         self.first("SELECT keys FROM tombstones WHERE id = ?", [id], |row| {
             let keys =
                 |bytes: Vec<u8>| bytes.as_chunks().0.iter().map(|key| MessageKey(u64::from_le_bytes(*key))).collect();
@@ -66,6 +76,12 @@ impl Writer {
         self.begin()?;
         self.bury(id, id, None)?;
         self.execute("UPDATE tombstones SET keys = NULL WHERE family = ?", [id]).map(drop)
+    }
+
+    /// For an archive that takes another's place, so that what was removed there stays removed.
+    pub fn copy_tombstones(&mut self, from: &Db) -> Result<()> {
+        self.begin()?;
+        from.each("SELECT id, family, keys FROM tombstones", [], |row| self.bury(row.get(0)?, row.get(1)?, row.get(2)?))
     }
 
     fn bury(&mut self, id: SessionId, family: SessionId, keys: Option<Vec<u8>>) -> Result<()> {

@@ -24,7 +24,8 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     (out + rest).into()
 }
 
-fn is_unsafe(c: char) -> bool {
+/// True for a character that a terminal would act on.
+pub fn is_unsafe(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

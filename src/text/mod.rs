@@ -5,10 +5,10 @@ mod secrets;
 mod terms;
 mod words;
 
-pub use clean::{clean, one_line, shorten, slug};
+pub use clean::{clean, is_unsafe, one_line, shorten, slug};
 pub use secrets::{Redactor, find_secrets};
 pub use terms::{Analyzer, REPEATED, is_stop_word, stem};
-pub use words::{Role, Word, is_unspaced, words};
+pub use words::{Role, is_unspaced, words};
 
 /// Raise this whenever the same text would give other terms: the index is then rebuilt on start-up.
 pub const ANALYZER_VERSION: u32 = 1;

@@ -67,6 +67,10 @@ impl Format for Claude {
         files.transcripts().iter().try_for_each(|name| read::transcript(agent, files, name, sink))
     }
 
+    fn can_write(&self) -> bool {
+        true
+    }
+
     fn write(&self, draft: &Draft) -> Option<Written> {
         Some(write::transcript(draft))
     }

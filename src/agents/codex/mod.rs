@@ -83,6 +83,10 @@ impl Format for Codex {
         read::thread(files, sink)
     }
 
+    fn can_write(&self) -> bool {
+        true
+    }
+
     fn write(&self, draft: &Draft) -> Option<Written> {
         Some(write::rollout(draft))
     }

@@ -72,6 +72,10 @@ impl Format for Gemini {
         files.transcripts().iter().try_for_each(|name| read::chat(files, name, sink))
     }
 
+    fn can_write(&self) -> bool {
+        true
+    }
+
     fn write(&self, draft: &Draft) -> Option<Written> {
         Some(write::chat(draft))
     }

@@ -103,6 +103,14 @@ impl Format for Opencode {
         files.transcripts().iter().try_for_each(|name| read::session(&Stored::load(files, name)?, sink))
     }
 
+    fn has_database(&self) -> bool {
+        true
+    }
+
+    fn can_write(&self) -> bool {
+        true
+    }
+
     fn write(&self, draft: &Draft) -> Option<Written> {
         Some(write::export(draft))
     }

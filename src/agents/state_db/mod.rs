@@ -88,6 +88,10 @@ impl Format for StateDb {
         name.split('/').any(|part| part == "memories").then(|| name.into())
     }
 
+    fn has_database(&self) -> bool {
+        true
+    }
+
     fn restore_rows(&self, root: &Path, files: &dyn Files) -> Result<Option<Rows>> {
         let names = files.transcripts();
         let Some((name, database)) = names.iter().find_map(|name| Some((name, database_of(name)?))) else {

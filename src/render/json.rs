@@ -1,0 +1,63 @@
+//! The JSON that `--json` prints. Programs rely on it: fields may be added, never renamed or removed.
+
+use serde_json::{Value, json};
+
+use crate::model::{Message, Session};
+use crate::search::{Hit, SearchResult};
+
+pub fn session(session: &Session) -> Value {
+    let header = &session.header;
+    json!({
+        "id": session.id(),
+        "native_id": session.native_id(),
+        "agent": session.agent(),
+        "title": session.title(),
+        "project": header.project,
+        "cwd": header.cwd,
+        "branch": header.branch,
+        "model": header.model,
+        "started": session.started(),
+        "last_active": session.last_active(),
+        "messages": session.messages,
+        "compactions": session.compactions,
+        "events": session.events,
+        "parent": header.parent.map(|link| link.id),
+        "relation": header.parent.map(|link| link.relation),
+        "pinned": header.pinned.value,
+        "foreign": session.is_foreign(),
+        "tokens": session.tokens(),
+    })
+}
+
+pub fn hit(hit: &Hit) -> Value {
+    json!({ "message": hit.message, "kind": hit.kind, "time": hit.time, "snippet": hit.snippet, "subagent": hit.subagent })
+}
+
+pub fn result(result: &SearchResult) -> Value {
+    let mut object = session(&result.session);
+    (object["match"], object["hits"]) = (json!(result.fit.to_string()), result.hits.iter().map(hit).collect());
+    object
+}
+
+pub fn message(message: &Message) -> Value {
+    json!({
+        "number": message.number,
+        "kind": message.kind,
+        "time": message.time,
+        "text": message.text,
+        "tool": message.tool,
+        "call_id": message.call_id,
+        "failed": message.failed,
+    })
+}
+
+/// One line, in which even the controls that JSON allows are escaped, since a terminal may be reading.
+pub fn line(value: &Value) -> String {
+    let text = value.to_string();
+    if !text.contains(crate::text::is_unsafe) {
+        return text;
+    }
+    text.chars()
+        .map(|c| if crate::text::is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+        .collect()
+}

@@ -1,0 +1,13 @@
+//! Puts a session back to work. This is the only code, beside `setup`, that writes in an agent's folder.
+
+pub mod blame;
+pub mod code;
+mod draft;
+pub mod fork;
+mod journal;
+pub mod launch;
+mod place;
+pub mod restore;
+pub mod rewind;
+
+pub use journal::{recover, undo};

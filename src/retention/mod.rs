@@ -1,0 +1,8 @@
+//! What stays and what goes: pruning, deleting, the trash, backups, and checking what is kept.
+
+pub mod backup;
+pub mod check;
+pub mod policy;
+pub mod remove;
+pub mod secrets;
+pub mod trash;
