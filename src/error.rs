@@ -90,6 +90,11 @@ impl Error {
         }
     }
 
+    /// What is wrong and what to try, in one line.
+    pub(crate) fn with_hint(&self) -> String {
+        self.hint().map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
+    }
+
     pub(crate) fn is_damage(&self) -> bool {
         matches!(self, Self::Damaged(_))
             || matches!(self.sqlite_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))

@@ -29,13 +29,22 @@ mod agents;
 mod archive;
 #[cfg(feature = "cli")]
 mod bundle;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod context;
 mod error;
 mod files;
 mod home;
 #[cfg(feature = "cli")]
+mod hook;
+#[cfg(feature = "cli")]
 mod import;
+#[cfg(feature = "cli")]
+mod mcp;
 mod model;
+#[cfg(feature = "cli")]
+mod picker;
 #[cfg(feature = "cli")]
 mod render;
 #[cfg(feature = "cli")]
@@ -43,6 +52,8 @@ mod resume;
 #[cfg(feature = "cli")]
 mod retention;
 mod search;
+#[cfg(feature = "cli")]
+mod setup;
 mod store;
 #[cfg(feature = "cli")]
 mod sync;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `sessions` command.
+
+fn main() -> std::process::ExitCode {
+    sessions::cli::main()
+}

@@ -8,8 +8,10 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::home::project::Project;
 use crate::model::{Session, Timestamp, tool};
+use crate::search::{self, SearchMode, SearchOptions};
 use crate::text::{Redactor, slug};
 
+pub const ID_PREFIX: &str = "memory/";
 /// A memory is given whole to every session.
 const LARGEST: usize = 1 << 20;
 
@@ -29,6 +31,13 @@ pub struct Memory {
 pub struct Audience {
     folder: Option<String>,
     remote: Option<String>,
+}
+
+impl Memory {
+    /// What stands in a search result in place of a session's id.
+    pub fn id(&self) -> String {
+        format!("{ID_PREFIX}{}", self.name)
+    }
 }
 
 impl Audience {
@@ -88,8 +97,32 @@ pub fn list(folder: &Path) -> Result<Vec<Memory>> {
     Ok(memories)
 }
 
+pub struct MemoryHit {
+    pub memory: Memory,
+    pub snippet: String,
+    pub highlights: Vec<std::ops::Range<usize>>,
+}
+
+/// The files are read each time, since people edit them by hand. A search that is narrowed to sessions finds none.
+pub fn search(folder: &Path, query: &str, options: &SearchOptions, redactor: &Redactor) -> Result<Vec<MemoryHit>> {
+    let SearchOptions { filter, session: None, tool: None, kinds, .. } = options else { return Ok(Vec::new()) };
+    let memories = if kinds.is_empty() && *filter == Default::default() { list(folder)? } else { Vec::new() };
+    if memories.is_empty() {
+        return Ok(Vec::new());
+    }
+    let wanted = search::pattern(query, options.mode)?;
+    let unwanted = options.without.iter().map(|word| search::pattern(word, SearchMode::Exact));
+    let unwanted = unwanted.collect::<Result<Vec<_>>>()?;
+    let hit = |memory: Memory| {
+        let is_hit = wanted.is_in(&memory.text) && !unwanted.iter().any(|word| word.is_in(&memory.text));
+        let (snippet, highlights) = is_hit.then(|| wanted.snippet(&redactor.filter(&memory.text)))?;
+        Some(MemoryHit { memory, snippet, highlights })
+    };
+    Ok(memories.into_iter().filter_map(hit).take(options.limit).collect())
+}
+
 pub fn find(folder: &Path, name: &str) -> Result<Memory> {
-    let wanted = name.trim_start_matches("memory/").trim_end_matches(".md");
+    let wanted = name.trim_start_matches(ID_PREFIX).trim_end_matches(".md");
     let found = list(folder)?.into_iter().filter(|memory| memory.name == wanted || memory.name == slug(wanted));
     let found = found.min_by_key(|memory| memory.name != wanted);
     found.ok_or_else(|| Error::refused(format!("there is no memory \"{name}\""), "`sessions memory list` shows them"))

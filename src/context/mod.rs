@@ -3,6 +3,7 @@
 pub mod compact;
 mod digest;
 pub mod events;
+pub mod label;
 pub mod memory;
 pub mod record;
 pub mod snapshot;

@@ -24,6 +24,12 @@ pub struct NewSession {
     pub(crate) user_home: Option<PathBuf>,
 }
 
+impl NewSession {
+    pub(crate) fn here(environment: &crate::home::Environment) -> Self {
+        Self { cwd: Some(environment.cwd.clone()), user_home: environment.user_home(), ..Self::default() }
+    }
+}
+
 pub fn header(new: &NewSession) -> Header {
     let (mut header, now) = (Header::new(Agent::Sessions, &uuid::Uuid::new_v4().to_string()), Timestamp::now());
     header.span(now);

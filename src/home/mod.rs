@@ -16,9 +16,12 @@ use crate::store::Store;
 pub const DATABASE: &str = "sessions.db";
 pub const CONFIG: &str = "config.toml";
 pub const MEMORIES: &str = "memories";
+/// Holds the page that `open` last showed.
+pub const PAGES: &str = "pages";
 pub const TRASH: &str = "trash";
 
 /// An open archive with what lies beside it.
+#[derive(Clone)]
 pub struct Home {
     pub store: Store,
     pub config: Config,

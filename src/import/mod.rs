@@ -9,7 +9,7 @@ mod scan;
 mod stored;
 
 pub use named::{Ownership, import_backup, import_paths};
-pub use scan::{Scan, import_agents, known_roots};
+pub use scan::{Scan, catch_up, import_agents, known_roots};
 pub use stored::{StoredFiles, reparse};
 
 use crate::agents::Source;

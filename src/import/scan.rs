@@ -52,6 +52,12 @@ fn project_roots(home: &Home, environment: &Environment) -> Result<BTreeSet<(Age
     Ok(known.chain([here]).filter(|root| root.is_absolute()).map(|root| (Agent::Contxt, root)).collect())
 }
 
+/// Imports unless that would mean waiting for another importer, or the database is read-only.
+pub fn catch_up(home: &Home, environment: &Environment, scan: Scan, progress: Progress) -> Result<Option<Report>> {
+    let turn = if home.store.is_read_only() { None } else { home.store.try_turn()? };
+    turn.as_ref().map(|_| import_agents(home, environment, scan, progress)).transpose()
+}
+
 pub fn import_agents(home: &Home, environment: &Environment, scan: Scan, progress: Progress) -> Result<Report> {
     let (mut report, mut roots) = (Report::default(), known_roots(home, environment)?);
     let sources = discover(home, &roots, &mut report)?;

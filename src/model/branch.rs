@@ -71,6 +71,12 @@ impl Transcript {
         runs
     }
 
+    /// The last message before the prompt that follows this one, or `None` in the last turn.
+    pub fn end_of_turn(&self, prompt: u32) -> Option<u32> {
+        let turn: Vec<_> = self.branch().into_iter().skip_while(|message| message.number != prompt).collect();
+        turn.windows(2).find(|pair| pair[1].kind == Kind::Prompt).map(|pair| pair[0].number)
+    }
+
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Message> {
         self.messages.iter().filter(move |message| message.kind == kind)
     }

@@ -46,6 +46,14 @@ pub(crate) struct Skipped {
     pub unknown: BTreeMap<String, u64>,
 }
 
+impl std::fmt::Display for Skipped {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let invalid = (self.invalid > 0).then(|| format!("{} invalid", self.invalid));
+        let unknown = self.unknown.iter().map(|(kind, count)| format!("{count} of unknown type {kind}"));
+        f.write_str(&invalid.into_iter().chain(unknown).collect::<Vec<_>>().join(", "))
+    }
+}
+
 impl Skipped {
     const MOST_TYPES: usize = 32;
 
@@ -237,6 +245,6 @@ impl Session {
     }
 
     pub(crate) fn project_name(&self) -> &str {
-        self.project().map_or("", super::tool::file_name)
+        self.project().map_or("-", super::tool::file_name)
     }
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Message, Session};
+use crate::context::memory::{Memory, MemoryHit};
+use crate::model::{Agent, Message, Session, Tokens};
 use crate::search::{Hit, SearchResult};
 
 pub fn session(session: &Session) -> Value {
@@ -37,6 +38,28 @@ pub fn result(result: &SearchResult) -> Value {
     let mut object = session(&result.session);
     (object["match"], object["hits"]) = (json!(result.fit.to_string()), result.hits.iter().map(hit).collect());
     object
+}
+
+pub fn memory(memory: &Memory) -> Value {
+    json!({
+        "name": memory.name,
+        "path": memory.path.to_string_lossy(),
+        "project": memory.project,
+        "bytes": memory.bytes,
+        "modified": memory.modified,
+        "text": memory.text,
+    })
+}
+
+/// Shaped as a session's result, so that one loop reads both.
+pub fn memory_hit(MemoryHit { memory, snippet, .. }: &MemoryHit) -> Value {
+    let hit = json!({ "message": 0, "kind": "memory", "time": memory.modified, "snippet": snippet, "subagent": null });
+    json!({
+        "id": memory.id(), "native_id": memory.name, "agent": Agent::Sessions, "title": memory.name,
+        "project": memory.project, "cwd": null, "branch": null, "model": null, "started": memory.modified,
+        "last_active": memory.modified, "messages": 0, "compactions": 0, "events": 0, "parent": null, "relation": null,
+        "pinned": false, "foreign": false, "tokens": Tokens::default(), "match": "exact", "hits": [hit],
+    })
 }
 
 pub fn message(message: &Message) -> Value {

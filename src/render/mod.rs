@@ -8,6 +8,7 @@ pub mod json;
 mod markdown;
 mod page;
 mod prose;
+pub mod screen;
 pub mod text;
 
 use std::io::Write;

@@ -145,3 +145,8 @@ pub fn undo(operation: &Operation, forced: bool) -> Result<usize> {
     files::write(&operation.folder.join(MARKER), "")?;
     roll_back(operation, forced)
 }
+
+pub fn rewound_files(operation: &Operation) -> Result<Vec<PathBuf>> {
+    let paths = |journal: Journal| journal.files.iter().map(|entry| journal.project.join(&entry.path)).collect();
+    Ok(Journal::of(operation)?.map(paths).unwrap_or_default())
+}

@@ -10,4 +10,4 @@ mod place;
 pub mod restore;
 pub mod rewind;
 
-pub use journal::{recover, undo};
+pub use journal::{recover, rewound_files, undo};

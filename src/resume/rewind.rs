@@ -12,6 +12,17 @@ pub struct Point<'a> {
     pub index: usize,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Scope {
+    #[default]
+    Conversation,
+    Code,
+    Both,
+    Summarize,
+    #[value(alias = "summarize_up_to")]
+    SummarizeUpTo,
+}
+
 impl<'a> Point<'a> {
     pub fn at(transcript: &'a Transcript, number: u32) -> Result<Self> {
         let prompt = transcript.numbered(number)?;

@@ -103,6 +103,7 @@ fn erase(home: &Home, ids: &[SessionId]) -> Result<Vec<String>> {
         }
     }
     trash::sweep(home)?;
+    files::remove(&crate::home::beside(home.store.path(), crate::home::PAGES))?;
     // These are copies of the whole archive, made in case a migration failed. None did, or we would not be running.
     home.store.migration_copies()?.iter().try_for_each(|copy| files::remove(copy))?;
     if files::name_of(home.store.path()) == crate::home::DATABASE {

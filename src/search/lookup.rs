@@ -1,10 +1,13 @@
 //! What a person means by a SESSION.
 
+use std::path::{Component, Path};
+
+use super::{SearchMode, SearchOptions};
 use crate::error::{Error, Result};
 use crate::home::Environment;
 use crate::home::project::Project;
 use crate::model::{Agent, Filter, Session, SessionId};
-use crate::store::{Db, Depth};
+use crate::store::{Db, Depth, Store};
 use crate::text::{Redactor, one_line};
 
 const MOST_CANDIDATES: usize = 10;
@@ -53,6 +56,40 @@ pub fn loosely(db: &Db, wanted: &str) -> Result<Session> {
         }
         other => other,
     }
+}
+
+/// A `SESSION[:N]`. A name may itself end in a colon and digits. Number 0, a hit in the title, is the session.
+pub fn reference(db: &Db, wanted: &str) -> Result<(Session, Option<u32>)> {
+    let split = wanted.trim().rsplit_once(':').and_then(|(session, number)| Some((session, number.parse().ok()?)));
+    match split {
+        Some((session, number)) if db.sessions_named(wanted)?.is_empty() => {
+            Ok((loosely(db, session)?, Some(number).filter(|number| *number > 0)))
+        }
+        _ => Ok((loosely(db, wanted)?, None)),
+    }
+}
+
+/// Also by words that only one session holds.
+pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
+    let found = loosely(&store.read()?, wanted);
+    match found {
+        Err(Error::NotFound(_)) if !looks_like_id(wanted.trim()) => {
+            let options = SearchOptions { mode: SearchMode::Exact, ..SearchOptions::default() };
+            let found = super::search(store, wanted, &options, &Redactor::verbatim())?;
+            only(wanted, found.results.into_iter().map(|result| result.session).collect())
+        }
+        other => other,
+    }
+}
+
+/// Selects a project by its name, or by any folder in it.
+pub fn project(environment: &Environment, given: &Path) -> Filter {
+    let is_name = matches!(given.components().collect::<Vec<_>>()[..], [Component::Normal(name)] if name != "~");
+    let folder = environment.resolve(given);
+    if !is_name && folder.is_dir() {
+        return Project::of(&folder, environment.user_home().as_deref()).filter();
+    }
+    Filter { project: Some(if is_name { given.components().collect() } else { folder }), ..Filter::default() }
 }
 
 fn looks_like_id(text: &str) -> bool {

@@ -122,6 +122,33 @@ pub(crate) struct Found {
     pub has_more: bool,
 }
 
+impl Hit {
+    /// The session that has the message: the result's own, or one of its sub-agents.
+    pub(crate) fn holder(&self, result: &SearchResult) -> SessionId {
+        self.subagent.unwrap_or(result.session.id())
+    }
+
+    /// As `show` takes it.
+    pub(crate) fn reference(&self, result: &SearchResult) -> String {
+        format!("{}:{}", self.holder(result).short(), self.message)
+    }
+}
+
+impl Found {
+    /// How the query was loosened, for whoever asked.
+    pub fn remarks(&self) -> Vec<String> {
+        let corrected = |(typed, searched): &_| format!("\"{typed}\" is in no session; searched for \"{searched}\".");
+        let mut remarks: Vec<_> = self.corrections.iter().map(corrected).collect();
+        remarks.extend(self.missing.iter().map(|word| format!("\"{word}\" is in no session.")));
+        match self.results.iter().position(|result| result.fit == MatchKind::Relaxed) {
+            Some(0) => remarks.push("The query was relaxed: these have some of the words.".into()),
+            Some(_) => remarks.push("The query was relaxed: later results have only some of the words.".into()),
+            None => {}
+        }
+        remarks
+    }
+}
+
 /// The query as it was typed, for looking through text that is not in the index.
 pub(crate) fn pattern(text: &str, mode: SearchMode) -> Result<Pattern> {
     if text.trim().is_empty() {

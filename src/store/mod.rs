@@ -3,6 +3,7 @@
 //! A [`Db`] reads. A [`Writer`] applies [`Change`]s, and is the one way in for imports, appends, undo and sync.
 
 mod columns;
+mod excerpts;
 mod facts;
 mod index;
 mod links;
@@ -32,7 +33,6 @@ pub use originals::{Chunk, Original, OriginalId};
 pub use removal::{Removal, Tombstone};
 pub use sessions::{Depth, SessionRow};
 pub use state::{Fingerprint, SourceState};
-pub use stats::{Group, Totals};
 pub use texts::{Encoder, Prepared, TextId, decompress};
 pub use writer::{Change, Lane, Tally, Writer};
 
@@ -43,6 +43,7 @@ use crate::files;
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// A pool of connections to one database file.
+#[derive(Clone)]
 pub struct Store {
     pool: r2d2::Pool<SqliteConnectionManager>,
     path: PathBuf,

@@ -5,24 +5,7 @@ use rusqlite::params_from_iter;
 use super::sessions::condition;
 use super::{Db, Depth};
 use crate::error::Result;
-use crate::model::{Filter, SessionId, Timestamp, Tokens};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Group {
-    Agent,
-    Project,
-    Model,
-}
-
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
-pub struct Totals {
-    pub sessions: u64,
-    pub messages: u64,
-    pub tokens: Tokens,
-    /// Compressed originals and texts. What two sessions share counts for both.
-    pub bytes: u64,
-}
+use crate::model::{Filter, SessionId, Timestamp};
 
 impl Db {
     /// The bytes that each session's originals and texts take, without the index.

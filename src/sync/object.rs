@@ -7,7 +7,6 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use age::secrecy::ExposeSecret;
-use age::x25519::Identity;
 
 use super::{Outcome, Remote};
 use crate::bundle::originals::digest_of;
@@ -15,20 +14,27 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::Digest;
 
-/// An age identity, the same on every machine.
-pub struct Key(Identity);
+/// An age identity file, the same on every machine.
+pub struct Key {
+    identities: Vec<Box<dyn age::Identity + Send + Sync>>,
+    recipients: Vec<Box<dyn age::Recipient + Send>>,
+}
 
 impl Key {
     pub fn load(path: &Path) -> Result<Self> {
         let text = File::open(path).and_then(files::text_of).at(path)?;
-        let identity = text.lines().find_map(|line| line.trim().parse().ok());
-        identity.map(Self).ok_or_else(|| {
+        let lines = text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+        let read = || {
+            let file = age::IdentityFile::from_buffer(lines.as_bytes()).ok()?;
+            Some(Self { recipients: file.to_recipients().ok()?, identities: file.into_identities().ok()? })
+        };
+        read().filter(|key| !key.identities.is_empty()).ok_or_else(|| {
             Error::refused(format!("{} holds no age key", path.display()), "`sessions sync --new-key FILE` makes one")
         })
     }
 
     pub fn create(path: &Path) -> Result<()> {
-        let identity = Identity::generate();
+        let identity = age::pq::Identity::generate();
         files::create_dir(files::folder_of(path))?;
         let mut file = files::private().create_new(true).open(path).at(path)?;
         writeln!(file, "# public key: {}\n{}", identity.to_public(), identity.to_string().expose_secret()).at(path)?;
@@ -131,9 +137,9 @@ impl<'a> Objects<'a> {
         file.rewind().at(&text)?;
         let packed: Box<dyn Read> = match self.key {
             None => Box::new(file),
-            Some(Key(identity)) => {
+            Some(key) => {
                 let opened = age::Decryptor::new_buffered(BufReader::new(file))
-                    .and_then(|sealed| sealed.decrypt([identity as _].into_iter()));
+                    .and_then(|sealed| sealed.decrypt(key.identities.iter().map(|identity| &**identity as _)));
                 let refusal = |cause| {
                     Error::refused(
                         format!("{} cannot be decrypted ({cause})", self.remote),
@@ -155,9 +161,9 @@ impl<'a> Objects<'a> {
             packed.into_inner().map_err(io::IntoInnerError::into_error).and_then(zstd::Encoder::finish).at(path)?;
             Ok::<_, Error>(value)
         };
-        let Some(Key(identity)) = self.key else { return compress(&mut file).map(|value| (file, value)) };
-        let encryptor =
-            age::Encryptor::with_recipients([&identity.to_public() as _].into_iter()).map_err(io::Error::other);
+        let Some(key) = self.key else { return compress(&mut file).map(|value| (file, value)) };
+        let encryptor = age::Encryptor::with_recipients(key.recipients.iter().map(|recipient| &**recipient as _))
+            .map_err(io::Error::other);
         let mut sealed = encryptor.and_then(|encryptor| encryptor.wrap_output(file)).at(path)?;
         let value = compress(&mut sealed)?;
         Ok((sealed.finish().at(path)?, value))

@@ -16,7 +16,7 @@ const RULES: &[(&str, &str)] = &[
         "private key",
         r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\x00-\xff]*?-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+)",
     ),
-    ("age key", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
+    ("age key", r"AGE-SECRET-KEY-(?:PQ-)?1[A-Z0-9]{50,}"),
     ("AWS key", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
     ("GitHub token", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}"),
     ("GitLab token", r"glpat-[\w-]{20,}"),

@@ -1,0 +1,154 @@
+//! The terminal or pipe: results to stdout, everything else to stderr.
+
+use std::cell::OnceCell;
+use std::fmt::Display;
+use std::io::{self, BufRead, IsTerminal, Write};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anstyle::{AnsiColor, Style};
+use clap::ColorChoice;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::error::{At, Result};
+use crate::home::Environment;
+use crate::render::json;
+use crate::text::clean;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const ID: Style = AnsiColor::Cyan.on_default();
+pub const MATCH: Style = AnsiColor::Red.on_default().bold();
+
+pub struct Console {
+    /// Whether stdout is one.
+    pub is_terminal: bool,
+    pub is_styled: bool,
+    pub width: usize,
+    height: usize,
+    pager: Vec<String>,
+}
+
+impl Console {
+    pub fn new(color: ColorChoice, environment: &Environment) -> Self {
+        let is_terminal = io::stdout().is_terminal();
+        let is_capable = is_terminal && environment.text("TERM").as_deref() != Some("dumb");
+        let is_styled = match color {
+            ColorChoice::Auto => is_capable && environment.variable("NO_COLOR").is_none(),
+            choice => choice == ColorChoice::Always,
+        };
+        let size = is_terminal.then(ratatui::crossterm::terminal::size).and_then(io::Result::ok);
+        let (width, height) = size.filter(|(width, _)| *width > 0).unwrap_or((80, 24));
+        let pager = environment.text("SESSIONS_PAGER").or(environment.text("PAGER")).unwrap_or("less".into());
+        let pager = shlex::split(&pager).filter(|_| is_capable).unwrap_or_default();
+        Self { is_terminal, is_styled, width: usize::from(width).max(40), height: height.into(), pager }
+    }
+
+    pub fn paint(&self, style: Style, text: impl Display) -> String {
+        if self.is_styled { format!("{style}{text}{style:#}") } else { text.to_string() }
+    }
+
+    /// Writes text whose users' parts were cleaned already.
+    pub fn print(&self, text: &str) -> Result<()> {
+        let choice = if self.is_styled { anstream::ColorChoice::Always } else { anstream::ColorChoice::AlwaysAnsi };
+        let mut out = anstream::AutoStream::new(io::stdout().lock(), choice);
+        out.write_all(text.as_bytes()).and_then(|()| out.flush()).at("stdout")
+    }
+
+    pub fn line(&self, text: impl Display) -> Result<()> {
+        self.print(&format!("{}\n", clean(&text.to_string())))
+    }
+
+    pub fn json(&self, values: impl IntoIterator<Item = serde_json::Value>) -> Result<()> {
+        self.print(&values.into_iter().map(|value| json::line(&value) + "\n").collect::<String>())
+    }
+
+    /// Like [`Self::print`], through the pager if it is more than a screen. Hold no read transaction meanwhile.
+    pub fn page(&self, text: &str) -> Result<()> {
+        let is_long = || text.lines().nth(self.height.saturating_sub(2)).is_some();
+        let Some((program, arguments)) = self.pager.split_first().filter(|_| is_long()) else {
+            return self.print(text);
+        };
+        let less = std::env::var_os("LESS").map_or("FRX".into(), |own| own.to_string_lossy().into_owned() + " -R");
+        let Ok(mut pager) = Command::new(program).args(arguments).env("LESS", less).stdin(Stdio::piped()).spawn()
+        else {
+            return self.print(text);
+        };
+        // The reader may leave before the end.
+        let _ = pager.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+        pager.wait().map(drop).at(program)
+    }
+
+    pub fn can_ask(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    pub fn can_pick(&self) -> bool {
+        self.is_terminal && io::stdin().is_terminal()
+    }
+
+    pub fn ask(&self, question: &str) -> Result<String> {
+        write!(io::stderr(), "{} ", clean(question)).at("stderr")?;
+        let mut answer = String::new();
+        io::stdin().lock().read_line(&mut answer).at("stdin")?;
+        Ok(answer.trim().into())
+    }
+}
+
+/// A line on stderr. If that is closed there is nobody left to tell.
+pub fn note(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{}\n", clean(&text.to_string())).as_bytes());
+}
+
+pub fn warn(text: impl Display) {
+    note(format!("sessions: warning: {text}"));
+}
+
+/// The words given, or else all of stdin.
+pub fn words_or_stdin(words: &[String]) -> Result<String> {
+    match words {
+        [] if !io::stdin().is_terminal() => crate::files::text_of(io::stdin()).at("stdin"),
+        [dash] if dash == "-" => crate::files::text_of(io::stdin()).at("stdin"),
+        _ => Ok(words.join(" ")),
+    }
+}
+
+/// A progress bar that appears only once the work has proved slow.
+pub struct Meter {
+    template: String,
+    started: Instant,
+    bar: OnceCell<ProgressBar>,
+}
+
+impl Meter {
+    const QUIET: Duration = Duration::from_millis(250);
+
+    pub fn of_bytes(label: &str) -> Self {
+        Self::new(format!("{label} {{wide_bar}} {{decimal_bytes}} of {{decimal_total_bytes}}, {{eta}} left"))
+    }
+
+    pub fn of_items(label: &str) -> Self {
+        Self::new(format!("{label} {{wide_bar}} {{pos}} of {{len}}"))
+    }
+
+    fn new(template: String) -> Self {
+        Self { template, started: Instant::now(), bar: OnceCell::new() }
+    }
+
+    pub fn report(&self) -> impl Fn(u64, u64) {
+        |done, total| {
+            if self.started.elapsed() > Self::QUIET {
+                let style = || ProgressStyle::with_template(&self.template).unwrap_or(ProgressStyle::default_bar());
+                let bar = self.bar.get_or_init(|| ProgressBar::new(total).with_style(style()));
+                bar.set_length(total);
+                bar.set_position(done);
+            }
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.bar.get().map(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,33 @@
+//! Names and pins. Each carries its time, so that machines agree on the latest.
+
+use crate::error::{Error, Result};
+use crate::model::{Session, SessionId, Timestamp};
+use crate::store::Store;
+use crate::text::one_line;
+
+const LONGEST_NAME: usize = 200;
+
+/// `None` for a blank one.
+pub fn checked_name(name: &str) -> Result<Option<String>> {
+    let name = Some(one_line(name)).filter(|name| !name.is_empty());
+    if name.as_ref().is_some_and(|name| name.chars().count() > LONGEST_NAME) {
+        return Err(Error::refused(format!("a name has at most {LONGEST_NAME} characters"), ""));
+    }
+    Ok(name)
+}
+
+/// A blank name takes the name away.
+pub fn rename(store: &Store, id: SessionId, name: &str) -> Result<Session> {
+    let name = checked_name(name)?;
+    store.write(|writer| {
+        writer.edit(id, |header| header.name.set(name, Timestamp::now()))?;
+        writer.session(id)
+    })
+}
+
+pub fn pin(store: &Store, id: SessionId, is_pinned: bool) -> Result<Session> {
+    store.write(|writer| {
+        writer.edit(id, |header| header.pinned.set(is_pinned, Timestamp::now()))?;
+        writer.session(id)
+    })
+}
