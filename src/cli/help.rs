@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use clap::CommandFactory;
+use clap::error::ErrorKind;
 
 use super::Cli;
 use crate::error::Error;
@@ -41,7 +42,10 @@ pub fn command() -> clap::Command {
 }
 
 pub fn usage_error(mistake: &clap::Error) -> Error {
-    let text = mistake.render().to_string();
+    // clap suggests a command for a mistyped one only where no positional argument could be meant.
+    let without_positional = command().mut_arg("arguments", |arguments| arguments.last(false).long("arguments"));
+    let of_command = without_positional.try_get_matches().err().filter(|it| it.kind() == ErrorKind::InvalidSubcommand);
+    let text = of_command.as_ref().unwrap_or(mistake).render().to_string();
     let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     let end = lines.iter().position(|line| line.starts_with("Usage:") || line.starts_with("For more information"));
     let (tips, problem): (Vec<&str>, Vec<&str>) =

@@ -35,7 +35,15 @@ pub struct Place {
     pub text: TextId,
     pub session: SessionRow,
     is_exact: bool,
+    is_title: bool,
     score: f32,
+}
+
+impl Place {
+    /// A title is on the page anyway, so any message makes a better hit.
+    fn worth(&self) -> (bool, bool, f32) {
+        (self.is_exact, !self.is_title, self.score)
+    }
 }
 
 pub struct Ranked {
@@ -57,13 +65,14 @@ impl Ranked {
     }
 
     fn add(&mut self, found: &Match, session: SessionRow, kind: Kind, most_hits: usize) {
-        let place = Place { text: found.text, session, is_exact: found.is_exact, score: found.score * weight(kind) };
+        let (is_title, score) = (kind == Kind::Title, found.score * weight(kind));
+let place = Place { text: found.text, session, is_exact: found.is_exact, is_title, score };
         (self.words, self.score) = (self.words | found.words, self.score.max(place.score));
         (self.is_exact, self.has_phrase) = (self.is_exact || found.is_exact, self.has_phrase || found.is_phrase);
         for (bit, counts) in self.counts.iter_mut().enumerate().filter(|(bit, _)| found.words >> bit & 1 == 1) {
             counts[usize::from(!kind.is_dialogue())] += if found.repeated >> bit & 1 == 1 { REPEATS } else { 1.0 };
         }
-        let at = self.best.partition_point(|held| (held.is_exact, held.score) >= (place.is_exact, place.score));
+        let at = self.best.partition_point(|held| held.worth() >= place.worth());
         if at < most_hits && !self.best.iter().any(|held| (held.text, held.session) == (place.text, place.session)) {
             self.best.insert(at, place);
             self.best.truncate(most_hits);
@@ -90,6 +99,9 @@ pub fn rank(scope: &mut Scope, matches: &Matches, options: &SearchOptions) -> Re
         session.score *= 1.0 + RECENCY_BONUS * (-days / RECENCY_DAYS).exp();
         if session.is_exact {
             session.best.retain(|place| place.is_exact);
+        }
+        if session.best.iter().any(|place| !place.is_title) {
+            session.best.retain(|place| !place.is_title);
         }
     }
     let is_loose = is_loose(matches, &sessions);

@@ -39,7 +39,7 @@ impl<'a> Scope<'a> {
         let (allowed, family) = (rows.map(HashSet::from_iter), options.session.map(family).transpose()?);
         let mut scope = Self { db, options, nodes, has_all_nodes, allowed, family, unwanted_sessions, unwanted_texts };
         for query in options.without.iter().map(|word| Query::parse(word)).filter(|query| !query.clauses.is_empty()) {
-            db.each_match(&query.all(), |text| drop(scope.unwanted_texts.insert(text)))?;
+            db.each_match(&query.all(), |text| _ = scope.unwanted_texts.insert(text))?;
         }
         if !scope.is_one_session() {
             let (mut facts, mut texts) = (FactReader::new(db), Vec::from_iter(scope.unwanted_texts.drain()));
@@ -79,7 +79,7 @@ impl<'a> Scope<'a> {
         }
         if !self.has_all_nodes {
             self.has_all_nodes = self.nodes.len() >= MOST_LOOKUPS;
-            self.db.each_node((!self.has_all_nodes).then_some(row), |row, node| drop(self.nodes.insert(row, node)))?;
+            self.db.each_node((!self.has_all_nodes).then_some(row), |row, node| _ = self.nodes.insert(row, node))?;
         }
         Ok(self.nodes.get(&row).copied())
     }

@@ -38,7 +38,8 @@ impl Db {
     /// Each with the number of the last message that changed it.
     pub fn changed_files(&self, id: SessionId) -> Result<BTreeMap<String, u32>> {
         let sql = "SELECT c.path, max(m.number) FROM file_changes c
-            JOIN messages m ON m.session = c.session AND m.key = c.message WHERE c.session = ? GROUP BY c.path";
+            JOIN messages m ON m.session = c.session AND m.key = c.message WHERE c.session = ? AND NOT m.inherited
+            GROUP BY c.path";
         Ok(self.all(sql, [self.row_of(id)?], |row| Ok(row.try_into()?))?.into_iter().collect())
     }
 }

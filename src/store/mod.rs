@@ -160,6 +160,8 @@ impl Store {
 /// Only settings that do not touch the file: a failure here would stall the pool.
 fn configure(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise a statement whose plan could depend on a parameter is compiled again at every use.
+    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     wait_patiently(connection)
 }
 

@@ -32,7 +32,24 @@ pub fn is_stop_word(folded: &str) -> bool {
 /// Makes the documents that feed the index. Keep one for each thread: it remembers stems.
 #[derive(Default)]
 pub struct Analyzer {
-    stems: HashMap<Box<str>, Box<str>>,
+    /// Words of up to 25 letters, packed into numbers, so that a lookup follows no pointer.
+    stems: HashMap<u128, Ending>,
+}
+
+/// A stem, as the length that it shares with its word and the letters that follow that.
+#[derive(Clone, Copy)]
+struct Ending {
+    shared: u8,
+    letters: [u8; 7],
+}
+
+impl Ending {
+    fn of(word: &str) -> Self {
+        let stem = stem(word);
+        let (shared, mut letters) = (word.bytes().zip(stem.bytes()).take_while(|(a, b)| a == b).count(), [0; 7]);
+        letters.iter_mut().zip(stem.bytes().skip(shared)).for_each(|(slot, letter)| *slot = letter);
+        Self { shared: shared as u8, letters }
+    }
 }
 
 impl Analyzer {
@@ -67,15 +84,17 @@ impl Analyzer {
     fn push_stem(&mut self, folded: &str, out: &mut String) {
         if !has_stem(folded) {
             out.push_str(folded);
-        } else if let Some(known) = self.stems.get(folded) {
-            out.push_str(known);
+        } else if folded.len() > 25 {
+            out.push_str(&stem(folded));
         } else {
             if self.stems.len() >= Self::MOST_STEMS {
                 self.stems.clear();
             }
-            let stemmed = stem(folded);
-            out.push_str(&stemmed);
-            self.stems.insert(folded.into(), stemmed.into());
+            let key = folded.bytes().fold(0, |key, letter| key << 5 | u128::from(letter & 31));
+            let ending = *self.stems.entry(key).or_insert_with(|| Ending::of(folded));
+            out.push_str(&folded[..ending.shared.into()]);
+            out.extend(ending.letters.into_iter().take_while(|letter| *letter != 0).map(char::from));
         }
     }
 }
+

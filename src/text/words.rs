@@ -85,7 +85,10 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
             end += language_suffix(&bytes[start..]);
             self.emit(start..end, Role::Part);
         } else {
-            let is_inside = |c: char| c == '_' || is_combining_mark(c) || (c.is_alphanumeric() && !is_unspaced(c));
+            let is_inside = |c: char| match c {
+                '\0'..='\x7f' => c == '_' || c.is_ascii_alphanumeric(),
+                _ => is_combining_mark(c) || (!is_unspaced(c) && c.is_alphanumeric()),
+            };
             end = text[start..]
                 .char_indices()
                 .skip(1)

@@ -1,0 +1,50 @@
+//! Backups, and getting sessions back from them.
+
+use crate::support::*;
+
+#[test]
+fn a_backup_is_a_home_and_brings_back_what_was_pruned() {
+    let mut sandbox = Sandbox::with_samples();
+    sandbox.ok(&["memory", "add", "--name", "style", "short commits"]);
+    // As under cron.
+    sandbox.variables.truncate(1);
+    let backup = sandbox.line(&["backup", &sandbox.path("backups")]);
+    let state = sandbox.state();
+    assert!(state.len() > 30);
+    sandbox.ok(&["prune", "--keep-last", "0", "--permanent", "--yes"]);
+    sandbox.ok(&["memory", "rm", "style"]);
+    sandbox.ok(&["import", &backup]);
+    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.line(&["memory", "show", "style"]), "short commits");
+    lacks(&sandbox.ok(&["check"]), "never;");
+
+    let mut other = Sandbox::new();
+    other.ok(&["import", &backup]);
+    assert_eq!(other.state(), state);
+    other.set("SESSIONS_HOME", backup);
+    assert_eq!(other.state(), state);
+    other.assert_sound();
+}
+
+#[test]
+fn rotation_touches_only_this_archives_backups() {
+    let (sandbox, other) = (Sandbox::new(), Sandbox::new());
+    let folder = sandbox.path("backups");
+    write(&sandbox.home.join("backups/notes.txt"), "mine");
+    other.ok(&["new"]);
+    sandbox.ok(&["new"]);
+    let theirs = other.line(&["backup", &folder]);
+    let ours = [(); 4].map(|()| sandbox.line(&["backup", &folder, "--keep", "2"]));
+    assert_eq!(ours.map(|path| std::fs::exists(path).unwrap()), [false, false, true, true]);
+    assert!(std::fs::exists(theirs).unwrap() && sandbox.home.join("backups/notes.txt").exists());
+    let quiet = sandbox.run(&["backup", &folder, "--quiet"]);
+    assert_eq!((quiet.code, quiet.out + &quiet.err), (0, String::new()));
+}
+
+#[test]
+fn in_the_wrong_home_backup_and_prune_fail_and_create_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["backup", "out"]).fails("no archive");
+    sandbox.run(&["prune", "--keep-last", "1"]).fails("no archive");
+    assert!(contents(&sandbox.home).is_empty());
+}

@@ -1,0 +1,37 @@
+//! The product from outside: the binary in a sealed environment, and the library through its public items.
+//!
+//! Ignored tests need other programs or other people's data. `.ci/run` provides those, and runs them.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![cfg(all(unix, feature = "cli"))]
+
+mod support;
+
+mod agents;
+mod backup;
+mod bad_input;
+mod clients;
+mod command_line;
+mod concurrency;
+mod crashes;
+mod docs;
+mod export;
+mod hooks;
+mod import;
+mod install;
+mod library;
+mod mcp;
+mod memory;
+mod model;
+mod pages;
+mod picker;
+mod recording;
+mod releases;
+mod repair;
+mod resume;
+mod retention;
+mod rewind;
+mod samples;
+mod search;
+mod secrets;
+mod setup;
+mod sync;
