@@ -66,7 +66,7 @@ impl Ranked {
 
     fn add(&mut self, found: &Match, session: SessionRow, kind: Kind, most_hits: usize) {
         let (is_title, score) = (kind == Kind::Title, found.score * weight(kind));
-let place = Place { text: found.text, session, is_exact: found.is_exact, is_title, score };
+        let place = Place { text: found.text, session, is_exact: found.is_exact, is_title, score };
         (self.words, self.score) = (self.words | found.words, self.score.max(place.score));
         (self.is_exact, self.has_phrase) = (self.is_exact || found.is_exact, self.has_phrase || found.is_phrase);
         for (bit, counts) in self.counts.iter_mut().enumerate().filter(|(bit, _)| found.words >> bit & 1 == 1) {

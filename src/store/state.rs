@@ -67,8 +67,12 @@ impl Writer {
 
     /// Saves nothing for a session whose tombstone was lifted while its source was being passed over.
     pub(super) fn save_source(&mut self, state: &SourceState) -> Result<()> {
-        let sql = "INSERT INTO sources SELECT ?1, ?2, ?3, ?4 WHERE ?3 IS NULL
-                   OR EXISTS (SELECT 1 FROM sessions WHERE id = ?3) OR EXISTS (SELECT 1 FROM tombstones WHERE id = ?3)
+        // Not one `INSERT … SELECT`: that opens a savepoint, at which FTS5 writes out all that it has buffered.
+        let known = "SELECT 1 FROM sessions WHERE id = ?1 UNION ALL SELECT 1 FROM tombstones WHERE id = ?1";
+        if state.session.is_some() && self.value::<bool>(known, [state.session])?.is_none() {
+            return Ok(());
+        }
+        let sql = "INSERT INTO sources VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT DO UPDATE SET fingerprint = ?2, session = ?3, refused = ?4";
         self.execute(sql, (state.key, state.fingerprint, state.session, state.refused)).map(drop)
     }

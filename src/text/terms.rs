@@ -17,7 +17,18 @@ pub fn stem(folded: &str) -> Cow<'_, str> {
 }
 
 fn has_stem(folded: &str) -> bool {
-    folded.len() > 2 && folded.bytes().all(|byte| byte.is_ascii_lowercase())
+    // Every suffix that the stemmer knows ends in one of these. Most words do not, and are spared the lookup.
+    let may_have_suffix = matches!(
+        folded.as_bytes(),
+        [_, _, .., b's' | b'e' | b'y' | b'i']
+            | [_, .., b'e', b'd' | b'r']
+            | [_, .., b'n', b'g' | b't']
+            | [_, .., b'a' | b'u' | b'l', b'l']
+            | [_, .., b'o', b'r' | b'n']
+            | [_, .., b'i', b'c']
+            | [_, .., b's', b'm']
+    );
+    may_have_suffix && folded.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 /// Words that say nothing about a text's subject. They are indexed and matched, but do not rank.
@@ -98,3 +109,27 @@ impl Analyzer {
     }
 }
 
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const SUFFIXES: &str =
+        "(|s|ies|ed|eed|ing|ly|y|ational|ization|fulness|ement|ant|ism|ic|ion|ator|er|ful|ll|al|iti)";
+
+    proptest! {
+        #![proptest_config(crate::seeded(4000))]
+
+        #[test]
+        fn shortcuts_give_the_stemmers_own_stem(
+            start in "[a-z]{3,20}",
+            suffix in proptest::string::string_regex(SUFFIXES).unwrap(),
+        ) {
+            let word = start + &suffix;
+            let wanted = Stemmer::create(Algorithm::English).stem(&word);
+            prop_assert_eq!(&stem(&word), &wanted);
+            prop_assert_eq!(Analyzer::default().document(&word, false), format!("{wanted} "));
+        }
+    }
+}

@@ -28,7 +28,8 @@ fn edgecrab_destroying_its_history_loses_and_doubles_nothing() {
     let sandbox = Sandbox::with_samples();
     let before = sandbox.json(&["load", "--full", ID]);
     let agent = Connection::open(sandbox.home.join(".edgecrab/state.db")).unwrap();
-    let summary = "[CONTEXT COMPACTION] Earlier turns were summarised to reclaim context window space.\n\nBounds were fixed.";
+    let summary =
+        "[CONTEXT COMPACTION] Earlier turns were summarised to reclaim context window space.\n\nBounds were fixed.";
     agent
         .execute_batch(&format!(
             "CREATE TEMP TABLE kept AS SELECT * FROM messages WHERE session_id = '{ID}' ORDER BY id DESC LIMIT 2;
@@ -39,7 +40,8 @@ fn edgecrab_destroying_its_history_loses_and_doubles_nothing() {
         ))
         .unwrap();
     // The agent's connection stays open, as while it runs.
-    let (summaries, after): (Vec<_>, Vec<_>) = sandbox.json(&["load", "--full", ID]).into_iter().partition(|m| m["kind"] == "summary");
+    let (summaries, after): (Vec<_>, Vec<_>) =
+        sandbox.json(&["load", "--full", ID]).into_iter().partition(|m| m["kind"] == "summary");
     assert_eq!(field(&after, "text"), [field(&before, "text"), vec!["And now?"]].concat());
     assert_eq!(summaries.len(), 1);
     has(text(&summaries[0]["text"]), "Bounds were fixed.");
@@ -72,7 +74,7 @@ fn opencode_credentials_are_never_copied() {
 fn contxt_is_found_in_the_current_project() {
     let mut sandbox = Sandbox::with_samples();
     sandbox.project = sandbox.home.join("billing");
-    assert_eq!(sandbox.json(&["list", "--agent", "contxt"])[0]["events"], 8);
+    assert_eq!(sandbox.show("69e1daaa")["events"], 8);
 }
 
 #[test]
@@ -95,6 +97,10 @@ fn message_lists_import_as_json_and_as_json_lines() {
         sandbox.ok(&["import", "chat.json"]);
         sandbox.ok(&["import", "chat.json"]);
         assert_eq!(sandbox.ids(&["list"]).len(), 1);
-        assert_eq!(field(&sandbox.json(&["load", "last"]), "kind"), ["prompt", "tool_call", "tool_result"], "{content}");
+        assert_eq!(
+            field(&sandbox.json(&["load", "last"]), "kind"),
+            ["prompt", "tool_call", "tool_result"],
+            "{content}"
+        );
     }
 }

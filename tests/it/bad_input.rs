@@ -9,7 +9,8 @@ fn a_bad_line_costs_only_itself_and_stays_in_the_original() {
     let sandbox = Sandbox::new();
     let chat = Chat::new(&sandbox, 1).turn("one", "a").turn("two", "b").turn("three", "c");
     let [first, a, two, b, three, c] = &chat.lines[..] else { panic!() };
-    let mut bytes = format!("{first}\n{a}\n{{\"type\":\"hologram\"}}\n[1]\n{}{two}\n{b}{three}\n", &a[..40]).into_bytes();
+    let mut bytes =
+        format!("{first}\n{a}\n{{\"type\":\"hologram\"}}\n[1]\n{}{two}\n{b}{three}\n", &a[..40]).into_bytes();
     bytes.extend(b"\xff\xfe\0\0\n".iter().chain(c.as_bytes()).chain(b"\n"));
     write(&chat.path, &bytes);
     let report = sandbox.json(&["import"]).remove(0);
@@ -104,7 +105,10 @@ fn a_compressed_file_that_expands_without_end_is_refused_by_name() {
 #[ignore = "large: run it on a release build"]
 fn a_50_mb_line_imports_whole_and_a_line_over_256_mb_is_refused() {
     let sandbox = Sandbox::new();
-    let long = Chat::new(&sandbox, 1).prompt("dump").shell("cat log", &(noise(1, 50_000).repeat(125) + "capybara"), false).save();
+    let long = Chat::new(&sandbox, 1)
+        .prompt("dump")
+        .shell("cat log", &(noise(1, 50_000).repeat(125) + "capybara"), false)
+        .save();
     let absurd = Chat::saved(&sandbox, 2, &"x ".repeat(135_000_000));
     let ran = sandbox.run(&["import"]);
     assert_eq!(ran.code, 3, "{ran:?}");

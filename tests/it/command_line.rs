@@ -69,7 +69,8 @@ fn a_session_goes_by_id_name_prefix_last_or_title() {
 fn json_has_the_promised_fields() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "hello");
-    let keys = |object: &Value, names: &str| names.split(' ').for_each(|name| assert!(object.get(name).is_some(), "{name}"));
+    let keys =
+        |object: &Value, names: &str| names.split(' ').for_each(|name| assert!(object.get(name).is_some(), "{name}"));
     let result = sandbox.json(&["search", "hello"]).remove(0);
     for session in [&sandbox.json(&["list"])[0], &sandbox.show("last"), &result] {
         keys(session, "id native_id agent title project cwd branch model messages compactions events parent pinned");
@@ -95,7 +96,10 @@ fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
         export last,export last -f text,snapshot last,stats,check,rewind last,memory list,prune --keep-last 0 --dry-run";
     for command in commands.split(',') {
         let ran = sandbox.run(&command.split(' ').collect::<Vec<_>>());
-        assert!(ran.code == 0 && !(ran.out + &ran.err).contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r']), "{command}");
+        assert!(
+            ran.code == 0 && !(ran.out + &ran.err).contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r']),
+            "{command}"
+        );
     }
 }
 
@@ -106,7 +110,9 @@ fn the_home_is_private_and_can_be_moved() {
     for path in files_under(&sandbox.archive()).into_iter().chain([sandbox.archive()]) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
-    for (variable, database) in [("XDG_DATA_HOME", "XDG_DATA_HOME/sessions/sessions.db"), ("SESSIONS_HOME", "SESSIONS_HOME/sessions.db")] {
+    for (variable, database) in
+        [("XDG_DATA_HOME", "XDG_DATA_HOME/sessions/sessions.db"), ("SESSIONS_HOME", "SESSIONS_HOME/sessions.db")]
+    {
         sandbox.set(variable, sandbox.path(variable));
         sandbox.ok(&["new"]);
         assert!(sandbox.home.join(database).exists());
@@ -119,7 +125,10 @@ fn stats_add_up() {
     Chat::saved(&sandbox, 1, "small");
     let large = Chat::new(&sandbox, 30).turn("large", &noise(1, 5000)).turn("more", "ok").save();
     let stats = sandbox.json(&["stats"]).remove(0);
-    assert_eq!([&stats["sessions"], &stats["messages"], &stats["by_model"]["test-model"]["tokens"]["input"]], [2, 6, 30]);
+    assert_eq!(
+        [&stats["sessions"], &stats["messages"], &stats["by_model"]["test-model"]["tokens"]["input"]],
+        [2, 6, 30]
+    );
     assert_eq!(stats["activity"], json!({ "2025-01-01": 2, "2025-01-02": 4 }));
     assert_eq!(stats["largest"][0]["id"], sandbox.show(&large.id)["id"]);
     assert!(sandbox.ok(&["stats"]).lines().all(|line| line.chars().count() <= 80));

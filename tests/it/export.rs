@@ -12,7 +12,9 @@ fn markdown_has_front_matter_turns_diffs_and_marked_compactions() {
     chat.compact("It was grown.").turn("Thanks", "Welcome.").save();
     let markdown = sandbox.ok(&["export", "last"]);
     assert!(markdown.starts_with("---\nid: "), "{markdown}");
-    ["\n## User", "\n## Assistant", "```diff\n", "-size = 1\n+size = 2", "It was grown."].iter().for_each(|part| has(&markdown, part));
+    ["\n## User", "\n## Assistant", "```diff\n", "-size = 1\n+size = 2", "It was grown."]
+        .iter()
+        .for_each(|part| has(&markdown, part));
     let brief = sandbox.ok(&["export", "last", "--brief"]);
     has(&brief, "Grown.");
     lacks(&brief, "size = 2");
@@ -20,7 +22,9 @@ fn markdown_has_front_matter_turns_diffs_and_marked_compactions() {
 
 #[test]
 fn no_content_breaks_out_of_its_place_in_markdown() {
-    for evil in ["```\nopen", "````\n```\n# x", "~~~\nopen", "<!-- open", "<details><script>alert(1)</script>", "<pre>\nopen"] {
+    for evil in
+        ["```\nopen", "````\n```\n# x", "~~~\nopen", "<!-- open", "<details><script>alert(1)</script>", "<pre>\nopen"]
+    {
         let sandbox = Sandbox::new();
         Chat::new(&sandbox, 1).prompt(evil).shell(evil, evil, false).reply(evil).turn("next", "The last word.").save();
         let (markdown, mut is_code, mut is_seen) = (sandbox.ok(&["export", "last"]), false, false);
@@ -29,7 +33,9 @@ fn no_content_breaks_out_of_its_place_in_markdown() {
                 Event::Start(Tag::CodeBlock(_)) => is_code = true,
                 Event::End(TagEnd::CodeBlock) => is_code = false,
                 Event::Text(text) if &*text == "The last word." => is_seen = !is_code,
-                Event::Html(html) | Event::InlineHtml(html) => assert!(!html.contains("script") && !html.contains("open"), "{markdown}"),
+                Event::Html(html) | Event::InlineHtml(html) => {
+                    assert!(!html.contains("script") && !html.contains("open"), "{markdown}")
+                }
                 _ => {}
             }
         }
@@ -88,10 +94,15 @@ fn a_folder_gets_one_file_a_session_whatever_the_titles() {
 #[test]
 fn load_gives_messages_that_an_api_accepts() {
     let sandbox = Sandbox::new();
-    Chat::new(&sandbox, 1).turn("old", &noise(1, 500)).prompt("list").shell("ls", "a.txt", false).reply("One file.").save();
+    Chat::new(&sandbox, 1)
+        .turn("old", &noise(1, 500))
+        .prompt("list")
+        .shell("ls", "a.txt", false)
+        .reply("One file.")
+        .save();
     let openai = sandbox.json(&["load", "last", "--format", "openai", "--budget", "200"]).remove(0);
     assert_eq!(field(items(&openai), "role"), ["user", "assistant", "tool", "assistant"]);
     assert_eq!(openai[1]["tool_calls"][0]["id"], openai[2]["tool_call_id"]);
     let anthropic = sandbox.json(&["load", "last", "--format", "anthropic"]).remove(0);
-    assert_eq!(field(items(&anthropic["messages"]), "role"), ["user", "assistant", "user", "assistant", "user", "assistant"]);
+    assert_eq!(field(items(&anthropic), "role"), ["user", "assistant", "user", "assistant", "user", "assistant"]);
 }

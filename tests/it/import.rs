@@ -10,7 +10,10 @@ fn nothing_is_lost_when_a_source_is_deleted_shortened_or_made_a_stub() {
     let before = sandbox.ok(&["export", "--all"]);
     chats[0].lose();
     write(&chats[1].path, chats[1].lines[..2].join("\n") + "\n");
-    write(&chats[2].path, json!({ "type": "last-prompt", "lastPrompt": "x", "sessionId": chats[2].id }).to_string() + "\n");
+    write(
+        &chats[2].path,
+        json!({ "type": "last-prompt", "lastPrompt": "x", "sessionId": chats[2].id }).to_string() + "\n",
+    );
     sandbox.ok(&["import"]);
     assert_eq!(sandbox.ok(&["export", "--all"]), before);
     assert_eq!(sandbox.ids(&["search", "walrus"]).len(), 3);

@@ -3,7 +3,9 @@
 use crate::support::*;
 
 fn aged(sandbox: &Sandbox, ages: &[i64]) -> Vec<Chat> {
-    let chat = |(n, age): (u32, &i64)| Chat::new(sandbox, n).days_ago(*age).turn(&format!("topic{n}"), &noise(n.into(), 20_000)).save();
+    let chat = |(n, age): (u32, &i64)| {
+        Chat::new(sandbox, n).days_ago(*age).turn(&format!("topic{n}"), &noise(n.into(), 20_000)).save()
+    };
     let chats = (1..).zip(ages).map(chat).collect();
     sandbox.ok(&["import"]);
     chats
@@ -27,7 +29,8 @@ fn a_session_stays_if_any_rule_or_a_pin_keeps_it() {
 fn pruning_shrinks_the_file_spares_the_sources_and_can_be_undone() {
     let sandbox = Sandbox::new();
     let chats = aged(&sandbox, &[1, 100, 200, 300]);
-    let (state, sources, size) = (sandbox.state(), contents(&sandbox.home.join(".claude")), || sandbox.database().metadata().unwrap().len());
+    let (state, sources, size) =
+        (sandbox.state(), contents(&sandbox.home.join(".claude")), || sandbox.database().metadata().unwrap().len());
     let before = size();
     sandbox.ok(&["prune", "--older-than", "90d"]);
     assert!(size() < before / 2, "{} of {before}", size());

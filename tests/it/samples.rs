@@ -5,7 +5,8 @@ use std::path::Path;
 use crate::support::*;
 
 fn expected(name: &str) -> Vec<Value> {
-    let all: Value = serde_json::from_str(&read(&repository().join(format!("tests/data/expected-{name}.json")))).unwrap();
+    let all: Value =
+        serde_json::from_str(&read(&repository().join(format!("tests/data/expected-{name}.json")))).unwrap();
     items(&all["sessions"]).to_vec()
 }
 
@@ -42,7 +43,8 @@ fn claude_code_sessions_agree_with_their_scripts() {
         assert_eq!(tools(&sandbox, id), texts(&wanted["tool_calls"]), "{id}");
         assert_eq!(parent(&sandbox, &session), wanted["parent_session"], "{id}");
         let calls = wanted["own_api_messages"].as_u64().unwrap();
-        let tokens = json!({ "input": calls * 100, "output": calls * 50, "cache_read": calls * 300, "cache_write": calls * 20 });
+        let tokens =
+            json!({ "input": calls * 100, "output": calls * 50, "cache_read": calls * 300, "cache_write": calls * 20 });
         assert_eq!(session["tokens"], tokens, "{id}");
         let files = [items(&wanted["files_changed"]), items(&wanted["abandoned"]["files_changed"])].concat();
         let mut files = field(&files, "path");
@@ -83,7 +85,10 @@ fn other_agents_sessions_agree_with_their_scripts() {
             assert_eq!(tools(&sandbox, id), texts(&wanted["tool_calls"]), "{id}");
         }
         assert_eq!(session["compactions"], wanted["compactions"], "{id}");
-        let names: Vec<_> = texts(&session["files"]).iter().map(|path| path.trim_start_matches(&format!("{}/", session["cwd"].as_str().unwrap_or("")))).collect();
+        let names: Vec<_> = texts(&session["files"])
+            .iter()
+            .map(|path| path.trim_start_matches(&format!("{}/", session["cwd"].as_str().unwrap_or(""))))
+            .collect();
         assert_eq!(names, texts(&wanted["files_changed"]), "{id}");
         assert_eq!(field(items(&session["event_log"]), "type"), texts(&wanted["events"]), "{id}");
     }
@@ -111,7 +116,10 @@ fn importing_again_changes_nothing_and_the_sources_are_untouched() {
 fn one_search_spans_the_agents() {
     let found = Sandbox::with_samples().json(&["search", "trait bounds"]);
     let agents = field(&found, "agent");
-    assert!(["codex", "gemini", "opencode", "hermes", "edgecrab"].iter().all(|agent| agents.contains(agent)), "{agents:?}");
+    assert!(
+        ["codex", "gemini", "opencode", "hermes", "edgecrab"].iter().all(|agent| agents.contains(agent)),
+        "{agents:?}"
+    );
 }
 
 #[test]
@@ -141,7 +149,9 @@ fn check_case(folder: &Path) {
     }
     let markdown = sandbox.ok(&["export", "--all"]);
     texts(&case["export_contains"]).iter().for_each(|part| has(&markdown, part));
-    texts(&case["export_once"]).iter().for_each(|part| assert_eq!(markdown.matches(part).count(), 1, "{part}\n{markdown}"));
+    texts(&case["export_once"])
+        .iter()
+        .for_each(|part| assert_eq!(markdown.matches(part).count(), 1, "{part}\n{markdown}"));
     if folder.ends_with("split-assistant-message") {
         let tokens = &sandbox.show("last")["tokens"];
         assert_eq!((&tokens["input"], &tokens["output"]), (&json!(2100), &json!(100)));
@@ -162,7 +172,8 @@ fn public_transcripts_import_with_no_record_lost() {
         let (sessions, restored) = (sandbox.json(&["list"]), sandbox.path("restored"));
         sandbox.ok(&[&["restore", "--into", &restored], &field(&sessions, "id")[..]].concat());
         let kept = contents(restored.as_ref());
-        for (name, bytes) in contents(&home).iter().filter(|(name, _)| name.extension().is_some_and(|it| it == "jsonl")) {
+        for (name, bytes) in contents(&home).iter().filter(|(name, _)| name.extension().is_some_and(|it| it == "jsonl"))
+        {
             assert!(kept.iter().any(|(_, held)| held == bytes), "{name:?} did not come back");
         }
         let everything = sandbox.ok(&["export", "--all", "--format", "text", "--no-redact"]);

@@ -11,7 +11,10 @@ fn with_prompts(prompts: &[&str]) -> (Sandbox, Vec<String>) {
 #[test]
 fn text_is_found_as_people_remember_it() {
     let cases: [(&str, &[&str]); 9] = [
-        ("Call parseHttpResponse first", &["parseHttpResponse", "parsehttpresponse", "http response", "PARSE_HTTP_RESPONSE"]),
+        (
+            "Call parseHttpResponse first",
+            &["parseHttpResponse", "parsehttpresponse", "http response", "PARSE_HTTP_RESPONSE"],
+        ),
         ("set max_idle_conns there", &["max_idle_conns", "idle conns", "maxIdleConns"]),
         ("see src/billing/tax.rs:41", &["src/billing/tax.rs", "billing/tax.rs", "tax.rs"]),
         ("pass --no-verify to it", &["--no-verify"]),
@@ -85,7 +88,8 @@ fn an_old_best_match_is_not_lost_among_many_newer_ones() {
     let sandbox = Sandbox::new();
     let best = Chat::saved(&sandbox, 1, "cache eviction");
     for n in 2..120 {
-        let dump = |chat: Chat, i| chat.shell("cat", &format!("cache {} eviction", noise(u64::from(n) * 50 + i, 30)), false);
+        let dump =
+            |chat: Chat, i| chat.shell("cat", &format!("cache {} eviction", noise(u64::from(n) * 50 + i, 30)), false);
         (0..20).fold(Chat::new(&sandbox, n).prompt("Look."), dump).save();
     }
     assert_eq!(sandbox.ids(&["search", "cache eviction"])[0], best.id);

@@ -56,7 +56,8 @@ impl Chat {
     fn assistant(self, block: Value) -> Self {
         let id = format!("msg_{}_{}", &self.id[..8], self.lines.len());
         let usage = json!({ "input_tokens": 10, "output_tokens": 5 });
-        let message = json!({ "id": id, "role": "assistant", "model": "test-model", "content": [block], "usage": usage });
+        let message =
+            json!({ "id": id, "role": "assistant", "model": "test-model", "content": [block], "usage": usage });
         self.add(json!({ "type": "assistant", "message": message }))
     }
 
@@ -71,8 +72,9 @@ impl Chat {
     pub fn tool_with(self, name: &str, input: Value, output: &str, failed: bool, details: Value) -> Self {
         let id = format!("toolu_{}_{}", &self.id[..8], self.lines.len());
         let result = json!({ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed });
-        self.assistant(json!({ "type": "tool_use", "id": id, "name": name, "input": input }))
-            .add(json!({ "type": "user", "message": { "role": "user", "content": [result] }, "toolUseResult": details }))
+        self.assistant(json!({ "type": "tool_use", "id": id, "name": name, "input": input })).add(
+            json!({ "type": "user", "message": { "role": "user", "content": [result] }, "toolUseResult": details }),
+        )
     }
 
     pub fn shell(self, command: &str, output: &str, failed: bool) -> Self {
@@ -93,13 +95,21 @@ impl Chat {
         let path = self.cwd.join(name);
         write(&path, content);
         let details = json!({ "type": "create", "filePath": path, "content": content, "originalFile": null });
-        self.tool_with("Write", json!({ "file_path": path, "content": content }), "File created successfully", false, details)
+        self.tool_with(
+            "Write",
+            json!({ "file_path": path, "content": content }),
+            "File created successfully",
+            false,
+            details,
+        )
     }
 
     pub fn compact(self, summary: &str) -> Self {
         let tip = self.tip.clone();
-        self.add(json!({ "type": "system", "subtype": "compact_boundary", "parentUuid": null, "logicalParentUuid": tip }))
-            .add(json!({ "type": "user", "isCompactSummary": true, "message": { "role": "user", "content": summary } }))
+        self.add(
+            json!({ "type": "system", "subtype": "compact_boundary", "parentUuid": null, "logicalParentUuid": tip }),
+        )
+        .add(json!({ "type": "user", "isCompactSummary": true, "message": { "role": "user", "content": summary } }))
     }
 
     pub fn text(&self) -> String {

@@ -169,7 +169,10 @@ impl Sandbox {
     #[track_caller]
     pub fn reference(&self, session: &str, words: &str) -> String {
         let messages = self.json(&["load", "--full", session]);
-        format!("{session}:{}", messages.iter().find(|message| text(&message["text"]).contains(words)).unwrap()["number"])
+        format!(
+            "{session}:{}",
+            messages.iter().find(|message| text(&message["text"]).contains(words)).unwrap()["number"]
+        )
     }
 
     /// Records a session of alternating prompts and replies.
