@@ -1,1 +1,120 @@
+//! Damage, a full disk and a read-only one.
 
+use std::os::unix::fs::FileExt;
+
+use crate::support::*;
+
+fn filled() -> (Sandbox, Vec<Chat>) {
+    let sandbox = Sandbox::new();
+    let chats = (1..=6).map(|n| Chat::new(&sandbox, n).turn("walrus", &noise(n.into(), 4000)).save()).collect();
+    sandbox.ok(&["import"]);
+    (sandbox, chats)
+}
+
+#[test]
+fn what_is_derived_is_checked_and_rebuilt() {
+    let harms = [
+        "DELETE FROM terms WHERE rowid = 1",
+        "INSERT INTO terms (rowid, document) VALUES (9999, 'stray')",
+        "UPDATE terms_data SET block = zeroblob(length(block)) WHERE id > 10",
+        "DROP TABLE terms",
+        "DELETE FROM text_facts",
+        "UPDATE sessions SET messages = 99",
+    ];
+    for harm in harms {
+        let (sandbox, chats) = filled();
+        chats.iter().for_each(Chat::lose);
+        let state = sandbox.state();
+        execute(&sandbox.database(), harm);
+        let ran = sandbox.run(&["check"]);
+        assert!(ran.code == 2 && ran.err.contains("--repair"), "{harm}: {ran:?}");
+        has(&sandbox.run(&["check", "--repair"]).err, "Rebuilt the index");
+        assert_eq!((sandbox.state(), sandbox.ids(&["search", "walrus"]).len()), (state, 6), "{harm}");
+        sandbox.assert_sound();
+    }
+}
+
+#[test]
+fn only_a_deep_check_reads_the_originals() {
+    let (sandbox, chats) = filled();
+    execute(&sandbox.database(), "UPDATE blobs SET data = (SELECT data FROM blobs WHERE id = 2) WHERE id = 1");
+    chats.iter().for_each(Chat::lose);
+    sandbox.ok(&["check"]);
+    has(&sandbox.run(&["check", "--deep"]).fails("--repair").out, "does not match its hash");
+    let restored = chats.iter().filter(|chat| sandbox.run(&["restore", &chat.id]).code == 0).count();
+    assert_eq!((restored, chats.iter().filter(|chat| chat.path.exists()).count()), (5, 5));
+}
+
+#[test]
+fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..rounds(6, 200) {
+        let (sandbox, chats) = filled();
+        sandbox.record("recorded", &["only here"]);
+        let (state, backup) = (sandbox.state(), sandbox.line(&["backup", &sandbox.path("backups")]));
+        chats[..3].iter().for_each(Chat::lose);
+        let file = std::fs::File::options().write(true).open(sandbox.database()).unwrap();
+        let start = if round == 0 { 0 } else { random.u64(1..file.metadata().unwrap().len() / 8192 - 4) * 8192 };
+        file.write_all_at(noise(round, 4096).as_bytes(), start).unwrap();
+        for command in [&["list"][..], &["search", "walrus"], &["export", "--all"], &["stats"]] {
+            assert!(sandbox.run(command).code <= 2);
+        }
+        sandbox.run(&["check", "--deep"]).fails("--repair");
+        let ran = sandbox.run(&["check", "--repair"]);
+        assert_eq!(ran.code, 0, "{ran:?}");
+        if !ran.err.contains("Rebuilt the index") {
+            has(&format!("{:?}", files_under(&sandbox.archive())), "sessions.db.damaged-");
+            has(&ran.err, "sessions import --mine BACKUP");
+            sandbox.ok(&["import", "--mine", &backup]);
+        }
+        assert_eq!(sandbox.state(), state, "round {round}");
+        sandbox.assert_sound();
+    }
+}
+
+#[test]
+fn writes_that_are_cut_short_lose_nothing() {
+    let (sandbox, _) = filled();
+    let state = sandbox.state();
+    Chat::saved(&sandbox, 9, &noise(9, 100_000));
+    for command in ["import", "backup backups", "prune --keep-last 1", "export --all --format jsonl -o out.jsonl"] {
+        let ran = sandbox.shell(&format!("trap '' XFSZ; ulimit -f 100; $S {command}"));
+        assert!(ran.code == 2 && ran.err.lines().count() <= 2, "{command}: {ran:?}");
+        assert_eq!(sandbox.state(), state);
+    }
+    assert_eq!(sandbox.ids(&["list"]).len(), 7);
+    sandbox.assert_sound();
+}
+
+/// Runs a script that may mount things, in a namespace of its own. `$A` is the archive's folder.
+fn with_mounts(sandbox: &Sandbox, script: &str) -> Ran {
+    write(&sandbox.home.join("script"), format!("set -e; A={}\n{script}", sandbox.archive().display()));
+    sandbox.shell("unshare -rm sh ~/script")
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_full_disk_is_named_and_reading_goes_on() {
+    let (sandbox, _) = filled();
+    Chat::saved(&sandbox, 9, &noise(9, 400_000));
+    let script = "cp -r $A ~/copy; mount -t tmpfs -o size=2m none $A; cp -r ~/copy/. $A
+        $S import || echo failed $?; $S search walrus | grep -c :1
+        cat /dev/zero > $A/filler 2>/dev/null || $S search walrus | grep -c :1
+        mount -o remount,size=64m $A; $S check --deep > /dev/null; $S list | wc -l";
+    let ran = with_mounts(&sandbox, script);
+    has(&ran.err, "full");
+    assert_eq!(ran.ok(), "failed 2\n6\n6\n7\n");
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_read_only_archive_is_read_and_refuses_writes() {
+    let (sandbox, _) = filled();
+    Chat::saved(&sandbox, 9, "new");
+    let script = "mount --bind $A $A; mount -o remount,ro,bind $A
+        $S search walrus | grep -c :1; $S export last > /dev/null; $S check --deep > /dev/null; $S backup ~/copy -q
+        for command in import 'pin last' 'prune --keep-last 1' new; do $S $command > /dev/null || echo $?; done";
+    let ran = with_mounts(&sandbox, script);
+    assert!(ran.err.matches("read-only").count() >= 4, "{ran:?}");
+    assert_eq!(ran.ok(), "6\n2\n2\n2\n2\n");
+}

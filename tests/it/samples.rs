@@ -159,9 +159,9 @@ fn check_case(folder: &Path) {
 }
 
 #[test]
-#[ignore = "reads other people's transcripts from SESSIONS_SAMPLES"]
+#[ignore = "reads other people's transcripts from SESSIONS_SHARED"]
 fn public_transcripts_import_with_no_record_lost() {
-    let sets: Vec<_> = std::fs::read_dir(provided("SESSIONS_SAMPLES").join("public")).unwrap().collect();
+    let sets: Vec<_> = std::fs::read_dir(provided("SESSIONS_SHARED").join("samples/public")).unwrap().collect();
     assert!(!sets.is_empty());
     for set in sets {
         let home = set.unwrap().path().join("home");

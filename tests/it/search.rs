@@ -135,10 +135,10 @@ fn filters_select_the_same_sessions_in_every_command() {
 }
 
 #[test]
-#[ignore = "reads the LoCoMo data and its scorer from beside SESSIONS_SAMPLES"]
+#[ignore = "reads the LoCoMo data and its scorer from SESSIONS_SHARED"]
 fn plain_questions_rank_the_right_session_first() {
-    let (sandbox, samples) = (Sandbox::new(), provided("SESSIONS_SAMPLES"));
-    let report = sandbox.shell(&format!("{0}/../tools/recall $S {0}/locomo/*.json", samples.display())).ok();
+    let (sandbox, shared) = (Sandbox::new(), provided("SESSIONS_SHARED"));
+    let report = sandbox.shell(&format!("{0}/tools/recall $S {0}/samples/locomo/*.json", shared.display())).ok();
     let shares: Value = serde_json::from_str(&report).unwrap();
     assert!(shares["first"].as_f64() >= Some(72.0) && shares["top5"].as_f64() >= Some(91.0), "{report}");
 }

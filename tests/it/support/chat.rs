@@ -13,7 +13,7 @@ pub struct Chat {
     pub cwd: PathBuf,
     pub lines: Vec<String>,
     pub tip: Option<String>,
-    time: DateTime<Utc>,
+    pub time: DateTime<Utc>,
 }
 
 impl Chat {

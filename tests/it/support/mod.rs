@@ -18,6 +18,20 @@ pub fn provided(variable: &str) -> PathBuf {
     std::env::var_os(variable).unwrap_or_else(|| panic!("set {variable}, as .ci/run does")).into()
 }
 
+/// Other people's programs run only where loopback is the whole network.
+pub fn assert_offline() {
+    assert_eq!(read("/proc/self/net/route".as_ref()).lines().skip(1).count(), 0, "run this in `unshare -n`, as .ci/run does");
+}
+
+/// The first value of a statement, run behind the product's back.
+pub fn query<T: rusqlite::types::FromSql>(database: &Path, sql: &str) -> T {
+    rusqlite::Connection::open(database).unwrap().query_row(sql, [], |row| row.get(0)).unwrap()
+}
+
+pub fn execute(database: &Path, sql: &str) {
+    rusqlite::Connection::open(database).unwrap().execute_batch(sql).unwrap();
+}
+
 /// A seeded test's number of rounds: few, unless SESSIONS_LONG_RUN is set.
 pub fn rounds(quick: u64, long: u64) -> u64 {
     if std::env::var_os("SESSIONS_LONG_RUN").is_some() { long } else { quick }
@@ -87,6 +101,13 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
 
 /// A child process that ends with the test.
 pub struct Running(pub std::process::Child);
+
+impl Running {
+    pub fn quietly(command: &mut std::process::Command) -> Self {
+        let null = std::process::Stdio::null;
+        Self(command.stdin(null()).stdout(null()).stderr(null()).spawn().unwrap())
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
