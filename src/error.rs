@@ -72,7 +72,7 @@ impl Error {
     /// What the user could try next, where we know.
     pub fn hint(&self) -> Option<&str> {
         const FULL: &str = "free some disk space and run it again; nothing was lost";
-        const READ_ONLY: &str = "check that you may write to the folder and that its disk is not mounted read-only";
+        const READ_ONLY: &str = "check that you may write to the folder, and that its disk is not read-only or full";
         match self {
             Self::Refused { hint, .. } => Some(hint.as_str()).filter(|hint| !hint.is_empty()),
             Self::TooNew { .. } => Some("upgrade sessions; the file was left as it is"),

@@ -113,10 +113,12 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     }
 }
 
-/// Names a database for reading. Without a WAL beside it, nobody has it open and it is read as immutable: otherwise
-/// SQLite would create side files in a folder that is not ours, or that is read-only.
+/// Names a database for reading. Without side files, nobody has it open and it is read as immutable: otherwise SQLite
+/// would create them in a folder that is not ours, is read-only, or is full.
 pub fn sqlite_uri(path: &Path) -> String {
-    let is_live = ["-wal", "-journal"].iter().any(|suffix| with_suffix(path, suffix).exists());
+    // An attempt to open it on a full disk leaves side files of a few bytes, which are less than any header.
+    let is_in_use = |suffix: &&str| with_suffix(path, suffix).metadata().is_ok_and(|file| file.len() >= 32);
+    let is_live = ["-wal", "-shm", "-journal"].iter().any(is_in_use);
     let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
     let escaped = if cfg!(windows) { escaped.replace('\\', "/") } else { escaped };
     let authority = if escaped.starts_with('/') { "//" } else { "" };

@@ -97,8 +97,13 @@ pub trait Format: Sync {
     }
 
     /// For an agent with a database: puts a session's rows back unless it has them.
-    fn restore_rows(&self, _root: &Path, _files: &dyn Files) -> Result<Option<Rows>> {
+    fn restore_rows(&self, _root: &Path, _files: &dyn Files, _cwd: Option<&str>) -> Result<Option<Rows>> {
         Ok(None)
+    }
+
+    /// For an agent that would go back to the folder it recorded, the option that names another.
+    fn folder_option(&self) -> Option<&'static str> {
+        None
     }
 
     /// The command that reopens a session. `transcript` is the name of one of its originals.

@@ -61,7 +61,11 @@ pub fn prepare(
         launch.restored += usize::from(!matches!(rows, Rows::Present));
         hand_over(home, environment, session, rows, Some(&folder))?;
     }
-    if session.header.cwd.as_deref().map(Path::new) != Some(&folder) && !home.store.is_read_only() {
+    let has_moved = session.header.cwd.as_deref().map(Path::new) != Some(&folder);
+    if let Some(option) = agents::format(session.agent()).folder_option().filter(|_| has_moved) {
+        launch.words.splice(1..1, [option.into(), folder.to_string_lossy().into()]);
+    }
+    if has_moved && !home.store.is_read_only() {
         home.store.write(|writer| writer.edit(session.id(), |header| relocate(header, &folder, environment)))?;
     }
     Ok(launch)

@@ -52,6 +52,7 @@ pub struct Plan {
     /// The sessions that are rows in an agent's database.
     pub in_database: Vec<Session>,
     root: PathBuf,
+    cwd: Option<String>,
     generation: Generation,
 }
 
@@ -95,7 +96,8 @@ pub fn plan(home: &Home, environment: &Environment, session: &Session, target: T
         None => place::root(home, environment, agent, session)?.path,
     };
     let (entries, companions, in_database) = Default::default();
-    let mut plan = Plan { entries, companions, in_database, root, generation: target.generation };
+    let mut plan =
+        Plan { entries, companions, in_database, root, cwd: target.cwd.map(Into::into), generation: target.generation };
     for member in db.family(session.id())? {
         let (held, mut chosen) = (db.originals(member.id())?, BTreeMap::<String, Original>::new());
         let mut originals: Vec<_> = stored(&db, &member, target.generation)?.files.into_values().collect();
@@ -107,7 +109,10 @@ pub fn plan(home: &Home, environment: &Environment, session: &Session, target: T
             {
                 Some(name) => drop(chosen.insert(name, original)),
                 None if format.has_database() && target.into.is_none() => plan.in_database.push(member.clone()),
-                None if target.into.is_some() => drop(chosen.insert(original.path.clone(), original)),
+                // A side file without a place is one session's lines of a file that the agent shares among all.
+                None if target.into.is_some() && (original.is_transcript || format.has_database()) => {
+                    drop(chosen.insert(original.path.clone(), original))
+                }
                 None => {}
             }
         }
@@ -166,10 +171,11 @@ impl Plan {
         for session in &self.in_database {
             // The fullest rows are those from before a compaction, and lack all that came after.
             let generation = if self.generation == Generation::Fullest { Generation::Current } else { self.generation };
-            outcomes.extend(
-                agents::format(session.agent())
-                    .restore_rows(&self.root, &stored(&db, session, generation)? as &dyn Files)?,
-            );
+            outcomes.extend(agents::format(session.agent()).restore_rows(
+                &self.root,
+                &stored(&db, session, generation)? as &dyn Files,
+                self.cwd.as_deref(),
+            )?);
         }
         Ok(outcomes)
     }

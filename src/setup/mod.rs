@@ -69,7 +69,11 @@ pub fn plan(agent: Agent, environment: &Environment, with: Option<&Invocation>) 
     let edits = match agent {
         Agent::Codex => vec![
             Edit::of(root.join("config.toml"), |text| codex_config(text, with))?,
-            Edit::of_json(root.join("hooks.json"), |settings| hooks(settings, &EVENTS, HOOK_SECONDS))?,
+            Edit::of_json(root.join("hooks.json"), |settings| {
+                let [others @ .., session_end] = EVENTS;
+                // Codex warns at every start of a longer wait for this one.
+                hooks(settings, &others, HOOK_SECONDS).and_then(|()| hooks(settings, &[session_end], 3))
+            })?,
         ],
         Agent::Gemini => vec![Edit::of_json(root.join("settings.json"), |settings| {
             settings.set("mcpServers", SERVER, server.as_ref())?;

@@ -1,5 +1,7 @@
 //! What can be known only once all sources are in: forks, sub-agents' owners, and titles kept in other files.
 
+use std::cmp::Reverse;
+
 use foldhash::{HashMap, HashSet};
 
 use super::{SessionRow, TextId, Writer};
@@ -114,18 +116,22 @@ impl Writer {
         }
         let row = self.row_of(session.id())?;
         let own = self.marks(row)?;
-        // Of two sessions that begin alike, the parent is the one that went on first, or not at all.
-        let seniority = |marks: &[Mark], id| (marks.iter().map(|mark| mark.time).collect::<Vec<_>>(), id);
+        // Of two sessions that begin alike, the parent is the one that went on first, or not at all. OpenCode says
+        // which was made first: its ids count down.
+        let seniority = |marks: &[Mark], of: &Session| {
+            let birth = (of.agent() == Agent::Opencode).then(|| Reverse(of.native_id().to_owned()));
+            (birth, marks.iter().map(|mark| mark.time).collect::<Vec<_>>(), of.id())
+        };
         let mut best = None;
         for id in candidates {
-            let theirs = self.marks(self.row_of(id)?)?;
-            let rank = seniority(&theirs, id);
-            let is_its_fork = self.session(id)?.header.parent.is_some_and(|link| link.id == session.id());
-            if session.header.parent.is_some() || (rank < seniority(&own, session.id()) && !is_its_fork) {
-                best = best.max(Some((copied_run(&own, &theirs, session.agent()), std::cmp::Reverse(rank))));
+            let (other, theirs) = (self.session(id)?, self.marks(self.row_of(id)?)?);
+            let rank = seniority(&theirs, &other);
+            let is_its_fork = other.header.parent.is_some_and(|link| link.id == session.id());
+            if session.header.parent.is_some() || (rank < seniority(&own, session) && !is_its_fork) {
+                best = best.max(Some((copied_run(&own, &theirs, session.agent()), Reverse(rank))));
             }
         }
-        let Some((copied, std::cmp::Reverse((_, parent)))) = best else { return Ok(()) };
+        let Some((copied, Reverse((.., parent)))) = best else { return Ok(()) };
         self.edit(session.id(), |header| header.parent = Some(Link { id: parent, relation: Relation::Fork }))?;
         // A reader that marked what was inherited knew better than we can guess.
         if let Some(last) = own[..copied].last().filter(|_| !own.iter().any(|mark| mark.inherited)) {

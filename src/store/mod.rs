@@ -24,7 +24,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use r2d2_sqlite::SqliteConnectionManager;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
+use rusqlite::ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+use rusqlite::{Connection, OpenFlags, Params, Row};
 
 pub use facts::{FactReader, TextFacts};
 pub use index::{Holder, Node};
@@ -66,7 +67,7 @@ impl Store {
         }
         let opened = Self::connect(path, path.into(), OpenFlags::SQLITE_OPEN_READ_WRITE);
         match opened.and_then(|store| migrate::bring_up_to_date(&store).map(|()| store)) {
-            Err(error) if matches!(error.sqlite_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)) => {
+            Err(error) if matches!(error.sqlite_code(), Some(ReadOnly | CannotOpen | SystemIoFailure | DiskFull)) => {
                 Self::open_read_only(path).ok().filter(|store| store.is_current().unwrap_or(false)).ok_or(error)
             }
             other => other,

@@ -72,7 +72,8 @@ fn append() {
     let id = sandbox.record("chat", &["acknowledged"]);
     let long = noise(1, 12_000);
     let prompts = || sandbox.texts(&id, "prompt");
-    let whole_or_absent = || assert!(["acknowledged", &long].starts_with(&prompts().iter().map(|it| &**it).collect::<Vec<_>>()));
+    let whole_or_absent =
+        || assert!(["acknowledged", &long].starts_with(&prompts().iter().map(|it| &**it).collect::<Vec<_>>()));
     // A rerun rightly adds a second copy of an append that was stored but not acknowledged.
     survives(&sandbox, &["append", &id, &long], whole_or_absent, || prompts()[..2].to_vec());
 }
@@ -103,8 +104,10 @@ fn backup() {
     let (folder, command) = (sandbox.home.join("backups"), ["backup", &sandbox.path("backups"), "--keep", "1"]);
     sandbox.ok(&command);
     let sessions_in_each = || {
-        let is_finished = |path: &std::path::PathBuf| !path.strip_prefix(&folder).unwrap().to_str().unwrap().starts_with('.');
-        let databases = files_under(&folder).into_iter().filter(|path| path.ends_with("sessions.db")).filter(is_finished);
+        let is_finished =
+            |path: &std::path::PathBuf| !path.strip_prefix(&folder).unwrap().to_str().unwrap().starts_with('.');
+        let databases =
+            files_under(&folder).into_iter().filter(|path| path.ends_with("sessions.db")).filter(is_finished);
         databases.map(|path| sandbox.ids(&["list", "--db", path.to_str().unwrap()]).len()).collect::<Vec<_>>()
     };
     let one_is_whole = || assert!(matches!(sessions_in_each()[..], [4] | [4, 4]));

@@ -12,7 +12,13 @@ struct Client {
 
 impl Client {
     fn start(sandbox: &Sandbox) -> Self {
-        let mut server = sandbox.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = sandbox
+            .command(&["mcp"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut client = Self { answers: BufReader::new(server.stdout.take().unwrap()), server: Running(server) };
         let info = json!({ "name": "test", "version": "1" });
         client.ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info }));

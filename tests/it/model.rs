@@ -1,4 +1,4 @@
-//! Random histories on two machines, against a model in which a session is the set of its prompts.
+//! Random histories on two machines, against a model in which a session is the set of its prompts and summaries.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -64,7 +64,8 @@ impl Machine {
                 self.held.entry(id).or_default().insert(word);
             }
             ("fork", _, Some(id)) if !sandbox.texts(&id, "prompt").is_empty() => {
-                let (fork, prompts) = (native_id(&sandbox.line(&["fork", &id])), sandbox.texts(&id, "prompt"));
+                let fork = native_id(&sandbox.line(&["fork", &id]));
+                let prompts = [sandbox.texts(&id, "prompt"), sandbox.texts(&id, "summary")].concat();
                 if sandbox.show(&fork)["agent"] == "claude" {
                     self.sources.insert(fork.clone(), prompts.iter().cloned().collect());
                 }
@@ -117,7 +118,8 @@ impl Machine {
 fn any_history_leaves_what_the_model_says() {
     for seed in 0..rounds(3, 60) {
         let (mut machines, mut remote) = ([Machine::new(), Machine::new()], Sessions::new());
-        let (mut random, address, mut story) = (fastrand::Rng::with_seed(seed), machines[0].sandbox.path("remote"), vec![]);
+        let (mut random, address, mut story) =
+            (fastrand::Rng::with_seed(seed), machines[0].sandbox.path("remote"), vec![]);
         for number in 0..40 {
             let which = random.usize(..2);
             story.push((which, machines[which].step(&mut random, number, &mut remote, &address)));

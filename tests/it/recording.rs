@@ -29,7 +29,8 @@ fn a_session_is_started_filled_and_ended() {
     sandbox.ok(&["append", "chat", "--role", "user", "list the files"]);
     let call = json!({ "id": "c1", "type": "function", "function": { "name": "ls", "arguments": "{\"path\":\".\"}" } });
     let openai = json!({ "role": "assistant", "content": null, "tool_calls": [call] });
-    let anthropic = json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.rs" }] });
+    let anthropic =
+        json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.rs" }] });
     sandbox.feed(&["append", "chat"], &format!("\u{feff}{openai}\r\n\r\n{anthropic}\r\n")).ok();
     sandbox.feed(&["append", "chat"], &format!("{openai}\n{{\"no\":1}}\n")).fails("line 2");
     assert_eq!(field(&sandbox.json(&["load", "chat"]), "kind"), ["prompt", "tool_call", "tool_result"]);

@@ -53,7 +53,8 @@ fn resume_restores_and_runs_the_agent_without_a_shell() {
     assert_eq!(sandbox.ok(&["resume", &chat.id, "--", "$(touch x); *"]), format!("{started}$(touch x); *\n"));
     assert!(read(&chat.path).starts_with(&chat.text()));
     sandbox.ok(&["rename", &chat.id, "orchard"]);
-    for way in [&["-c"][..], &["-C"], &["resume", "-c"], &["-r", "orchard"], &["--session", "orchard"], &["-r", "kiwi"]] {
+    for way in [&["-c"][..], &["-C"], &["resume", "-c"], &["-r", "orchard"], &["--session", "orchard"], &["-r", "kiwi"]]
+    {
         assert_eq!(sandbox.ok(way), started, "{way:?}");
     }
     lacks(&sandbox.ok(&["-c", "--fork-session"]), &chat.id);

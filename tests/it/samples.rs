@@ -81,10 +81,14 @@ fn other_agents_sessions_agree_with_their_scripts() {
             has(&sandbox.ok(&["export", id]), text(&wanted["task"]));
             assert_eq!(parent(&sandbox, &session), wanted["subagent_of"], "{id}");
         }
-        if wanted["forked_from"].is_null() {
+        if items(&wanted["inherited_prompts"]).is_empty() {
             assert_eq!(tools(&sandbox, id), texts(&wanted["tool_calls"]), "{id}");
         }
-        assert_eq!(session["compactions"], wanted["compactions"], "{id}");
+        // A fork's count includes the summaries that it inherited.
+        let own =
+            "SELECT count(*) FROM messages JOIN sessions ON session = row WHERE kind = 'summary' AND NOT inherited";
+        assert_eq!(wanted["compactions"], query::<u32>(&sandbox.database(), &format!("{own} AND native_id = '{id}'")));
+        assert!(!wanted["forked_from"].is_null() || session["compactions"] == wanted["compactions"], "{id}");
         let names: Vec<_> = texts(&session["files"])
             .iter()
             .map(|path| path.trim_start_matches(&format!("{}/", session["cwd"].as_str().unwrap_or(""))))
@@ -174,7 +178,14 @@ fn public_transcripts_import_with_no_record_lost() {
         let kept = contents(restored.as_ref());
         for (name, bytes) in contents(&home).iter().filter(|(name, _)| name.extension().is_some_and(|it| it == "jsonl"))
         {
-            assert!(kept.iter().any(|(_, held)| held == bytes), "{name:?} did not come back");
+            // A file of titles for other sessions is no session that one could name, but it is kept too.
+            let has_titles_only = bytes
+                .split(|byte| *byte == b'\n')
+                .all(|line| line.is_empty() || line.starts_with(b"{\"type\":\"summary\""));
+            let stored = format!("SELECT size FROM originals WHERE '.claude/' || path = '{}'", name.display());
+            let is_kept =
+                has_titles_only && (bytes.is_empty() || query::<usize>(&sandbox.database(), &stored) == bytes.len());
+            assert!(is_kept || kept.iter().any(|(_, held)| held == bytes), "{name:?} did not come back");
         }
         let everything = sandbox.ok(&["export", "--all", "--format", "text", "--no-redact"]);
         let lines = contents(&home).into_iter().flat_map(|(_, bytes)| String::from_utf8(bytes));

@@ -4,7 +4,11 @@ use crate::support::*;
 
 const SETTINGS: [(&str, &str, &str); 6] = [
     ("claude", ".claude.json", "{\n  \"mcpServers\": {\n    \"mine\": {\n      \"command\": \"x\"\n    }\n  }\n}\n"),
-    ("claude", ".claude/settings.json", "{\n  \"hooks\": {\n    \"Stop\": [\n      { \"hooks\": [{ \"command\": \"mine\" }] }\n    ]\n  }\n}\n"),
+    (
+        "claude",
+        ".claude/settings.json",
+        "{\n  \"hooks\": {\n    \"Stop\": [\n      { \"hooks\": [{ \"command\": \"mine\" }] }\n    ]\n  }\n}\n",
+    ),
     ("crabcode", ".crabcode/settings.json", "{\r\n  \"theme\": \"mine\"\r\n}\r\n"),
     ("codex", ".codex/config.toml", "# mine\nmodel = \"o9\" # why\n\n[mcp_servers.other]\ncommand = \"x\"\n"),
     ("gemini", ".gemini/settings.json", "{\n  // mine\n  \"theme\": \"dark\"\n}\n"),

@@ -99,6 +99,10 @@ impl Format for Codex {
         Some(if stays { name.into() } else { format!("sessions/{day}/{file}") })
     }
 
+    fn folder_option(&self) -> Option<&'static str> {
+        Some("--cd")
+    }
+
     fn resume_command(&self, session: &Session, _: &str) -> Option<Vec<String>> {
         Some(vec!["codex".into(), "resume".into(), session.native_id().into()])
     }

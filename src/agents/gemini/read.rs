@@ -112,7 +112,8 @@ fn user_parts(entry: &Entry, time: Timestamp, with_data: bool) -> Vec<(String, M
     let parts = message["content"].as_array().map_or(std::slice::from_ref(&message["content"]), Vec::as_slice);
     let texts = parts.iter().filter_map(|part| part.as_str().or(part["text"].as_str()));
     let (mut typed, mut injected, mut in_files) = (Vec::new(), Vec::new(), false);
-    for text in texts {
+    // Without a terminal, what a hook gave at the start stands in front of the first prompt, in the same part.
+    for text in texts.flat_map(|text| text.split_inclusive("</hook_context>")) {
         in_files |= text.trim_start().starts_with("--- Content from referenced files");
         let is_injected = in_files || INJECTED.iter().any(|mark| text.trim_start().starts_with(mark));
         if is_injected { &mut injected } else { &mut typed }.push(text);

@@ -116,15 +116,18 @@ impl Format for Opencode {
     }
 
     /// Today's client reads neither our rows nor the old folder, but it imports a document of its own.
-    fn restore_rows(&self, root: &Path, files: &dyn Files) -> Result<Option<Rows>> {
+    fn restore_rows(&self, root: &Path, files: &dyn Files, cwd: Option<&str>) -> Result<Option<Rows>> {
         let Some(name) = files.transcripts().into_iter().min_by_key(|name| !name.contains(".rows/")) else {
             return Ok(None);
         };
-        let stored = Stored::load(files, &name)?;
+        let mut stored = Stored::load(files, &name)?;
         for source in databases(&mut Walk::new(root)) {
             let database = Database::open(&source.path(source.name()))?;
-            if !database.rows("SELECT id FROM session WHERE id = ?", [stored.info["id"].text()])?.is_empty() {
-                return Ok(Some(Rows::Present));
+            match database.rows("SELECT directory FROM session WHERE id = ?", [stored.info["id"].text()])?.first() {
+                Some(row) if cwd.is_none_or(|cwd| row["directory"] == cwd) => return Ok(Some(Rows::Present)),
+                // It would run in its old folder. An import, even of no messages, moves it to the current one.
+                Some(_) => stored.messages.clear(),
+                None => {}
             }
         }
         Ok(Some(Rows::Import {

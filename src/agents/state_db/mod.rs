@@ -92,7 +92,7 @@ impl Format for StateDb {
         true
     }
 
-    fn restore_rows(&self, root: &Path, files: &dyn Files) -> Result<Option<Rows>> {
+    fn restore_rows(&self, root: &Path, files: &dyn Files, _: Option<&str>) -> Result<Option<Rows>> {
         let names = files.transcripts();
         let Some((name, database)) = names.iter().find_map(|name| Some((name, database_of(name)?))) else {
             return Ok(None);

@@ -2,12 +2,14 @@
 
 mod chat;
 mod sandbox;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 
 pub use chat::Chat;
 pub use sandbox::{Ran, Sandbox};
 pub use serde_json::{Value, json};
+pub use terminal::Terminal;
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -20,7 +22,11 @@ pub fn provided(variable: &str) -> PathBuf {
 
 /// Other people's programs run only where loopback is the whole network.
 pub fn assert_offline() {
-    assert_eq!(read("/proc/self/net/route".as_ref()).lines().skip(1).count(), 0, "run this in `unshare -n`, as .ci/run does");
+    assert_eq!(
+        read("/proc/self/net/route".as_ref()).lines().skip(1).count(),
+        0,
+        "run this in `unshare -n`, as .ci/run does"
+    );
 }
 
 /// The first value of a statement, run behind the product's back.
