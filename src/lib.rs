@@ -35,6 +35,8 @@ pub mod cli;
 mod context;
 mod error;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod home;
 #[cfg(feature = "cli")]
 mod hook;
