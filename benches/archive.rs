@@ -94,7 +94,10 @@ impl Bench {
         }
         assert!(child.wait().unwrap().success());
         row("Full import", format!("{:.1} s", started.elapsed().as_secs_f64()));
-        row("Its peak resident memory", peak.map_or("not measured".into(), |it| format!("{} MB", it * 1024 / 1_000_000)));
+        row(
+            "Its peak resident memory",
+            peak.map_or("not measured".into(), |it| format!("{} MB", it * 1024 / 1_000_000)),
+        );
         let size = self.home.path().join("sessions.db").metadata().unwrap().len() as f64;
         row("Database, as a share of the source", format!("{:.3}", size / self.manifest["bytes"].as_f64().unwrap()));
     }
@@ -141,7 +144,8 @@ impl Bench {
     fn append(&self) {
         let archive = Archive::open(self.home.path()).unwrap();
         let session = archive.create(&NewSession::default()).unwrap();
-        let mut messages = (0..).map(|number| Message::prompt(format!("Message {number} is about the connection pool.")));
+        let mut messages =
+            (0..).map(|number| Message::prompt(format!("Message {number} is about the connection pool.")));
         archive.append_all(session, messages.by_ref().take(100_000)).unwrap();
         let append = || {
             let started = Instant::now();

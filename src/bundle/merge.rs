@@ -72,11 +72,10 @@ impl<'a> Merger<'a> {
                 self.writer.apply(&mut self.lane, Change::Message(id, Prepared::lazily(message)))?;
             }
             (Record::Original { path, transcript, size, hash }, Some(id)) => {
-                if !self.writer.generations(id, &path)?.iter().any(|held| held.hash == hash) {
-                    let tail = tempfile::spooled_tempfile_in(16 << 20, crate::files::folder_of(self.store.path()));
-                    self.original =
-                        Some(Arriving { name: path, is_transcript: transcript, size, hash, from: None, tail });
-                }
+                let is_new = !self.writer.generations(id, &path)?.iter().any(|held| held.hash == hash);
+                let tail = tempfile::spooled_tempfile_in(16 << 20, crate::files::folder_of(self.store.path()));
+                self.original =
+                    is_new.then_some(Arriving { name: path, is_transcript: transcript, size, hash, from: None, tail });
             }
             (Record::Chunk { start, zstd }, _) => {
                 // A chunk that cannot be read shows in the hash of the whole.

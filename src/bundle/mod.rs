@@ -24,6 +24,7 @@ const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "nearly every record is a message")]
 pub enum Record {
     /// The first line.
     Bundle {

@@ -102,7 +102,7 @@ pub fn fuzzy(wanted: &str, titles: &[String]) -> Vec<usize> {
     /// A letter scores 12 and a gap costs about half of that, so this allows a few gaps.
     const LEAST_PER_LETTER: usize = 10;
     let words: Vec<_> = wanted.split_whitespace().take(8).map(|word| &word[..word.floor_char_boundary(60)]).collect();
-    let patterns: Vec<_> = words.iter().map(|word| frizbee::Pattern::new(*word, Default::default())).collect();
+    let patterns: Vec<_> = words.iter().map(|word| frizbee::Pattern::new(word, Default::default())).collect();
     let least = LEAST_PER_LETTER * words.iter().map(|word| word.chars().count()).sum::<usize>();
     let found = frizbee::Matcher::from_patterns(&patterns, &Default::default()).match_list(titles);
     found.iter().filter(|found| usize::from(found.score) >= least).map(|found| found.index as usize).collect()

@@ -16,6 +16,7 @@ use crate::model::{Header, Kind, Message, MessageKey, SessionId, Timestamp, Toke
 const OPENING_WITHIN: u32 = 200;
 
 /// A step of a merge. The database is valid after any of them, and repeating them changes nothing.
+#[expect(clippy::large_enum_variant, reason = "nearly every change is a message")]
 pub enum Change {
     /// Begins a copy of a session.
     Open(Box<Header>, Origin),

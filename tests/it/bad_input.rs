@@ -25,7 +25,8 @@ fn a_bad_line_costs_only_itself_and_stays_in_the_original() {
 #[test]
 fn a_transcript_as_an_editor_saves_it_reads_the_same() {
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let variants: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let variants: [Save; 5] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\n{}", text.replace('\n', "\n \n")).into(),

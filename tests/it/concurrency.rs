@@ -48,5 +48,7 @@ fn sixteen_processes_share_an_archive() {
     sandbox.assert_sound();
     let backups = files_under(&sandbox.home.join("backups"));
     let databases = backups.iter().filter(|path| path.ends_with("sessions.db"));
-    assert_eq!(databases.map(|path| sandbox.ok(&["check", "--deep", "--db", path.to_str().unwrap()])).count(), 2);
+    let checked: Vec<_> =
+        databases.map(|path| sandbox.ok(&["check", "--deep", "--db", path.to_str().unwrap()])).collect();
+    assert_eq!(checked.len(), 2);
 }

@@ -35,7 +35,8 @@ fn the_command_reference_is_the_help() {
 fn the_schema_reference_is_the_migrations() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["import"]);
-    let (version, migrations) = (query::<usize>(&sandbox.database(), "PRAGMA user_version"), contents(&repository().join("migrations")));
+    let (version, migrations) =
+        (query::<usize>(&sandbox.database(), "PRAGMA user_version"), contents(&repository().join("migrations")));
     assert_eq!(version, migrations.len());
     let mut page = format!(
         "# Schema\n\nGenerated from `migrations/`. This is version {version}, as `PRAGMA user_version` says. Any \
@@ -68,10 +69,16 @@ fn console_examples_print_what_the_docs_show() {
 
 #[test]
 fn links_between_pages_lead_somewhere() {
-    let pages = [files_under(&repository().join("docs")), vec![repository().join("README.md"), repository().join("DEVELOPERS.md")]];
+    let pages = [
+        files_under(&repository().join("docs")),
+        vec![repository().join("README.md"), repository().join("DEVELOPERS.md")],
+    ];
     for page in pages.concat().iter().filter(|path| path.extension().is_some_and(|it| it == "md")) {
         for link in read(page).split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
-            assert!(link.starts_with("https://") || page.with_file_name(link).exists() || link.is_empty(), "{page:?}: {link}");
+            assert!(
+                link.starts_with("https://") || page.with_file_name(link).exists() || link.is_empty(),
+                "{page:?}: {link}"
+            );
         }
     }
 }

@@ -40,6 +40,7 @@ fn it_installs_from_the_package() {
 #[ignore = "builds the library afresh"]
 fn the_library_builds_without_the_front_ends() {
     cargo(repository(), &["build", "--locked", "--no-default-features"]);
-    let tree = cargo(repository(), &["tree", "--locked", "--no-default-features", "--edges", "normal", "--prefix", "none"]);
+    let tree =
+        cargo(repository(), &["tree", "--locked", "--no-default-features", "--edges", "normal", "--prefix", "none"]);
     ["clap", "ratatui", "rmcp", "tokio", "syntect", "ureq"].iter().for_each(|name| lacks(&tree, &format!("\n{name} ")));
 }

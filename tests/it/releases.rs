@@ -25,7 +25,12 @@ fn every_released_format_opens_whole() {
     let releases: Vec<_> = std::fs::read_dir(repository().join("tests/data/releases")).unwrap().collect();
     assert!(!releases.is_empty());
     for release in releases.into_iter().map(|entry| entry.unwrap().path()) {
-        let ways: [&[&str]; 4] = [&["import", "--mine", "home"], &["import", "--mine", "export.jsonl"], &["sync", "remote"], &["sync", "sealed"]];
+        let ways: [&[&str]; 4] = [
+            &["import", "--mine", "home"],
+            &["import", "--mine", "export.jsonl"],
+            &["sync", "remote"],
+            &["sync", "sealed"],
+        ];
         for way in ways {
             let sandbox = Sandbox::new();
             copy_tree(&release, &sandbox.project);

@@ -181,9 +181,11 @@ fn public_transcripts_import_with_no_record_lost() {
         for (name, bytes) in contents(&home).iter().filter(|(name, _)| name.extension().is_some_and(|it| it == "jsonl"))
         {
             // Titles for other sessions, or a warm-up whose parent is gone, are no session to name. They are kept too.
-            let is_nameless = bytes.starts_with(b"{\"type\":\"summary\"") || String::from_utf8_lossy(bytes).contains("\"Warmup\"");
+            let is_nameless =
+                bytes.starts_with(b"{\"type\":\"summary\"") || String::from_utf8_lossy(bytes).contains("\"Warmup\"");
             let stored = format!("SELECT size FROM originals WHERE '.claude/' || path = '{}'", name.display());
-            let is_kept = || bytes.is_empty() || (is_nameless && query::<usize>(&sandbox.database(), &stored) == bytes.len());
+            let is_kept =
+                || bytes.is_empty() || (is_nameless && query::<usize>(&sandbox.database(), &stored) == bytes.len());
             assert!(kept.iter().any(|(_, held)| held == bytes) || is_kept(), "{name:?} did not come back");
         }
         let everything = sandbox.ok(&["export", "--all", "--format", "text", "--no-redact"]);

@@ -44,7 +44,7 @@ impl Database {
     /// Rows as objects, without their NULLs, so that readers need not know which columns a version has.
     pub fn rows(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Value>> {
         let mut statement = self.connection.prepare_cached(sql)?;
-        let names: Vec<String> = statement.column_names().into_iter().map(Into::into).collect();
+        let names: Vec<String> = statement.column_names().map(Into::into).collect();
         let read = |row: &rusqlite::Row| {
             let mut object = serde_json::Map::new();
             for (index, name) in names.iter().enumerate() {

@@ -59,7 +59,7 @@ impl Import {
                 "failed": report.failures.len(),
                 "total": total,
             })])?;
-        } else if !self.quiet && !(self.paths.is_empty() && app.explain_if_empty()?) {
+        } else if !(self.quiet || (self.paths.is_empty() && app.explain_if_empty()?)) {
             let imported = match report.sessions.len() {
                 0 => "Nothing new".into(),
                 sessions => {
