@@ -25,7 +25,10 @@ fn the_command_reference_is_the_help() {
     assert!(names.len() > 30);
     for command in names.into_iter().chain(["memory list", "memory add", "memory show", "memory rm"]) {
         let text = help(command);
-        let own: Vec<_> = text.split("\n\n").filter(|section| !section.starts_with("Everywhere:")).collect();
+        let own = text.split("\n\n").filter(|section| !section.starts_with("Everywhere:"));
+        let is_repeated = |section: &str| section.starts_with("Filters:") && page.contains(section);
+        let own: Vec<_> =
+            own.map(|section| if is_repeated(section) { "Filters: as for search" } else { section }).collect();
         page += &format!("\n## {command}\n\n{}", fenced(&own.join("\n\n")));
     }
     assert_current("docs/commands.md", &page);

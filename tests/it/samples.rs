@@ -180,9 +180,9 @@ fn public_transcripts_import_with_no_record_lost() {
         let kept = contents(restored.as_ref());
         for (name, bytes) in contents(&home).iter().filter(|(name, _)| name.extension().is_some_and(|it| it == "jsonl"))
         {
-            // Titles for other sessions, or a warm-up whose parent is gone, are no session to name. They are kept too.
-            let is_nameless =
-                bytes.starts_with(b"{\"type\":\"summary\"") || String::from_utf8_lossy(bytes).contains("\"Warmup\"");
+            // A file with no message, or a warm-up whose parent is gone, is no session to name. It is kept too.
+            let text = String::from_utf8_lossy(bytes);
+            let is_nameless = !text.contains("\"message\":") || text.contains("\"Warmup\"");
             let stored = format!("SELECT size FROM originals WHERE '.claude/' || path = '{}'", name.display());
             let is_kept =
                 || bytes.is_empty() || (is_nameless && query::<usize>(&sandbox.database(), &stored) == bytes.len());
