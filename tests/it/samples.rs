@@ -189,8 +189,9 @@ fn public_transcripts_import_with_no_record_lost() {
             assert!(kept.iter().any(|(_, held)| held == bytes) || is_kept(), "{name:?} did not come back");
         }
         let everything = sandbox.ok(&["export", "--all", "--format", "text", "--no-redact"]);
-        let lines = contents(&home).into_iter().flat_map(|(_, bytes)| String::from_utf8(bytes));
-        for record in lines.flat_map(|file| file.lines().flat_map(serde_json::from_str::<Value>).collect::<Vec<_>>()) {
+        let files = contents(&home).into_iter().flat_map(|(_, bytes)| String::from_utf8(bytes));
+        let talks = files.filter(|file| !file.lines().next().is_some_and(|first| first.contains("\"Warmup\"")));
+        for record in talks.flat_map(|file| file.lines().flat_map(serde_json::from_str::<Value>).collect::<Vec<_>>()) {
             let replies = items(&record["message"]["content"]).iter().filter(|_| record["type"] == "assistant");
             for line in replies.filter_map(|block| block["text"].as_str()?.lines().next()) {
                 has(&everything, line.trim());

@@ -83,11 +83,15 @@ pub fn ask(app: &App, consent: Consent, sessions: usize, is_permanent: bool) -> 
 }
 
 pub fn report(verb: &str, removed: &Removed) {
-    let (sessions, freed) = (count(removed.sessions, "session"), human::bytes(removed.bytes_freed));
+    let sessions = count(removed.sessions, "session");
+    let freed = match removed.bytes_freed {
+        0 => String::new(),
+        bytes => format!(" and freed {}", human::bytes(bytes)),
+    };
     match &removed.operation {
-        Some(_) => note(format!("{verb} {sessions} and freed {freed}. `sessions undo` works for {KEPT_DAYS} days.")),
+        Some(_) => note(format!("{verb} {sessions}{freed}. `sessions undo` works for {KEPT_DAYS} days.")),
         None => {
-            note(format!("{verb} {sessions} for good and freed {freed}. Copies may remain in:"));
+            note(format!("{verb} {sessions} for good{freed}. Copies may remain in:"));
             removed.survivors.iter().for_each(|place| note(format!("  {place}")));
             note("  backups, exports and sync remotes made before now");
         }
