@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::home::project::{Project, plain_remote};
 use crate::home::{Environment, Home};
 use crate::model::{Header, Message, MessageKey, SessionId, Skipped, Transcript};
-use crate::store::{Change, Db, Encoder, Fingerprint, Origin, Prepared, Tombstone};
+use crate::store::{Change, Claims, Db, Encoder, Fingerprint, Origin, Prepared, Tombstone};
 
 /// What holds for a whole run.
 pub struct Rules {
@@ -20,6 +20,7 @@ pub struct Rules {
     pub seen: HashMap<Fingerprint, Fingerprint>,
     pub excluded: Vec<PathBuf>,
     pub user_home: Option<PathBuf>,
+    pub claims: Claims,
 }
 
 impl Rules {
@@ -30,6 +31,7 @@ impl Rules {
             seen: HashMap::default(),
             excluded: home.config.exclude_projects.iter().map(|path| environment.expand(path)).collect(),
             user_home: environment.user_home(),
+            claims: Claims::default(),
         }
     }
 
@@ -172,7 +174,11 @@ impl Sink for Reading<'_> {
                 if message.kind.is_in_tree() {
                     header.head.value = Some(message.key);
                 }
-                let prepared = if *is_new { self.tools.encoder.prepare(message)? } else { Prepared::lazily(message) };
+                let prepared = if *is_new {
+                    self.tools.encoder.prepare(message, &self.rules.claims)?
+                } else {
+                    Prepared::lazily(message)
+                };
                 (self.emit)(Change::Message(header.id, prepared))
             }
             Some(State::Buried { grave, keys }) if message.kind.is_counted() && !keys.contains(&message.key) => {

@@ -4,7 +4,7 @@
 use super::query::{Clause, Query, quote};
 use super::scope::Scope;
 use crate::error::Result;
-use crate::store::{Db, FactReader, TextFacts, TextId};
+use crate::store::{Db, FactReader, Store, TextFacts, TextId};
 use crate::text::{REPEATED, stem};
 
 /// BM25's constants: how soon repeats stop counting, and how much length does.
@@ -21,6 +21,7 @@ const CORRECTED_WEIGHT: f32 = 0.5;
 const MOST_FILLER_MATCHES: usize = 2000;
 /// From this many clauses on, a query is a sentence, which nobody remembers word for word.
 const SENTENCE: usize = 4;
+const MOST_THREADS: usize = 4;
 
 pub struct Match {
     pub text: TextId,
@@ -49,9 +50,9 @@ pub struct Matches {
 struct Postings(std::iter::Peekable<std::vec::IntoIter<TextId>>);
 
 impl Postings {
-    fn of(db: &Db, expression: Option<String>) -> Result<Self> {
+    fn of(db: &Db, expression: &Option<String>) -> Result<Self> {
         let mut ids = Vec::new();
-        expression.map_or(Ok(()), |expression| db.each_match(&expression, |id| ids.push(id)))?;
+        expression.as_ref().map_or(Ok(()), |expression| db.each_match(expression, |id| ids.push(id)))?;
         Ok(Self(ids.into_iter().peekable()))
     }
 
@@ -72,7 +73,7 @@ fn repeated(clause: &Clause) -> Option<String> {
     }
 }
 
-pub fn of_query(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
+pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
     let mut ranking: Vec<&Clause> = Vec::new();
     for clause in query.clauses.iter().filter(|clause| !clause.is_filler()) {
         ranking.extend((!ranking.contains(&clause)).then_some(clause));
@@ -91,10 +92,17 @@ pub fn of_query(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
         is_sentence: query.clauses.len() >= SENTENCE,
         texts: Vec::new(),
     };
-    let mut lists = Vec::new();
-    for (clause, weight) in ranking.iter().zip(&matches.weights) {
-        let postings = Postings::of(db, Some(clause.expression()))?;
-        lists.push((weight * rarity(texts, postings.0.len() as f32), postings, Postings::of(db, repeated(clause))?));
+    // The longest lookups go first, so that the others run beside them.
+    let has_fillers = query.clauses.iter().any(Clause::is_filler);
+    let mut expressions = vec![has_fillers.then(|| query.all()), query.phrase()];
+    expressions.extend(ranking.iter().flat_map(|clause| [Some(clause.expression()), repeated(clause)]));
+    let threads = query.clauses.len().min(MOST_THREADS);
+    let mut looked_up = store.read_each(db, &expressions, threads, Postings::of)?.into_iter();
+    let mut next = || looked_up.next().unwrap_or(Postings(Vec::new().into_iter().peekable()));
+    let (mut whole, mut phrase, mut lists) = (next(), next(), Vec::new());
+    for weight in &matches.weights {
+        let (postings, repeats) = (next(), next());
+        lists.push((weight * rarity(texts, postings.0.len() as f32), postings, repeats));
     }
     let mut facts = FactReader::new(db);
     let norms: [f32; 256] = std::array::from_fn(|length| {
@@ -122,20 +130,13 @@ pub fn of_query(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
             is_phrase: false,
         }));
     }
-    if matches.texts.iter().any(|found| found.is_exact) {
-        let has_fillers = query.clauses.iter().any(Clause::is_filler);
-        let (mut whole, mut phrase) =
-            (Postings::of(db, has_fillers.then(|| query.all()))?, Postings::of(db, query.phrase())?);
-        for found in matches.texts.iter_mut().filter(|found| found.is_exact) {
-            (found.is_exact, found.is_phrase) = (!has_fillers || whole.has(found.text), phrase.has(found.text));
-            found.score *= if found.is_phrase {
-                PHRASE_BONUS
-            } else if found.is_exact {
-                EXACT_BONUS
-            } else {
-                1.0
-            };
-        }
+    for found in matches.texts.iter_mut().filter(|found| found.is_exact) {
+        (found.is_exact, found.is_phrase) = (!has_fillers || whole.has(found.text), phrase.has(found.text));
+        found.score *= match (found.is_phrase, found.is_exact) {
+            (true, _) => PHRASE_BONUS,
+            (_, true) => EXACT_BONUS,
+            _ => 1.0,
+        };
     }
     Ok(matches)
 }

@@ -168,12 +168,12 @@ pub(crate) fn search(store: &Store, text: &str, options: &SearchOptions, redacto
     let (mut pattern, db, mut found) = (pattern(text, options.mode)?, store.read()?, Found::default());
     let mut scope = Scope::new(&db, options)?;
     let matches = match &mut pattern {
-        Pattern::Regex(regex) => matches::of_texts(&db, &scan::scan(store, db.last_text()?, regex)?)?,
+        Pattern::Regex(regex) => matches::of_texts(&db, &scan::scan(store, &db, regex)?)?,
         Pattern::Words(query) => {
             if options.mode == SearchMode::Smart {
                 (found.corrections, found.missing) = relax::loosen(&db, query)?;
             }
-            matches::of_query(&db, query, &mut scope)?
+            matches::of_query(store, &db, query, &mut scope)?
         }
     };
     let mut ranked = rank::rank(&mut scope, &matches, options)?;

@@ -12,6 +12,7 @@ mod merge;
 mod messages;
 mod migrate;
 mod originals;
+mod parallel;
 mod removal;
 mod sessions;
 mod state;
@@ -34,7 +35,7 @@ pub use originals::{Chunk, Original, OriginalId};
 pub use removal::{Removal, Tombstone};
 pub use sessions::{Depth, SessionRow};
 pub use state::{Fingerprint, SourceState};
-pub use texts::{Encoder, Prepared, TextId, decompress};
+pub use texts::{Claims, Encoder, Prepared, TextId, decompress};
 pub use writer::{Change, Lane, Tally, Writer};
 
 use crate::error::{At, Error, Result};
@@ -42,6 +43,7 @@ use crate::files;
 
 /// How long a call waits for another process's write. Rewriting a large archive can take minutes.
 const PATIENCE: Duration = Duration::from_secs(600);
+const MOST_CONNECTIONS: u32 = 32;
 
 /// A pool of connections to one database file.
 #[derive(Clone)]
@@ -89,7 +91,7 @@ impl Store {
         let probe = r2d2::ManageConnection::connect(&manager)?;
         let read_only = probe.is_readonly(rusqlite::MAIN_DB)?;
         let pool = r2d2::Pool::builder()
-            .max_size(32)
+            .max_size(MOST_CONNECTIONS)
             .min_idle(Some(0))
             .idle_timeout(None)
             .max_lifetime(None)

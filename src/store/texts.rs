@@ -73,6 +73,16 @@ impl Prepared {
     }
 }
 
+/// The texts that the threads of one import have prepared. A wrong answer only moves work to the writer.
+#[derive(Default)]
+pub struct Claims(std::sync::Mutex<foldhash::HashSet<[u8; 8]>>);
+
+impl Claims {
+    fn is_first(&self, hash: Digest) -> bool {
+        self.0.lock().ok().zip(hash.0.first_chunk()).is_none_or(|(mut claimed, start)| claimed.insert(*start))
+    }
+}
+
 /// Analyzes and compresses. Keep one for each thread.
 #[derive(Default)]
 pub struct Encoder {
@@ -81,9 +91,13 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn prepare(&mut self, message: Message) -> Result<Prepared> {
-        let encoded = Some(self.encode(&message)?);
-        Ok(Prepared { encoded, ..Prepared::lazily(message) })
+    /// Does the writer's work ahead of it, unless another thread has done so for the same text.
+    pub fn prepare(&mut self, message: Message, claims: &Claims) -> Result<Prepared> {
+        let mut prepared = Prepared::lazily(message);
+        if claims.is_first(prepared.hash) {
+            prepared.encoded = Some(self.encode(&prepared.message)?);
+        }
+        Ok(prepared)
     }
 
     fn encode(&mut self, message: &Message) -> Result<Encoded> {

@@ -60,6 +60,10 @@ fn escape_length(bytes: &[u8]) -> usize {
 
 /// Cleans text and puts it on one line.
 pub fn one_line(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain && !text.contains("  ") {
+        return text.trim().into();
+    }
     clean(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -34,6 +34,15 @@ pub fn is_unspaced(c: char) -> bool {
         | '\u{20000}'..='\u{3ffff}')
 }
 
+/// Spares the slow table lookup for what tool output is full of: arrows before line numbers, boxes, and ideographs.
+fn is_alphanumeric(c: char) -> bool {
+    match c {
+        '\u{2190}'..='\u{21ff}' | '\u{2500}'..='\u{259f}' => false,
+        '\u{4e00}'..='\u{9fff}' => true,
+        _ => c.is_alphanumeric(),
+    }
+}
+
 /// Calls `each` for every word of `text`, in order.
 pub fn words(text: &str, each: impl FnMut(Word<'_>)) {
     let mut splitter = Splitter { text, each, folded: String::new(), plain_until: 0 };
@@ -45,7 +54,7 @@ pub fn words(text: &str, each: impl FnMut(Word<'_>)) {
             at + 1
         } else {
             match text[at..].chars().next() {
-                Some(c) if !c.is_alphanumeric() => at + c.len_utf8(),
+                Some(c) if !is_alphanumeric(c) => at + c.len_utf8(),
                 Some(c) if is_unspaced(c) => splitter.character(at),
                 _ => splitter.identifier(at),
             }
@@ -87,7 +96,7 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
         } else {
             let is_inside = |c: char| match c {
                 '\0'..='\x7f' => c == '_' || c.is_ascii_alphanumeric(),
-                _ => is_combining_mark(c) || (!is_unspaced(c) && c.is_alphanumeric()),
+                _ => is_combining_mark(c) || (!is_unspaced(c) && is_alphanumeric(c)),
             };
             end = text[start..]
                 .char_indices()
@@ -225,6 +234,11 @@ mod tests {
         ] {
             assert_eq!(split(text), expected);
         }
+    }
+
+    #[test]
+    fn the_shortcut_agrees_with_unicode() {
+        assert_eq!(('\0'..='\u{ffff}').find(|c| is_alphanumeric(*c) != c.is_alphanumeric()), None);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use sessions::{Archive, Error, EventType, Filter, Kind, Message, NewSession, Options, SearchOptions};
+use sessions::{Archive, Error, EventType, Filter, Kind, Message, NewSession, Options, SearchMode, SearchOptions};
 
 use crate::support::*;
 
@@ -29,6 +29,26 @@ fn threads_share_one_archive_with_the_command_line() {
     assert!(matches!(archive.find("nobody"), Err(Error::NotFound(_))));
     assert_eq!(sandbox.show(&id.to_string())["messages"], 200);
     sandbox.assert_sound();
+}
+
+#[test]
+fn more_threads_may_search_than_the_pool_has_connections() {
+    let sandbox = Sandbox::new();
+    let archive = Archive::open(sandbox.archive()).unwrap();
+    let id = archive.create(&NewSession::default()).unwrap();
+    archive.append_all(id, (0..1100).map(|n| Message::prompt(format!("the walrus number {n}")))).unwrap();
+    let start = std::sync::Barrier::new(96);
+    let search = |mode| {
+        let mut options = SearchOptions::default();
+        options.mode = mode;
+        start.wait();
+        assert_eq!(archive.search("walrus number", &options).unwrap()[0].session.id(), id);
+    };
+    std::thread::scope(|scope| {
+        for mode in [SearchMode::Smart, SearchMode::Literal].repeat(48) {
+            scope.spawn(move || search(mode));
+        }
+    });
 }
 
 #[test]
