@@ -24,6 +24,8 @@ struct Place {
     request: Option<usize>,
     has_messages: bool,
     has_children: bool,
+    /// The note about local commands that version 1.0 opens a transcript with.
+    is_caveat: bool,
 }
 
 /// One reply of the model with the results of its calls. Parallel calls split the client's tree, yet it sends every
@@ -116,8 +118,7 @@ impl Reader<'_> {
         let folder = self.name.split_once("/subagents/").map(|(folder, _)| split_name(folder).1);
         let header = match (stem.strip_prefix("agent-"), folder.or(line.session_id.as_deref())) {
             (Some(id), Some(parent)) => {
-                let first = line.message.as_ref().and_then(|body| body.content.0.first());
-                self.is_warmup = first.is_some_and(|block| block.text.as_deref() == Some("Warmup"));
+                self.is_warmup = line.first_text() == Some("Warmup");
                 if self.is_warmup { Header::new(self.agent, parent) } else { self.subagent(parent, id) }
             }
             _ if uuid::Uuid::try_parse(stem).is_ok() => Header::new(self.agent, stem),
@@ -141,7 +142,9 @@ impl Reader<'_> {
         let named = line.parent_uuid.map(|raw| decode(Some(raw)).filled().or_else(|| line.logical_parent_uuid.clone()));
         if let Some(place) = named.clone().flatten().and_then(|uuid| self.places.get_mut(&MessageKey::of(&uuid))) {
             place.has_children = true;
-            return Ok(*place);
+            // Version 1.0 hangs a shell command from the caveat, whatever was said since. That is no rewind.
+            let goes_on = place.is_caveat && line.first_text().is_some_and(|text| text.starts_with("<bash-input>"));
+            return Ok(if goes_on { Place { last: self.threads[place.thread].tip, ..*place } } else { *place });
         }
         let is_root = named == Some(None) && line.subtype.as_deref() != Some("compact_boundary");
         let is_inline = line.is_sidechain == Some(true) && self.threads[0].header.supervisor().is_none();
@@ -153,7 +156,7 @@ impl Reader<'_> {
         // A parent that is not in the file was on a lost line: the best guess is what came just before.
         let thread = if is_inline { self.threads.len() - 1 } else { 0 };
         let last = self.threads[thread].tip.filter(|_| !is_root);
-        Ok(Place { last, thread, request: None, has_messages: false, has_children: false })
+        Ok(Place { last, thread, request: None, has_messages: false, has_children: false, is_caveat: false })
     }
 
     fn tree_line(&mut self, line: &mut Line, text: &str, sink: &mut dyn Sink) -> Result<()> {
@@ -204,7 +207,9 @@ impl Reader<'_> {
         if let Some(request) = request {
             self.requests[request].tip = thread.tip;
         }
-        self.places.insert(key, Place { last: thread.tip, request, has_messages, has_children: false, ..parent });
+        let is_caveat = line.is_meta == Some(true) && parent.last.is_none();
+        let place = Place { last: thread.tip, request, has_messages, has_children: false, is_caveat, ..parent };
+        self.places.insert(key, place);
         self.chosen_leaf = None;
         Ok(())
     }

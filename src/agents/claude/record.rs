@@ -49,6 +49,12 @@ pub struct Line<'a> {
     pub leaf_uuid: Option<String>,
 }
 
+impl Line<'_> {
+    pub fn first_text(&self) -> Option<&str> {
+        self.message.as_ref()?.content.0.first()?.text.as_deref()
+    }
+}
+
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
