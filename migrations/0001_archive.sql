@@ -14,6 +14,7 @@ CREATE TABLE sessions (
     parent       TEXT,                 -- an id, which need not be in this archive
     relation     TEXT,                 -- 'fork' or 'subagent'
     cwd          TEXT,
+    folders      TEXT,                 -- JSON: once it has moved, every folder that it has run in
     project      TEXT,                 -- the git repository, else the folder
     remote       TEXT,
     branch       TEXT,

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
@@ -85,6 +85,9 @@ pub(crate) struct Header {
     pub native_id: String,
     pub parent: Option<Link>,
     pub cwd: Option<String>,
+    /// Once it has moved, every folder that it has run in. Its messages name files by the folder of their time.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub folders: BTreeSet<String>,
     pub project: Option<String>,
     pub remote: Option<String>,
     pub branch: Option<String>,
@@ -113,6 +116,7 @@ impl Header {
             native_id: native_id.into(),
             parent: None,
             cwd: None,
+            folders: BTreeSet::new(),
             project: None,
             remote: None,
             branch: None,

@@ -40,6 +40,8 @@ pub enum Obstacle {
 
 /// One successful call's effect on one file.
 struct Touch {
+    /// The file as the call named it.
+    path: String,
     call_id: String,
     /// The prompt that it followed.
     prompt: MessageKey,
@@ -48,10 +50,26 @@ struct Touch {
     time: crate::Timestamp,
 }
 
+/// The folders that a session has run in, which are `depth` below the project as it knew it then.
+struct Folders<'a> {
+    all: Vec<&'a str>,
+    depth: usize,
+}
+
+impl Folders<'_> {
+    /// A file's path below the project, wherever that was. One outside it keeps its whole path.
+    fn shorten(&self, path: &str) -> PathBuf {
+        let path = Path::new(path);
+        let projects = self.all.iter().filter_map(|folder| Path::new(folder).ancestors().nth(self.depth));
+        let below = projects.filter_map(|project| path.strip_prefix(project).ok());
+        below.min_by_key(|below| below.components().count()).unwrap_or(path).into()
+    }
+}
+
 /// The touches of each file on a branch, in order.
-fn touches(branch: &[&Message], cwd: Option<&str>) -> BTreeMap<String, Vec<Touch>> {
+fn touches(branch: &[&Message], folders: &Folders) -> BTreeMap<PathBuf, Vec<Touch>> {
     let (mut files, mut calls, mut prompt) =
-        (BTreeMap::<String, Vec<Touch>>::new(), foldhash::HashMap::default(), MessageKey::default());
+        (BTreeMap::<PathBuf, Vec<Touch>>::new(), foldhash::HashMap::default(), MessageKey::default());
     for message in branch {
         match message.kind {
             Kind::Prompt => prompt = message.key,
@@ -60,18 +78,20 @@ fn touches(branch: &[&Message], cwd: Option<&str>) -> BTreeMap<String, Vec<Touch
         }
         for change in &message.changes {
             let edits = calls.get(&message.call_id).map(|call| Call::of(call).edits()).unwrap_or_default();
-            let own = edits.into_iter().filter(|edit| tool::absolute(&edit.path, cwd) == change.path);
+            let is_own = |path: &str| folders.all.iter().any(|cwd| tool::absolute(path, Some(cwd)) == change.path);
+            let own = edits.into_iter().filter(|edit| is_own(&edit.path));
             let actions = Some(own.map(|edit| edit.action).collect::<Vec<_>>()).filter(|actions| !actions.is_empty());
             let (call_id, is_creation) =
                 (message.call_id.clone().unwrap_or_default(), change.change == ChangeKind::Created);
             let touch = Touch {
+                path: change.path.clone(),
                 call_id,
                 prompt,
                 is_creation,
                 actions: actions.unwrap_or(vec![Action::Opaque]),
                 time: message.time,
             };
-            files.entry(change.path.clone()).or_default().push(touch);
+            files.entry(folders.shorten(&change.path)).or_default().push(touch);
         }
     }
     files
@@ -112,8 +132,7 @@ pub fn plan(
             "use --scope conversation",
         ));
     }
-    let (folder, recorded) =
-        (files::real_path(&place::folder(home, environment, session, cwd)?), session.header.cwd.as_deref());
+    let folder = files::real_path(&place::folder(home, environment, session, cwd)?);
     let project = Project::work_tree(&folder, environment.user_home().as_deref());
     if project.parent().is_none()
         || environment.user_home().is_some_and(|user_home| files::real_path(&user_home).starts_with(&project))
@@ -123,9 +142,10 @@ pub fn plan(
             "",
         ));
     }
-    // The project as the session knew it, which may since have moved.
-    let depth = folder.strip_prefix(&project).map_or(0, |below| below.components().count());
-    let recorded_project = Path::new(recorded.unwrap_or_default()).ancestors().nth(depth).unwrap_or(Path::new(""));
+    let recorded = &Folders {
+        all: session.header.cwd.iter().chain(&session.header.folders).map(String::as_str).collect(),
+        depth: folder.strip_prefix(&project).map_or(0, |below| below.components().count()),
+    };
 
     let (earlier, mut later) =
         (touches(&point.branch[..point.index], recorded), touches(&point.branch[point.index..], recorded));
@@ -139,17 +159,14 @@ pub fn plan(
     }
     let evidence = evidence(&db, session)?;
     let mut plan = Plan { project, changes: Vec::new(), obstacles: Vec::new() };
-    for (name, touches) in &later {
-        let below =
-            Path::new(name).strip_prefix(recorded_project).ok().filter(|below| is_in_bounds(&plan.project, below));
-        let Some((below, path)) = below.map(|below| (below.to_string_lossy().into_owned(), plan.project.join(below)))
-        else {
-            plan.obstacles.push((name.clone(), Obstacle::OutOfBounds));
+    for (file, touches) in &later {
+        if !is_in_bounds(&plan.project, file) {
+            plan.obstacles.extend(touches.first().map(|touch| (touch.path.clone(), Obstacle::OutOfBounds)));
             continue;
-        };
+        }
+        let (below, path) = (file.to_string_lossy().into_owned(), plan.project.join(file));
         let now = files::read_bytes(&path)?;
-        let history =
-            History { name, earlier: earlier.get(name).map_or(&[], Vec::as_slice), touches, evidence: &evidence };
+        let history = History { earlier: earlier.get(file).map_or(&[], Vec::as_slice), touches, evidence: &evidence };
         match history.settle(point.prompt().key, &now) {
             None => plan.obstacles.push((below, Obstacle::Unknown)),
             Some((before, _)) if before == now => {}
@@ -181,7 +198,6 @@ pub fn is_in_bounds(project: &Path, below: &Path) -> bool {
 
 /// All that is known about one file.
 struct History<'a> {
-    name: &'a str,
     /// Before the prompt, and from it on.
     earlier: &'a [Touch],
     touches: &'a [Touch],
@@ -192,7 +208,7 @@ impl History<'_> {
     /// The file before the prompt, and whether it is `now` as the session left it.
     fn settle(&self, prompt: MessageKey, now: &Content) -> Option<(Content, bool)> {
         let first = self.touches.first()?;
-        let copy = |prompt| self.evidence.before_prompt.get(&(prompt, self.name.to_owned())).cloned();
+        let copy = |prompt| self.evidence.before_prompt.get(&(prompt, first.path.clone())).cloned();
         let recorded = copy(prompt).or_else(|| copy(first.prompt)).or_else(|| self.before(first));
         let before = recorded.or_else(|| self.replay(None, self.earlier)).or_else(|| self.backwards(now))?;
         let left = self.replay(Some(before.clone()), self.touches);

@@ -114,8 +114,10 @@ impl Forker<'_> {
             let Header { cwd, project, remote, branch, .. } = self.parent.header.clone();
             (header.cwd, header.project, header.remote, header.branch) = (cwd, project, remote, branch);
         } else {
+            header.cwd = self.parent.header.cwd.clone().filter(|_| !self.parent.is_foreign());
             relocate(header, cwd, self.environment);
         }
+        header.folders.extend(self.parent.header.folders.iter().filter(|_| !self.parent.is_foreign()).cloned());
         header.title.set(self.title().or(header.title.value.clone()), Timestamp::now());
         header.span(Timestamp::now());
     }
@@ -162,7 +164,7 @@ impl Forker<'_> {
         let unwritable = || {
             Error::refused(
                 format!("sessions cannot be written for {}", agent.product()),
-                "choose claude, crabcode, codex or gemini",
+                "choose claude, crabcode, codex, gemini or opencode",
             )
         };
         let (written, root) =
@@ -192,6 +194,8 @@ impl Forker<'_> {
 /// Moves a session to another folder, and so perhaps to another project.
 pub fn relocate(header: &mut Header, cwd: &Path, environment: &Environment) {
     let project = Project::of(cwd, environment.user_home().as_deref());
-    (header.cwd, header.project) = (Some(cwd.to_string_lossy().into()), Some(project.root.to_string_lossy().into()));
+    let cwd = cwd.to_string_lossy().into_owned();
+    header.folders.extend(header.cwd.replace(cwd.clone()).into_iter().chain([cwd]));
+    header.project = Some(project.root.to_string_lossy().into());
     header.remote = project.remote.or(header.remote.take());
 }

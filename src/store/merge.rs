@@ -154,6 +154,7 @@ fn merge_headers(held: &mut Header, copy: Header, is_current: bool) {
     copy.started.into_iter().chain(copy.last_active).for_each(|time| held.span(time));
     keep_first(&mut held.parent, copy.parent);
     keep_first(&mut held.cwd, copy.cwd);
+    held.folders.extend(copy.folders);
     keep_first(&mut held.project, copy.project);
     keep_first(&mut held.remote, copy.remote);
     keep_first(&mut held.root, copy.root);

@@ -22,7 +22,7 @@ pub enum Depth {
 
 const COLUMNS: &str = "id, agent, native_id, parent, relation, cwd, project, remote, branch, model, root, started,
     last_active, head, head_at, title, title_at, name, name_at, pinned, pinned_at, ended, ended_at, reported, skipped,
-    opening, messages, compactions, events, snapshots, input, output, cache_read, cache_write, owner";
+    opening, messages, compactions, events, snapshots, input, output, cache_read, cache_write, owner, folders";
 
 fn read(row: &Row) -> Result<Session> {
     fn latest<T: rusqlite::types::FromSql>(row: &Row, first: usize) -> rusqlite::Result<Latest<T>> {
@@ -34,6 +34,7 @@ fn read(row: &Row) -> Result<Session> {
         native_id: row.get(2)?,
         parent: Option::zip(row.get(3)?, row.get(4)?).map(|(id, relation)| Link { id, relation }),
         cwd: row.get(5)?,
+        folders: from_json(row.get(35)?),
         project: row.get(6)?,
         remote: row.get(7)?,
         branch: row.get(8)?,
@@ -223,15 +224,15 @@ impl Writer {
         let Header { parent, head, title, name, pinned, ended, .. } = &after;
         let sql =
             "UPDATE sessions SET (parent, relation, cwd, project, remote, branch, model, root, started, last_active,
-                   head, head_at, title, title_at, name, name_at, pinned, pinned_at, ended, ended_at, reported, skipped)
-                   = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?),
+                   head, head_at, title, title_at, name, name_at, pinned, pinned_at, ended, ended_at, reported, skipped,
+                   folders) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?),
                    linked = linked AND ?, revision = revision + 1 WHERE id = ?";
         #[rustfmt::skip]
         self.execute(sql, params![
             parent.map(|link| link.id), parent.map(|link| link.relation), after.cwd, after.project, after.remote,
             after.branch, after.model, after.root, after.started, after.last_active, head.value, head.at, title.value,
             title.at, name.value, name.at, pinned.value, pinned.at, ended.value, ended.at, to_json(&after.reported),
-            to_json(&after.skipped), *parent == before.parent, id,
+            to_json(&after.skipped), to_json(&after.folders), *parent == before.parent, id,
         ])?;
         if (&title.value, &name.value) != (&before.title.value, &before.name.value) {
             self.index_title(&after)?;

@@ -113,6 +113,19 @@ fn nothing_outside_the_project_or_inside_git_is_written() {
 }
 
 #[test]
+fn edits_from_before_and_after_a_move_are_taken_back() {
+    let sandbox = Sandbox::new();
+    let (chat, second) = session(&sandbox);
+    let moved = sandbox.home.join("moved");
+    copy_tree(&sandbox.project, &moved);
+    has(&sandbox.run(&["resume", &chat.id, "--cwd", "~/moved", "--print"]).err, "Its folder is now");
+    Chat { cwd: moved.clone(), ..chat }.prompt("fourth").edit("pool.rs", "4", "5").save();
+    sandbox.ok(&["rewind", &second, "--scope", "code", "--yes"]);
+    assert_eq!((read(&moved.join("pool.rs")), moved.join("new/queue.rs").exists()), ("size = 2\n".into(), false));
+    assert_eq!(read(&sandbox.project.join("pool.rs")), "size = 4\n");
+}
+
+#[test]
 fn the_edits_of_other_agents_are_taken_back_too() {
     let sandbox = Sandbox::with_samples();
     for agent in ["codex", "gemini", "opencode"] {

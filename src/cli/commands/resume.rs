@@ -32,10 +32,10 @@ pub struct Resume {
     /// Go on in a copy, and leave the session as it is
     #[arg(long)]
     fork_session: bool,
-    /// The folder to go on in, if the project has moved
+    /// The folder to go on in from now on, if the project has moved
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Go on in another agent: claude, crabcode, codex or gemini
+    /// Go on in another agent: claude, crabcode, codex, gemini or opencode
     #[arg(long, value_name = "AGENT", value_parser = variant::<Agent>)]
     to: Option<Agent>,
     /// With --to, the most tokens to hand over [default: compression_threshold]
@@ -104,6 +104,9 @@ impl Resume {
         if launch.restored > 0 {
             note(format!("Restored {} that {} lacked.", count(launch.restored, "file"), session.agent().product()));
         }
+        if session.header.cwd.as_deref().is_some_and(|cwd| Path::new(cwd) != launch.cwd) {
+            note(format!("Its folder is now {}; --cwd DIR moves it again.", launch.cwd.display()));
+        }
         match self.print {
             true if app.globals.json => app
                 .console
@@ -127,7 +130,7 @@ impl Resume {
         }
         if target.is_some() && !can_write {
             let problem = format!("a session cannot be written for {}", agent.product());
-            return Err(Error::refused(problem, "choose claude, crabcode, codex or gemini"));
+            return Err(Error::refused(problem, "choose claude, crabcode, codex, gemini or opencode"));
         }
         if can_write && !self.print {
             launch::find_program(&app.environment, agent)?;
