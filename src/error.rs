@@ -76,6 +76,9 @@ impl Error {
         match self {
             Self::Refused { hint, .. } => Some(hint.as_str()).filter(|hint| !hint.is_empty()),
             Self::TooNew { .. } => Some("upgrade sessions; the file was left as it is"),
+            Self::NotFound(wanted) if wanted.rsplit_once(':').is_some_and(|(_, n)| n.parse::<u32>().is_ok()) => {
+                Some("this takes a whole session, so leave out the number; `sessions show` takes one message")
+            }
             Self::NotFound(_) => Some("`sessions list` shows the ids, and `sessions search WORDS` finds one"),
             Self::Summarizer(_) => Some("nothing was changed; check [summarizer] in config.toml"),
             Self::Io { source, .. } if source.kind() == io::ErrorKind::StorageFull => Some(FULL),

@@ -81,6 +81,10 @@ impl Filters {
     }
 }
 
+pub fn positive(text: &str) -> Result<usize, &'static str> {
+    text.trim().parse().ok().filter(|number| *number > 0).ok_or("give a whole number from 1 up")
+}
+
 /// Parses a name in any case and with either `-` or `_`. A wrong one gets the list.
 pub fn variant<T: VariantArray + FromStr + Display>(text: &str) -> Result<T, String> {
     text.trim().replace('-', "_").parse().map_err(|_| {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
+use strum::VariantArray;
 
 use crate::error::{Error, Result};
 use crate::files;
@@ -21,6 +22,7 @@ pub struct Config {
     /// Folders, or names of projects, whose sessions are never imported.
     pub exclude_projects: Vec<PathBuf>,
     /// Further roots.
+    #[serde(deserialize_with = "roots")]
     pub sources: BTreeMap<Agent, Vec<PathBuf>>,
     pub summarizer: SummarizerConfig,
     pub sync: SyncConfig,
@@ -78,6 +80,15 @@ fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::E
     span.ok_or_else(|| serde::de::Error::custom("expected a time of up to a day, such as \"90s\""))
 }
 
+fn roots<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<Agent, Vec<PathBuf>>, D::Error> {
+    let unknown = |name: &str| {
+        let agents: Vec<_> = Agent::VARIANTS.iter().map(Agent::to_string).collect();
+        serde::de::Error::custom(format!("{name} is no agent; choose from {}", agents.join(", ")))
+    };
+    let named = BTreeMap::<String, Vec<PathBuf>>::deserialize(deserializer)?;
+    named.into_iter().map(|(name, roots)| Ok((name.parse().map_err(|_| unknown(&name))?, roots))).collect()
+}
+
 impl Config {
     /// Room for a summary and a turn.
     const FEWEST_TOKENS: usize = 100;
@@ -111,6 +122,8 @@ impl Config {
             format!("summarizer.max_input_tokens must be at least {}", 5 * Self::FEWEST_TOKENS)
         } else if summarizer.url.is_some() && !summarizer.command.is_empty() {
             "[summarizer] takes a url or a command, not both".into()
+        } else if summarizer.url.is_none() && (summarizer.model.is_some() || summarizer.api_key_env.is_some()) {
+            "summarizer.model and summarizer.api_key_env need summarizer.url".into()
         } else if summarizer.url.as_ref().is_some_and(|url| !url.starts_with("http://") && !url.starts_with("https://"))
         {
             "summarizer.url must begin with http:// or https://".into()

@@ -89,8 +89,12 @@ impl Finder {
         }
         let holds_words = |index: &usize| typed.split_whitespace().all(|word| self.titles[*index].contains(word));
         let options = SearchOptions { filter, limit: MOST_BY_TEXT, ..SearchOptions::default() };
-        let found =
-            search::search(&self.home.store, &as_typed_so_far(&request.query), &options, &Redactor::verbatim())?;
+        let search = |query: &str| search::search(&self.home.store, query, &options, &Redactor::verbatim());
+        let mut found = search(&as_typed_so_far(&request.query))?;
+        if found.results.is_empty() {
+            // The start of a word is never corrected, and a whole one is.
+            found = search(&request.query)?;
+        }
         let (exact, loose): (Vec<_>, Vec<_>) =
             found.results.into_iter().partition(|result| result.fit == MatchKind::Exact);
         let by_text = |result: search::SearchResult| Entry {

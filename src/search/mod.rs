@@ -141,8 +141,10 @@ impl Found {
         let mut remarks: Vec<_> = self.corrections.iter().map(corrected).collect();
         remarks.extend(self.missing.iter().map(|word| format!("\"{word}\" is in no session.")));
         match self.results.iter().position(|result| result.fit == MatchKind::Relaxed) {
-            Some(0) => remarks.push("The query was relaxed: these have some of the words.".into()),
-            Some(_) => remarks.push("The query was relaxed: later results have only some of the words.".into()),
+            Some(0) => remarks.push("The query was relaxed: these have some of the words, or have them apart.".into()),
+            Some(_) => {
+                remarks.push("The query was relaxed: later results have some of the words, or have them apart.".into())
+            }
             None => {}
         }
         remarks

@@ -12,7 +12,7 @@ fn a_backup_is_a_home_and_brings_back_what_was_pruned() {
     let state = sandbox.state();
     assert!(state.len() > 30);
     sandbox.ok(&["prune", "--keep-last", "0", "--permanent", "--yes"]);
-    sandbox.ok(&["memory", "rm", "style"]);
+    sandbox.ok(&["memory", "rm", "style", "--yes"]);
     sandbox.ok(&["import", &backup]);
     assert_eq!(sandbox.state(), state);
     assert_eq!(sandbox.line(&["memory", "show", "style"]), "short commits");

@@ -144,3 +144,23 @@ fn completions_and_the_man_page_know_the_commands() {
     sandbox.ok(&["man", "-o", "man1"]);
     has(&read(&sandbox.project.join("man1/sessions-prune.1")), "keep\\-last");
 }
+
+#[test]
+fn slips_are_answered_with_their_cause() {
+    let sandbox = Sandbox::new();
+    let id = Chat::saved(&sandbox, 1, "walrus").id;
+    for (arguments, message) in [
+        (&["rename", &id, "Last"][..], "stands for the latest"),
+        (&["load", &format!("{id}:1")], "leave out the number"),
+        (&["export", &id, "-o", "all.json"], ".jsonl"),
+        (&["search", "walrus", "-n", "0"], "from 1 up"),
+        (&["backup", "copies", "--keep", "0"], "from 1 up"),
+    ] {
+        sandbox.run(arguments).fails(message);
+    }
+    has(&sandbox.run(&["search", "walrus", "--project", "nowhere"]).err, "No session fits the filters");
+    for (config, message) in [("[sources]\ncluade = []", "choose from claude"), ("[summarizer]\nmodel = 'x'", "url")] {
+        sandbox.configure(config);
+        sandbox.run(&["list"]).fails(message);
+    }
+}

@@ -13,7 +13,8 @@ fn memories_are_files_that_may_be_edited_by_hand() {
     has(&sandbox.ok(&["load", &sandbox.record("chat", &["hi"])]), "Prefer small commits");
     std::fs::remove_file(sandbox.archive().join("memories/By Hand.MD")).unwrap();
     assert_eq!(sandbox.run(&["search", "wombat"]).code, 1);
-    sandbox.ok(&["memory", "rm", "style"]);
+    sandbox.run(&["memory", "rm", "style"]).fails("--yes");
+    sandbox.ok(&["memory", "rm", "style", "--yes"]);
     sandbox.run(&["memory", "show", "style"]).fails("style");
 }
 
@@ -32,7 +33,7 @@ fn a_name_is_never_a_path() {
     let sandbox = Sandbox::new();
     sandbox.run(&["memory", "add", "--name", "../../escape", "text"]);
     sandbox.configure("");
-    assert_eq!(sandbox.run(&["memory", "rm", "../config.toml"]).code, 2);
+    assert_eq!(sandbox.run(&["memory", "rm", "../config.toml", "--yes"]).code, 2);
     let notes = files_under(&sandbox.home).into_iter().filter(|path| path.extension().is_some_and(|it| it == "md"));
     assert!(notes.into_iter().all(|path| path.parent() == Some(&sandbox.archive().join("memories"))));
 }

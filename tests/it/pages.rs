@@ -10,7 +10,7 @@ const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP
 fn hostile(sandbox: &Sandbox, url: &str) -> Chat {
     let markup = format!(
         "</title></pre></details><script>document.body.remove()</script><img src=\"{url}\"> ![i]({url}) \
-         [l](javascript:alert(1))\n\n<iframe src=\"{url}\"></iframe>\n\n```\"><img src={url}>\n<b>\n```"
+         [l](javascript:alert(1))\n\n<iframe src=\"{url}\"></iframe>\n\n```\"><img src={url}>\n<u>\n```"
     );
     let image = json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": PIXEL } });
     let chat = Chat::new(sandbox, 1).turn(&markup, &markup).shell(&markup, &markup, true);
@@ -28,7 +28,7 @@ fn a_page_renders_markdown_and_keeps_transcript_text_as_text() {
     ["<nav", "<strong>Bold</strong>", "<details", "&lt;script&gt;", "prefers-color-scheme", "main</span>", PIXEL]
         .iter()
         .for_each(|part| has(&page, part));
-    ["<script", "<iframe", "<i>", "<b>", "src=\"http", "href=\"javascript"].iter().for_each(|part| lacks(&page, part));
+    ["<script", "<iframe", "<i>", "<u>", "src=\"http", "href=\"javascript"].iter().for_each(|part| lacks(&page, part));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use super::stored::Stored;
 use crate::agents::{Draft, Written};
 use crate::model::tool::Call;
 use crate::model::{Kind, Timestamp};
+use crate::text::{one_line, shorten};
 
 /// An id as the client makes them: a prefix, 48 bits of a clock that it sorts by, then random letters.
 fn new_id(prefix: &str, tick: u64) -> String {
@@ -64,8 +65,10 @@ pub fn export(draft: &Draft) -> Written {
             _ => add("user", text, false),
         }
     }
+    let prompt = draft.messages.iter().find(|message| message.kind == Kind::Prompt);
+    let opening = || prompt.map(|prompt| shorten(&one_line(&prompt.text), 50).into_owned());
     let info = json!({ "id": id, "slug": "fork", "projectID": "global", "directory": draft.cwd, "version": "1",
-        "title": draft.title.as_deref().unwrap_or("Fork"), "time": { "created": now, "updated": now } });
+        "title": draft.title.clone().or_else(opening).unwrap_or("Fork".into()), "time": { "created": now, "updated": now } });
     Written {
         name: format!("{id}.json"),
         native_id: id,

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::agents::message_list::{list_in, messages_of};
 use crate::cli::app::App;
-use crate::cli::console::words_or_stdin;
+use crate::cli::console::{note, words_or_stdin};
 use crate::context::record;
 use crate::error::{Error, Result};
 use crate::model::{Kind, Message, Timestamp};
@@ -49,7 +49,10 @@ impl Append {
             None | Some(Role::User) => vec![Message::prompt(text)],
             Some(Role::Assistant) => vec![Message::reply(text)],
             Some(Role::System) => vec![Message::of_kind(Kind::Context, text)],
-            Some(Role::Tool) => vec![Message::of_kind(Kind::ToolResult, text)],
+            Some(Role::Tool) => {
+                note("This result names no call, so no model is sent it. Pipe in JSON with a tool_call_id for that.");
+                vec![Message::of_kind(Kind::ToolResult, text)]
+            }
         };
         let numbers = record::append(&home.store, session.id(), messages)?;
         let objects = numbers.iter().map(|number| json!({ "id": session.id(), "number": number }));

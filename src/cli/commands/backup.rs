@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::cli::app::App;
+use crate::cli::args::positive;
 use crate::cli::console::{note, warn};
 use crate::cli::human;
 use crate::error::Result;
@@ -19,8 +20,8 @@ pub struct Backup {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Afterwards keep only this archive's N newest backups there
-    #[arg(long, value_name = "N")]
-    keep: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = positive)]
+    keep: Option<usize>,
     /// Say nothing unless something goes wrong
     #[arg(long, short)]
     quiet: bool,
@@ -31,7 +32,7 @@ impl Backup {
         let home = app.existing()?;
         // An archive that cannot be written to is all the more worth copying.
         let _turn = app.settled().inspect_err(|error| warn(format!("new messages were not imported: {error}")));
-        let backup = back_up(home, &app.environment.resolve(&self.folder), self.keep)?;
+        let backup = back_up(home, &app.environment.resolve(&self.folder), self.keep.and_then(NonZeroUsize::new))?;
         if app.globals.json {
             app.console.json([
                 json!({ "path": backup.path.to_string_lossy(), "bytes": backup.bytes, "rotated": backup.rotated }),

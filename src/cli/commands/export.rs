@@ -46,6 +46,15 @@ impl Export {
         let home = app.fresh()?;
         let sessions = self.selection(app)?;
         let output = self.output.as_deref().filter(|path| *path != Path::new("-"));
+        if self.format.is_none()
+            && !app.globals.json
+            && output.and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("json"))
+        {
+            return Err(Error::refused(
+                "an export is JSON lines, not one JSON value",
+                "end its name in .jsonl, or give --format",
+            ));
+        }
         let by_extension = || clap::ValueEnum::from_str(output?.extension()?.to_str()?, true).ok();
         let format = self.format.or_else(by_extension).unwrap_or(if app.globals.json {
             Format::Jsonl

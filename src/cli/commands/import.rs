@@ -7,8 +7,8 @@ use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note};
 use crate::cli::human::count;
 use crate::error::Result;
-use crate::import::{self, Ownership, Scan};
-use crate::store::Depth;
+use crate::import::{self, Ownership, Report, Scan};
+use crate::store::{Db, Depth};
 
 /// Read your agents' history, or given files, into the archive
 #[derive(clap::Args)]
@@ -67,10 +67,24 @@ impl Import {
                 }
             };
             note(format!("{imported}. The archive holds {}.", count(total, "session")));
+            if self.mine {
+                note_foreign_copies(&home.store.read()?, &report)?;
+            }
             if !report.skipped.is_empty() {
                 note(format!("Not understood, and kept in the originals: {}.", report.skipped));
             }
         }
         Ok(if report.failures.is_empty() { Exit::Done } else { Exit::SourceUnread })
     }
+}
+
+/// A foreign copy never merges into the user's own, and may hold more than it, so only the user removes it.
+fn note_foreign_copies(db: &Db, report: &Report) -> Result<()> {
+    let mut copies = db.sessions(&Default::default(), Depth::TopLevel, None)?;
+    copies.retain(|copy| copy.is_foreign() && report.sessions.contains(&copy.id().with_foreign(false)));
+    if !copies.is_empty() {
+        let ids: Vec<_> = copies.iter().map(|copy| copy.id().to_string()).collect();
+        note(format!("To remove the copies that came in without --mine: sessions delete {}", ids.join(" ")));
+    }
+    Ok(())
 }

@@ -43,7 +43,7 @@ enum Action {
         /// Its name
         name: String,
     },
-    /// Remove a memory's file
+    /// Remove a memory's file for good
     #[command(alias = "remove", after_help = "Example:\n  sessions memory rm style")]
     Rm {
         /// Its name
@@ -89,7 +89,7 @@ impl Memory {
             Action::Rm { name, consent } => {
                 let memory = memory::find(&app.lasting()?.memories(), &name)?;
                 app.console.line(memory.path.display())?;
-                let is_given = consent.is_given(app, "Remove this file?", Unattended::GoAhead)?;
+                let is_given = consent.is_given(app, "Remove this file for good?", Unattended::NeedsYes)?;
                 if is_given { crate::files::remove(&memory.path) } else { Ok(()) }
             }
         }

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::show::excerpt;
 use crate::cli::Exit;
 use crate::cli::app::App;
-use crate::cli::args::{Filters, variant};
+use crate::cli::args::{Filters, positive, variant};
 use crate::cli::console::{BOLD, Console, DIM, ID, MATCH, note};
 use crate::context::memory::{self, MemoryHit};
 use crate::error::Result;
@@ -14,6 +14,7 @@ use crate::model::Kind;
 use crate::render::json;
 use crate::render::screen::{ago, fit, pieces, pieces_within};
 use crate::search::{self, Hit, SearchMode, SearchOptions, SearchResult};
+use crate::store::Depth;
 use crate::text::{Redactor, one_line};
 
 /// Find sessions by any words in them
@@ -32,7 +33,7 @@ pub struct Search {
     #[arg(long)]
     session: Option<String>,
     /// How many sessions
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 20)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 20, value_parser = positive)]
     limit: usize,
     /// Only in: prompt, reply, thinking, tool_call, tool_result, summary, context, attachment, event, snapshot, title
     #[arg(long = "in", value_name = "KIND", value_delimiter = ',', value_parser = variant::<Kind>)]
@@ -49,7 +50,7 @@ pub struct Search {
     /// Show each hit whole, with N messages around it
     #[arg(long, short = 'C', value_name = "N")]
     context: Option<usize>,
-    /// Do not relax or correct the query
+    /// Every word must be in one message, and none is corrected
     #[arg(long)]
     exact: bool,
     /// The query is a literal substring
@@ -76,7 +77,12 @@ impl Search {
         let memories = memory::search(&home.memories(), &query, &options, &Redactor::verbatim())?;
         if found.results.is_empty() && memories.is_empty() {
             if !app.explain_if_empty()? {
-                note(format!("Nothing matches {}.", one_line(&query)));
+                let has_none = home.store.read()?.sessions(&options.filter, Depth::TopLevel, Some(1))?.is_empty();
+                note(if has_none {
+                    "No session fits the filters.".into()
+                } else {
+                    format!("Nothing matches {}.", one_line(&query))
+                });
             }
             return Ok(Exit::NothingFound);
         }

@@ -142,7 +142,8 @@ fn chart(app: &App, days: &BTreeMap<NaiveDate, u64>) -> Option<String> {
     let mut bars = vec![0; (offset(last) / stretch + 1) as usize];
     days.iter().for_each(|(day, messages)| bars[(offset(*day) / stretch) as usize] += messages);
     let (most, room) = (*bars.iter().max()?, app.console.width.min(80) as u64 - 22);
-    let mut out = app.console.paint(BOLD, format!("Messages in {} from", count(stretch, "day"))) + "\n";
+    let unit = if stretch == 1 { "day".into() } else { count(stretch, "day") };
+    let mut out = app.console.paint(BOLD, format!("Messages per {unit}")) + "\n";
     for (index, messages) in (0..).zip(bars) {
         let bar = "█".repeat((messages * room).div_ceil(most.max(1)) as usize);
         out += format!("{} {messages:>9}  {bar}", first.checked_add_days(Days::new(index * stretch))?).trim_end();
