@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 pub use support::conversation::Calls;
 pub use support::database::Dump;
 pub use support::lines::open as open_transcript;
-pub use support::probe::probe;
+pub use support::probe::{flaw, probe};
 pub use support::source::{Source, SourceFile, Walk};
 
 use crate::error::Result;

@@ -96,6 +96,9 @@ impl App {
             return Err(report.failures.swap_remove(0));
         }
         warn_of(&report);
+        if report.skipped.invalid > 0 {
+            warn(format!("{} could not be read", super::human::count(report.skipped.invalid, "line")));
+        }
         Ok(self.home.get_or_init(|| home))
     }
 

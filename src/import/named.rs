@@ -90,7 +90,10 @@ impl Search {
             }
             Ok(_) => match identify(path) {
                 Ok(Some(found)) => self.found.push(found),
-                Ok(None) => self.failures.push(refusal("this is no transcript")),
+                Ok(None) => {
+                    let cause = agents::flaw(path).map(|flaw| format!(": {flaw}")).unwrap_or_default();
+                    self.failures.push(refusal(&format!("this is no transcript{cause}")));
+                }
                 Err(error) => self.failures.push(error),
             },
             Err(error) => self.failures.push(error),

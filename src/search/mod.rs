@@ -202,8 +202,13 @@ fn hits(db: &Db, scope: &Scope, session: &Ranked, pattern: &Pattern, redactor: &
         let (snippet, highlights) = pattern.snippet(&redactor.filter(&db.searchable_text(place.text)?));
         let subagent =
             (place.session != session.top).then(|| db.session_at(place.session)).transpose()?.map(|s| s.id());
-        let holders = db.holders_in(place.text, place.session)?.into_iter().filter(|holder| scope.admits(holder));
-        for holder in holders.take(if scope.is_one_session() { usize::MAX } else { 1 }) {
+        let mut holders = db.holders_in(place.text, place.session)?;
+        holders.retain(|holder| scope.admits(holder));
+        // A title that repeats a prompt says nothing more, and opens no message.
+        if holders.iter().any(|holder| holder.kind != Kind::Title) {
+            holders.retain(|holder| holder.kind != Kind::Title);
+        }
+        for holder in holders.into_iter().take(if scope.is_one_session() { usize::MAX } else { 1 }) {
             let (snippet, highlights) = (snippet.clone(), highlights.clone());
             hits.push(Hit {
                 message: holder.number,

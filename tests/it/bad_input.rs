@@ -135,3 +135,17 @@ fn a_2_gb_transcript_imports_within_a_fixed_allowance_of_memory() {
     sandbox.shell("ulimit -d 600000 && $S import").ok();
     assert_eq!(sandbox.ids(&["search", "--exact", "step99999"]), [chat.id]);
 }
+
+#[test]
+fn broken_json_is_named_with_its_place() {
+    let sandbox = Sandbox::new();
+    let message = r#"{"role":"user","content":"walrus"}"#;
+    for (content, cause) in
+        [(format!("[\n{message},\n]"), "not valid JSON (expected value at line 3"), ("".into(), "empty")]
+    {
+        write(&sandbox.project.join("chat.json"), content);
+        has(&sandbox.run(&["import", "chat.json"]).err, cause);
+    }
+    write(&sandbox.project.join("chat.jsonl"), format!("{message}\n{message},\n"));
+    has(&sandbox.run(&["list", "--from", "chat.jsonl"]).err, "1 line could not be read");
+}

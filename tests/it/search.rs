@@ -142,3 +142,11 @@ fn plain_questions_rank_the_right_session_first() {
     let shares: Value = serde_json::from_str(&report).unwrap();
     assert!(shares["first"].as_f64() >= Some(72.0) && shares["top5"].as_f64() >= Some(91.0), "{report}");
 }
+
+#[test]
+fn a_title_that_repeats_a_prompt_leads_to_the_prompt() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::saved(&sandbox, 1, "count the walruses");
+    sandbox.ok(&["rename", &chat.id, "count the walruses"]);
+    assert_eq!(field(items(&sandbox.json(&["search", "walrus"])[0]["hits"]), "kind"), ["prompt"]);
+}

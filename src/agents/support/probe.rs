@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::database::Database;
@@ -49,6 +50,18 @@ pub fn probe(path: &Path) -> Result<Probe> {
         Err(error) if records.is_empty() => Err(error),
         _ => Ok(Probe::Records(records)),
     }
+}
+
+/// Why a file that no reader knows could not be any reader's, where that can be told.
+pub fn flaw(path: &Path) -> Option<String> {
+    if path.metadata().ok()?.len() == 0 {
+        return Some("it is empty".into());
+    }
+    path.extension().filter(|extension| extension.eq_ignore_ascii_case("json"))?;
+    let source = Source::single(Agent::Sessions, path, &[])?;
+    let text = lines::whole(&source, source.name()).ok()?;
+    let cause = serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>().find_map(Result::err)?;
+    Some(format!("it is not valid JSON ({cause})"))
 }
 
 impl Probe {
