@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Emit, Record};
 use crate::error::Result;
 use crate::model::{Digest, MessageKey, SessionId};
-use crate::store::Db;
+use crate::store::{Db, Texts};
 
 /// What a receiver already has of one session. It is made of hashes, so it may outlive a session that was erased.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,11 +35,11 @@ impl Holdings {
 
 /// Emits a session with its sub-agents.
 pub fn family(db: &Db, id: SessionId, emit: Emit) -> Result<()> {
-    db.family(id)?.iter().try_for_each(|member| session(db, member.id(), None, emit).map(drop))
+    db.family(id)?.iter().try_for_each(|member| session(db, member.id(), Texts::Verified, None, emit).map(drop))
 }
 
 /// Emits one session, or only what is not in `held`, which then learns of it. Returns whether there was anything new.
-pub fn session(db: &Db, id: SessionId, mut held: Option<&mut Holdings>, emit: Emit) -> Result<bool> {
+pub fn session(db: &Db, id: SessionId, texts: Texts, mut held: Option<&mut Holdings>, emit: Emit) -> Result<bool> {
     let before = held.as_ref().map(|held| held.originals.clone()).unwrap_or_default();
     let mut has_news = false;
     let mut is_new = |record: &Record| {
@@ -50,7 +50,9 @@ pub fn session(db: &Db, id: SessionId, mut held: Option<&mut Holdings>, emit: Em
     let header = Record::Session(Box::new(db.session(id)?.header));
     is_new(&header);
     emit(header)?;
-    db.each_message(id, true, |message| Some(Record::Message(message)).filter(&mut is_new).map_or(Ok(()), &mut *emit))?;
+    db.each_message(id, texts, |message| {
+        Some(Record::Message(message)).filter(&mut is_new).map_or(Ok(()), &mut *emit)
+    })?;
     for original in db.originals(id)? {
         let (path, transcript) = (original.path.clone(), original.is_transcript);
         let record = Record::Original { path, transcript, size: original.size, hash: original.hash };

@@ -13,7 +13,7 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{self, Environment, Home};
 use crate::model::{Agent, Filter};
-use crate::store::{Depth, Store};
+use crate::store::{Depth, Store, Texts};
 
 const FORMATS: &str = "we read Claude Code, CrabCode, Codex, Gemini CLI, OpenCode, EdgeCrab, Hermes and Contxt, \
     OpenAI- and Anthropic-style message lists, and our own exports and backups";
@@ -224,8 +224,10 @@ pub fn import_backup(
     }
     let sessions = from.sessions(&Filter::default(), Depth::Everything, None)?;
     for (done, session) in (1..).zip(sessions.iter().rev()) {
-        match bundle::session(&from, session.id(), None, &mut |record| merger.take(record)) {
+        let mut copy = |texts| bundle::session(&from, session.id(), texts, None, &mut |record| merger.take(record));
+        match copy(Texts::Verified) {
             Err(error) if error.is_damage() => {
+                copy(Texts::Salvaged).or_else(|again| if again.is_damage() { Ok(false) } else { Err(again) })?;
                 report
                     .failures
                     .push(Error::refused(format!("{}: session {}: {error}", path.display(), session.id()), ""));

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::model::{Filter, Kind, Session};
-use crate::store::{Db, Depth};
+use crate::store::{Db, Depth, Texts};
 use crate::text::{clean, find_secrets};
 
 pub struct Finding {
@@ -38,7 +38,7 @@ pub fn find(db: &Db, filter: &Filter) -> Result<Vec<Finding>> {
             .into_iter()
             .flatten()
             .for_each(|title| look(0, Kind::Title, title));
-        db.each_message(session.id(), true, |message| {
+        db.each_message(session.id(), Texts::Verified, |message| {
             look(message.number, message.kind, &message.text);
             Ok(())
         })?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::migrate::COPY_SUFFIX;
-use super::texts::{Class, decode};
+use super::texts::verified;
 use super::writer::{RECOUNT, TOTALS};
 use super::{Db, FactReader, SessionRow, Store, Writer};
 use crate::error::{At, Error, Result};
@@ -112,8 +112,7 @@ impl Db {
     pub fn altered_texts(&self) -> Result<u64> {
         let mut altered = 0;
         self.each("SELECT class, body, hash FROM texts", [], |row| {
-            let hash = Class::from_column(row.get(0)?).and_then(|class| Ok(class.hash(&decode(row.get_ref(1)?)?)));
-            altered += u64::from(hash.ok() != Some(row.get(2)?));
+            altered += u64::from(verified(row, 0).is_err());
             Ok(())
         })?;
         Ok(altered)

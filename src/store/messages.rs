@@ -7,7 +7,7 @@ use rusqlite::{Row, params};
 
 use super::columns::tokens;
 use super::sessions::{as_suffix, ends_with};
-use super::texts::decode;
+use super::texts::verified;
 use super::{Db, Prepared, SessionRow, TextId, Writer};
 use crate::error::Result;
 use crate::model::{Compaction, Digest, FileChange, Kind, Message, MessageKey, SessionId, Transcript};
@@ -16,6 +16,18 @@ const COLUMNS: &str = "m.number, m.key, m.parent, m.kind, m.time, m.tool, m.call
     m.partial, m.echo, m.input, m.output, m.cache_read, m.cache_write";
 /// The position of the first column after [`COLUMNS`].
 const NEXT: usize = 16;
+
+const LOST: &str = "[This text was lost to damage.]";
+
+/// How the texts of messages are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Texts {
+    Omitted,
+    /// One that does not match its hash is an error, so that damage is never copied as if it were content.
+    Verified,
+    /// A damaged one gives way to a partial message, which keeps its place until another copy completes it.
+    Salvaged,
+}
 
 /// A message without its text, changes or compaction.
 fn read(row: &Row) -> Result<Message> {
@@ -45,17 +57,17 @@ pub(super) struct Held {
 
 impl Db {
     pub fn transcript(&self, id: SessionId) -> Result<Transcript> {
-        self.collect(id, true)
+        self.collect(id, Texts::Verified)
     }
 
     /// A transcript whose texts are empty, for [`Db::fill`] to load only those that are needed.
     pub fn outline(&self, id: SessionId) -> Result<Transcript> {
-        self.collect(id, false)
+        self.collect(id, Texts::Omitted)
     }
 
-    fn collect(&self, id: SessionId, with_text: bool) -> Result<Transcript> {
+    fn collect(&self, id: SessionId, texts: Texts) -> Result<Transcript> {
         let (session, mut messages) = (self.session(id)?, Vec::new());
-        self.each_message(id, with_text, |message| {
+        self.each_message(id, texts, |message| {
             messages.push(message);
             Ok(())
         })?;
@@ -76,7 +88,7 @@ impl Db {
     pub fn each_message(
         &self,
         id: SessionId,
-        with_text: bool,
+        texts: Texts,
         mut visit: impl FnMut(Message) -> Result<()>,
     ) -> Result<()> {
         let session = self.row_of(id)?;
@@ -95,13 +107,20 @@ impl Db {
                 Ok(())
             },
         )?;
-        let (body, join) = if with_text { ("t.body", "LEFT JOIN texts t ON t.id = m.text") } else { ("''", "") };
+        let (body, join) = match texts {
+            Texts::Omitted => ("NULL", ""),
+            _ => ("t.class, t.body, t.hash", "LEFT JOIN texts t ON t.id = m.text"),
+        };
         let sql =
             format!("SELECT {COLUMNS}, {body} FROM messages m {join} WHERE session = ? AND number > 0 ORDER BY number");
         self.each(&sql, [session], |row| {
-            let message = read(row)?;
+            let mut message = read(row)?;
+            match (texts != Texts::Omitted).then(|| verified(row, NEXT)) {
+                Some(Err(_)) if texts == Texts::Salvaged => (message.text, message.partial) = (LOST.into(), true),
+                Some(text) => message.text = text?,
+                None => {}
+            }
             visit(Message {
-                text: decode(row.get_ref(NEXT)?)?,
                 changes: changes.remove(&message.key).unwrap_or_default(),
                 compaction: compactions.remove(&message.key),
                 ..message

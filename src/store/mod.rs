@@ -31,6 +31,7 @@ use rusqlite::{Connection, OpenFlags, Params, Row};
 pub use facts::{FactReader, TextFacts};
 pub use index::{Holder, Node};
 pub use merge::Origin;
+pub use messages::Texts;
 pub use originals::{Chunk, Original, OriginalId};
 pub use removal::{Removal, Tombstone};
 pub use sessions::{Depth, SessionRow};

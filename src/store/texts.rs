@@ -149,6 +149,14 @@ pub(super) fn decode(body: ValueRef<'_>) -> Result<String> {
     String::from_utf8(bytes).map_err(|_| Error::Damaged("a text is not UTF-8".into()))
 }
 
+/// The text in the columns `class`, `body` and `hash`, which start at `first`.
+pub(super) fn verified(row: &rusqlite::Row, first: usize) -> Result<String> {
+    let text = decode(row.get_ref(first + 1)?)?;
+    let hash = row.get(first).ok().and_then(Class::from_repr).map(|class| class.hash(&text));
+    let is_whole = hash.is_some() && hash == row.get(first + 2).ok();
+    if is_whole { Ok(text) } else { Err(Error::Damaged("a text does not match its hash".into())) }
+}
+
 impl Db {
     pub(super) fn text(&self, id: TextId) -> Result<String> {
         let text = self.first("SELECT body FROM texts WHERE id = ?", [id], |row| decode(row.get_ref(0)?))?;

@@ -19,7 +19,7 @@ use crate::bundle::{self, Holdings, Merger, Record, Trust};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::model::SessionId;
-use crate::store::{Change, Db, Lane, Tombstone};
+use crate::store::{Change, Db, Lane, Texts, Tombstone};
 use object::{Name, Objects};
 
 #[derive(Default)]
@@ -137,7 +137,7 @@ fn push(home: &Home, objects: &Objects, id: SessionId, revision: i64, outcome: &
         return Ok(());
     }
     let (file, has_news) = objects.pack(|out, path| {
-        bundle::write_to(out, path, |emit| bundle::session(&db, id, Some(&mut state.holdings), emit))
+        bundle::write_to(out, path, |emit| bundle::session(&db, id, Texts::Verified, Some(&mut state.holdings), emit))
     })?;
     drop(db);
     if has_news {

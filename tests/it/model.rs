@@ -65,8 +65,11 @@ impl Machine {
             }
             ("fork", _, Some(id)) if !sandbox.texts(&id, "prompt").is_empty() => {
                 let fork = native_id(&sandbox.line(&["fork", &id]));
-                let prompts = [sandbox.texts(&id, "prompt"), sandbox.texts(&id, "summary")].concat();
+                let mut prompts = [sandbox.texts(&id, "prompt"), sandbox.texts(&id, "summary")].concat();
                 if sandbox.show(&fork)["agent"] == "claude" {
+                    // A transcript is written with the summary that is in force, not those that it replaced.
+                    let (summaries, context) = (sandbox.texts(&id, "summary"), sandbox.ok(&["load", &id]));
+                    prompts.retain(|word| !summaries.contains(word) || context.contains(word));
                     self.sources.insert(fork.clone(), prompts.iter().cloned().collect());
                 }
                 self.held.insert(fork, prompts.into_iter().collect());

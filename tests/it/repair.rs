@@ -73,6 +73,19 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
 }
 
 #[test]
+fn an_altered_text_is_never_passed_on_and_a_backup_completes_it() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.record("chat", &["first", "second", "third"]);
+    let (state, backup) = (sandbox.state(), sandbox.line(&["backup", &sandbox.path("backups")]));
+    execute(&sandbox.database(), "UPDATE texts SET body = 'garbage' WHERE body = 'second'");
+    sandbox.run(&["export", &id, "--format", "jsonl"]).fails("--repair");
+    sandbox.ok(&["check", "--repair"]);
+    assert_eq!(field(&sandbox.json(&["load", &id]), "text"), ["first", "[This text was lost to damage.]", "third"]);
+    sandbox.ok(&["import", "--mine", &backup]);
+    assert_eq!(sandbox.state(), state);
+}
+
+#[test]
 fn writes_that_are_cut_short_lose_nothing() {
     let (sandbox, _) = filled();
     let state = sandbox.state();
