@@ -1,4 +1,4 @@
-//! No text makes a search fail, whether it is the query or what was archived.
+//! Only a blank query makes a search fail.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -14,5 +14,6 @@ static ARCHIVE: LazyLock<Archive> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|query: &str| {
-    ARCHIVE.search(query, &SearchOptions::default()).unwrap();
+    let found = ARCHIVE.search(query, &SearchOptions::default());
+    assert_eq!(found.is_err(), query.trim().is_empty(), "{found:?}");
 });
