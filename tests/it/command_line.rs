@@ -158,7 +158,7 @@ fn slips_are_answered_with_their_cause() {
     ] {
         sandbox.run(arguments).fails(message);
     }
-    has(&sandbox.run(&["search", "walrus", "--project", "nowhere"]).err, "No session fits the filters");
+    has(&sandbox.run(&["search", "walrus", "--project", "nowhere"]).err, "No session fits these filters");
     for (config, message) in [("[sources]\ncluade = []", "choose from claude"), ("[summarizer]\nmodel = 'x'", "url")] {
         sandbox.configure(config);
         sandbox.run(&["list"]).fails(message);

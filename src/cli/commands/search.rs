@@ -79,7 +79,7 @@ impl Search {
             if !app.explain_if_empty()? {
                 let has_none = home.store.read()?.sessions(&options.filter, Depth::TopLevel, Some(1))?.is_empty();
                 note(if has_none {
-                    "No session fits the filters.".into()
+                    "No session fits these filters.".into()
                 } else {
                     format!("Nothing matches {}.", one_line(&query))
                 });
