@@ -140,9 +140,10 @@ fn a_2_gb_transcript_imports_within_a_fixed_allowance_of_memory() {
 fn broken_json_is_named_with_its_place() {
     let sandbox = Sandbox::new();
     let message = r#"{"role":"user","content":"walrus"}"#;
-    for (content, cause) in
-        [(format!("[\n{message},\n]"), "not valid JSON (expected value at line 3"), ("".into(), "empty")]
-    {
+    for (content, cause) in [
+        (format!("[{},]", message.replace(',', ",\n")), "not valid JSON (expected value at line 2"),
+        ("".into(), "empty"),
+    ] {
         write(&sandbox.project.join("chat.json"), content);
         has(&sandbox.run(&["import", "chat.json"]).err, cause);
     }
