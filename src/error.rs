@@ -64,6 +64,11 @@ pub enum Error {
     },
 }
 
+/// The advice for a name that is none of `choices`.
+pub(crate) fn choose_from(choices: &[impl ToString]) -> String {
+    format!("choose from {}", choices.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+}
+
 impl Error {
     pub(crate) fn refused(problem: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Refused { problem: problem.into(), hint: hint.into() }

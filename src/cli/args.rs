@@ -1,6 +1,7 @@
 //! Arguments that several commands share.
 
 use std::fmt::Display;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -8,7 +9,7 @@ use strum::VariantArray;
 
 use super::app::App;
 use super::console::note;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, choose_from};
 use crate::model::{Agent, Filter, Moment};
 use crate::search::lookup;
 
@@ -81,15 +82,13 @@ impl Filters {
     }
 }
 
-pub fn positive(text: &str) -> Result<usize, &'static str> {
-    text.trim().parse().ok().filter(|number| *number > 0).ok_or("give a whole number from 1 up")
+pub fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.trim().parse().or(Err("give a whole number from 1 up"))
 }
 
 /// Parses a name in any case and with either `-` or `_`. A wrong one gets the list.
 pub fn variant<T: VariantArray + FromStr + Display>(text: &str) -> Result<T, String> {
-    text.trim().replace('-', "_").parse().map_err(|_| {
-        format!("choose from {}", T::VARIANTS.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
-    })
+    text.trim().replace('-', "_").parse().map_err(|_| choose_from(T::VARIANTS))
 }
 
 #[derive(clap::Args, Clone, Copy, Default)]

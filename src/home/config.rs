@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 use strum::VariantArray;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, choose_from};
 use crate::files;
 use crate::model::Agent;
 
@@ -81,10 +81,8 @@ fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::E
 }
 
 fn roots<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<Agent, Vec<PathBuf>>, D::Error> {
-    let unknown = |name: &str| {
-        let agents: Vec<_> = Agent::VARIANTS.iter().map(Agent::to_string).collect();
-        serde::de::Error::custom(format!("{name} is no agent; choose from {}", agents.join(", ")))
-    };
+    let unknown =
+        |name: &str| serde::de::Error::custom(format!("{name} is no agent; {}", choose_from(Agent::VARIANTS)));
     let named = BTreeMap::<String, Vec<PathBuf>>::deserialize(deserializer)?;
     named.into_iter().map(|(name, roots)| Ok((name.parse().map_err(|_| unknown(&name))?, roots))).collect()
 }

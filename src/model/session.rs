@@ -175,7 +175,7 @@ pub struct Session {
 }
 
 impl Session {
-    const TITLE_CHARS: usize = 50;
+    pub(crate) const TITLE_CHARS: usize = 50;
 
     /// Its id, the same on every machine.
     pub fn id(&self) -> SessionId {

@@ -90,8 +90,9 @@ impl Finder {
         let holds_words = |index: &usize| typed.split_whitespace().all(|word| self.titles[*index].contains(word));
         let options = SearchOptions { filter, limit: MOST_BY_TEXT, ..SearchOptions::default() };
         let search = |query: &str| search::search(&self.home.store, query, &options, &Redactor::verbatim());
-        let mut found = search(&as_typed_so_far(&request.query))?;
-        if found.results.is_empty() {
+        let unfinished = as_typed_so_far(&request.query);
+        let mut found = search(&unfinished)?;
+        if found.results.is_empty() && unfinished != request.query {
             // The start of a word is never corrected, and a whole one is.
             found = search(&request.query)?;
         }

@@ -110,14 +110,16 @@ impl Forker<'_> {
 
     fn link(&self, header: &mut Header, cwd: &Path) {
         header.parent = Some(Link { id: self.parent.id(), relation: Relation::Fork });
+        // Someone else's folders say nothing about our disk.
+        let own = Some(&self.parent.header).filter(|_| !self.parent.is_foreign());
         if self.parent.header.cwd.as_deref().map(Path::new) == Some(cwd) {
             let Header { cwd, project, remote, branch, .. } = self.parent.header.clone();
             (header.cwd, header.project, header.remote, header.branch) = (cwd, project, remote, branch);
         } else {
-            header.cwd = self.parent.header.cwd.clone().filter(|_| !self.parent.is_foreign());
+            header.cwd = own.and_then(|parent| parent.cwd.clone());
             relocate(header, cwd, self.environment);
         }
-        header.folders.extend(self.parent.header.folders.iter().filter(|_| !self.parent.is_foreign()).cloned());
+        header.folders.extend(own.into_iter().flat_map(|parent| parent.folders.clone()));
         header.title.set(self.title().or(header.title.value.clone()), Timestamp::now());
         header.span(Timestamp::now());
     }
@@ -161,14 +163,10 @@ impl Forker<'_> {
         };
         let model = self.parent.header.model.clone().filter(|_| is_same);
         let draft = Draft { cwd: cwd.clone(), title: self.title(), model, provider, compacted, messages };
-        let unwritable = || {
-            Error::refused(
-                format!("sessions cannot be written for {}", agent.product()),
-                "choose claude, crabcode, codex, gemini or opencode",
-            )
-        };
-        let (written, root) =
-            (format.write(&draft).ok_or_else(unwritable)?, place::root(home, environment, agent, self.parent)?.path);
+        let (written, root) = (
+            format.write(&draft).ok_or_else(|| unwritable(agent))?,
+            place::root(home, environment, agent, self.parent)?.path,
+        );
         let name = format.destination(&root, &written.name, Some(&cwd)).unwrap_or(written.name);
         let companion = format.companion(&name, &cwd).map(|(name, text)| SourceFile::in_memory(name, false, text));
         let files = [SourceFile::in_memory(name, true, written.text)].into_iter().chain(companion).collect();
@@ -189,6 +187,11 @@ impl Forker<'_> {
         .carry_out(home)?;
         Ok(fork)
     }
+}
+
+pub fn unwritable(agent: Agent) -> Error {
+    let problem = format!("a session cannot be written for {}", agent.product());
+    Error::refused(problem, "choose claude, crabcode, codex, gemini or opencode")
 }
 
 /// Moves a session to another folder, and so perhaps to another project.

@@ -37,11 +37,11 @@ impl Store {
 
     /// A busy pool gives none: callers that each held a connection and waited for another would wait forever.
     fn helpers(&self, most_threads: usize) -> usize {
+        if most_threads <= 1 {
+            return 0;
+        }
         let pool = self.pool.state();
         let spare = (MOST_CONNECTIONS / 2).saturating_sub(pool.connections - pool.idle_connections) as usize;
-        match most_threads {
-            0 | 1 => 0,
-            _ => (std::thread::available_parallelism().map_or(1, usize::from).min(most_threads) - 1).min(spare),
-        }
+        (std::thread::available_parallelism().map_or(1, usize::from).min(most_threads) - 1).min(spare)
     }
 }

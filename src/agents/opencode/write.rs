@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::stored::Stored;
 use crate::agents::{Draft, Written};
 use crate::model::tool::Call;
-use crate::model::{Kind, Timestamp};
+use crate::model::{Kind, Session, Timestamp};
 use crate::text::{one_line, shorten};
 
 /// An id as the client makes them: a prefix, 48 bits of a clock that it sorts by, then random letters.
@@ -66,7 +66,7 @@ pub fn export(draft: &Draft) -> Written {
         }
     }
     let prompt = draft.messages.iter().find(|message| message.kind == Kind::Prompt);
-    let opening = || prompt.map(|prompt| shorten(&one_line(&prompt.text), 50).into_owned());
+    let opening = || prompt.map(|prompt| shorten(&one_line(&prompt.text), Session::TITLE_CHARS).into_owned());
     let info = json!({ "id": id, "slug": "fork", "projectID": "global", "directory": draft.cwd, "version": "1",
         "title": draft.title.clone().or_else(opening).unwrap_or("Fork".into()), "time": { "created": now, "updated": now } });
     Written {

@@ -21,7 +21,7 @@ pub struct Backup {
     folder: PathBuf,
     /// Afterwards keep only this archive's N newest backups there
     #[arg(long, value_name = "N", value_parser = positive)]
-    keep: Option<usize>,
+    keep: Option<NonZeroUsize>,
     /// Say nothing unless something goes wrong
     #[arg(long, short)]
     quiet: bool,
@@ -32,7 +32,7 @@ impl Backup {
         let home = app.existing()?;
         // An archive that cannot be written to is all the more worth copying.
         let _turn = app.settled().inspect_err(|error| warn(format!("new messages were not imported: {error}")));
-        let backup = back_up(home, &app.environment.resolve(&self.folder), self.keep.and_then(NonZeroUsize::new))?;
+        let backup = back_up(home, &app.environment.resolve(&self.folder), self.keep)?;
         if app.globals.json {
             app.console.json([
                 json!({ "path": backup.path.to_string_lossy(), "bytes": backup.bytes, "rotated": backup.rotated }),

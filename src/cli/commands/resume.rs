@@ -10,7 +10,7 @@ use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::error::{At, Error, Result};
 use crate::model::{Agent, Session};
-use crate::resume::fork::Forker;
+use crate::resume::fork::{Forker, unwritable};
 use crate::resume::launch;
 use crate::search::lookup;
 
@@ -129,8 +129,7 @@ impl Resume {
             return Ok(session);
         }
         if target.is_some() && !can_write {
-            let problem = format!("a session cannot be written for {}", agent.product());
-            return Err(Error::refused(problem, "choose claude, crabcode, codex, gemini or opencode"));
+            return Err(unwritable(agent));
         }
         if can_write && !self.print {
             launch::find_program(&app.environment, agent)?;

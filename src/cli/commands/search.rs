@@ -33,8 +33,8 @@ pub struct Search {
     #[arg(long)]
     session: Option<String>,
     /// How many sessions
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 20, value_parser = positive)]
-    limit: usize,
+    #[arg(long, short = 'n', value_name = "N", default_value = "20", value_parser = positive)]
+    limit: std::num::NonZeroUsize,
     /// Only in: prompt, reply, thinking, tool_call, tool_result, summary, context, attachment, event, snapshot, title
     #[arg(long = "in", value_name = "KIND", value_delimiter = ',', value_parser = variant::<Kind>)]
     kinds: Vec<Kind>,
@@ -110,7 +110,7 @@ impl Search {
         Ok(SearchOptions {
             filter: self.filters.resolve(app)?,
             session: self.session.as_ref().map(|wanted| app.session(wanted).map(|found| found.id())).transpose()?,
-            limit: self.limit,
+            limit: self.limit.get(),
             kinds: self.kinds.clone(),
             mode: match self {
                 Self { regex: true, .. } => SearchMode::Regex,
