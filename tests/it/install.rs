@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::support::*;
 
@@ -15,7 +16,16 @@ fn cargo(folder: &Path, arguments: &[&str]) -> String {
     Ran::of(cargo.current_dir(folder).env("CARGO_TARGET_DIR", build_folder()).args(arguments), b"").ok()
 }
 
+/// Held while a test uses [`build_folder`].
+fn turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn install_and_search(sandbox: &Sandbox, source: &[&str]) {
+    let _turn = turn();
+    // Cargo would take an earlier build of ours for this source's, and install that.
+    cargo(repository(), &["clean", "--package", "sessiondb"]);
     cargo(&sandbox.project, &[&["install", "--locked", "--debug", "--root", &sandbox.path("")], source].concat());
     Chat::saved(sandbox, 1, "walrus");
     has(&Ran::of(sandbox.program(sandbox.path("bin/sessions")).args(["search", "walrus"]), b"").ok(), "walrus");
@@ -39,6 +49,7 @@ fn it_installs_from_the_package() {
 #[test]
 #[ignore = "builds the library afresh"]
 fn the_library_builds_without_the_front_ends() {
+    let _turn = turn();
     cargo(repository(), &["build", "--locked", "--no-default-features"]);
     let tree =
         cargo(repository(), &["tree", "--locked", "--no-default-features", "--edges", "normal", "--prefix", "none"]);
