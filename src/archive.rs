@@ -56,9 +56,13 @@ impl Archive {
         let config = &mut home.config;
         if let Some(limit) = options.max_context_tokens {
             config.max_context_tokens = limit;
-            config.compression_threshold.take_if(|threshold| *threshold > limit);
+            config
+                .compression_threshold
+                .take_if(|threshold| *threshold > limit);
         }
-        config.compression_threshold = options.compression_threshold.or(config.compression_threshold);
+        config.compression_threshold = options
+            .compression_threshold
+            .or(config.compression_threshold);
         if let Some(fault) = config.fault() {
             return Err(Error::refused(fault, ""));
         }
@@ -66,7 +70,10 @@ impl Archive {
             Some(own) => Scribe::own(own, &config.summarizer),
             None => Scribe::configured(&config.summarizer, options.api_key),
         };
-        Ok(Self { home: Arc::new(home), scribe: Arc::new(scribe) })
+        Ok(Self {
+            home: Arc::new(home),
+            scribe: Arc::new(scribe),
+        })
     }
 
     /// Starts recording a session.
@@ -76,11 +83,18 @@ impl Archive {
 
     /// Adds a message to a recorded session, and returns its number. It never waits for a summarizer.
     pub fn append(&self, session: SessionId, message: Message) -> Result<u32> {
-        Ok(self.append_all(session, [message])?.pop().unwrap_or_default())
+        Ok(self
+            .append_all(session, [message])?
+            .pop()
+            .unwrap_or_default())
     }
 
     /// Adds several messages, all or none.
-    pub fn append_all(&self, session: SessionId, messages: impl IntoIterator<Item = Message>) -> Result<Vec<u32>> {
+    pub fn append_all(
+        &self,
+        session: SessionId,
+        messages: impl IntoIterator<Item = Message>,
+    ) -> Result<Vec<u32>> {
         record::append(&self.home.store, session, messages.into_iter().collect())
     }
 
@@ -88,12 +102,25 @@ impl Archive {
     ///
     /// A recorded session that has passed `compression_threshold` is compacted first.
     pub fn context(&self, session: SessionId) -> Result<Vec<Message>> {
-        compact::context(&self.home, &self.scribe, session, self.home.config.max_context_tokens)
+        compact::context(
+            &self.home,
+            &self.scribe,
+            session,
+            self.home.config.max_context_tokens,
+        )
     }
 
     /// The whole active branch, with the summaries and all that they cover.
     pub fn history(&self, session: SessionId) -> Result<Vec<Message>> {
-        Ok(self.home.store.read()?.transcript(session)?.branch().into_iter().cloned().collect())
+        Ok(self
+            .home
+            .store
+            .read()?
+            .transcript(session)?
+            .branch()
+            .into_iter()
+            .cloned()
+            .collect())
     }
 
     /// Summarizes the older messages now. Returns the summary, or `None` if there was nothing to cover.
@@ -123,7 +150,10 @@ impl Archive {
 
     /// Top-level sessions, newest activity first.
     pub fn list(&self, filter: &Filter) -> Result<Vec<Session>> {
-        self.home.store.read()?.sessions(filter, Depth::TopLevel, None)
+        self.home
+            .store
+            .read()?
+            .sessions(filter, Depth::TopLevel, None)
     }
 
     /// The session with this id (ours or its agent's), name, or unique prefix of an id.

@@ -66,32 +66,55 @@ pub enum Error {
 
 /// The advice for a name that is none of `choices`.
 pub(crate) fn choose_from(choices: &[impl ToString]) -> String {
-    format!("choose from {}", choices.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+    format!(
+        "choose from {}",
+        choices
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
 }
 
 impl Error {
     pub(crate) fn refused(problem: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::Refused { problem: problem.into(), hint: hint.into() }
+        Self::Refused {
+            problem: problem.into(),
+            hint: hint.into(),
+        }
     }
 
     /// What the user could try next, where we know.
     pub fn hint(&self) -> Option<&str> {
         const FULL: &str = "free some disk space and run it again; nothing was lost";
-        const READ_ONLY: &str = "check that you may write to the folder, and that its disk is not read-only or full";
+        const READ_ONLY: &str =
+            "check that you may write to the folder, and that its disk is not read-only or full";
         match self {
             Self::Refused { hint, .. } => Some(hint.as_str()).filter(|hint| !hint.is_empty()),
             Self::TooNew { .. } => Some("upgrade sessions; the file was left as it is"),
-            Self::NotFound(wanted) if wanted.rsplit_once(':').is_some_and(|(_, n)| n.parse::<u32>().is_ok()) => {
-                Some("this takes a whole session, so leave out the number; `sessions show` takes one message")
+            Self::NotFound(wanted)
+                if wanted
+                    .rsplit_once(':')
+                    .is_some_and(|(_, n)| n.parse::<u32>().is_ok()) =>
+            {
+                Some(
+                    "this takes a whole session, so leave out the number; `sessions show` takes one message",
+                )
             }
-            Self::NotFound(_) => Some("`sessions list` shows the ids, and `sessions search WORDS` finds one"),
+            Self::NotFound(_) => {
+                Some("`sessions list` shows the ids, and `sessions search WORDS` finds one")
+            }
             Self::Summarizer(_) => Some("nothing was changed; check [summarizer] in config.toml"),
             Self::Io { source, .. } if source.kind() == io::ErrorKind::StorageFull => Some(FULL),
-            Self::Io { source, .. } if source.kind() == io::ErrorKind::ReadOnlyFilesystem => Some(READ_ONLY),
+            Self::Io { source, .. } if source.kind() == io::ErrorKind::ReadOnlyFilesystem => {
+                Some(READ_ONLY)
+            }
             _ if self.is_damage() => Some("run `sessions check --repair`"),
             _ => match self.sqlite_code()? {
                 ErrorCode::DiskFull => Some(FULL),
-                ErrorCode::SystemIoFailure => Some("the disk may be full; nothing that was stored is lost"),
+                ErrorCode::SystemIoFailure => {
+                    Some("the disk may be full; nothing that was stored is lost")
+                }
                 ErrorCode::ReadOnly | ErrorCode::CannotOpen => Some(READ_ONLY),
                 _ => None,
             },
@@ -100,12 +123,16 @@ impl Error {
 
     /// What is wrong and what to try, in one line.
     pub(crate) fn with_hint(&self) -> String {
-        self.hint().map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
+        self.hint()
+            .map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
     }
 
     pub(crate) fn is_damage(&self) -> bool {
         matches!(self, Self::Damaged(_))
-            || matches!(self.sqlite_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+            || matches!(
+                self.sqlite_code(),
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+            )
     }
 
     pub(crate) fn sqlite_code(&self) -> Option<ErrorCode> {
@@ -129,6 +156,9 @@ pub(crate) trait At<T> {
 
 impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
     fn at(self, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|source| Error::Io { path: path.as_ref().to_owned(), source: source.into() })
+        self.map_err(|source| Error::Io {
+            path: path.as_ref().to_owned(),
+            source: source.into(),
+        })
     }
 }

@@ -27,20 +27,28 @@ pub fn private() -> fs::OpenOptions {
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// A private file beside `path`, to be moved there by [`publish`].
 pub fn stage(path: &Path) -> Result<tempfile::NamedTempFile> {
     let folder = folder_of(path);
     create_dir(folder)?;
-    tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder).at(path)
+    tempfile::Builder::new()
+        .prefix(UNFINISHED)
+        .tempfile_in(folder)
+        .at(path)
 }
 
 /// Moves a staged file into place, keeping the permissions of the file that it replaces.
 pub fn publish(staged: tempfile::NamedTempFile, path: &Path) -> Result<()> {
     if let Ok(replaced) = fs::metadata(path) {
-        staged.as_file().set_permissions(replaced.permissions()).at(path)?;
+        staged
+            .as_file()
+            .set_permissions(replaced.permissions())
+            .at(path)?;
     }
     staged.as_file().sync_all().at(path)?;
     staged.persist(path).at(path)?;
@@ -52,7 +60,9 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>
     let staged = stage(path)?;
     let mut out = BufWriter::new(staged.as_file());
     let value = fill(&mut out)?;
-    out.into_inner().map_err(io::IntoInnerError::into_error).at(path)?;
+    out.into_inner()
+        .map_err(io::IntoInnerError::into_error)
+        .at(path)?;
     publish(staged, path)?;
     Ok(value)
 }
@@ -63,7 +73,13 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// Makes a rename inside the folder survive a power cut. Windows cannot open a folder, and needs no such step.
 pub fn sync_dir(path: &Path) -> Result<()> {
-    if cfg!(unix) { File::open(path).and_then(|folder| folder.sync_all()).at(path) } else { Ok(()) }
+    if cfg!(unix) {
+        File::open(path)
+            .and_then(|folder| folder.sync_all())
+            .at(path)
+    } else {
+        Ok(())
+    }
 }
 
 /// The entries of a folder, sorted. A missing folder is an empty one.
@@ -72,13 +88,18 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         other => other.at(folder)?,
     };
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().at(folder)?;
+    let mut paths = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()
+        .at(folder)?;
     paths.sort();
     Ok(paths)
 }
 
 pub fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 /// `path` with `suffix` added to its last component, as SQLite names its side files.
@@ -96,7 +117,10 @@ pub fn stays_inside(path: impl AsRef<Path>) -> bool {
 
 /// Reads UTF-8, or UTF-16 where a byte-order mark says so.
 pub fn decoded(bytes: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes)
 }
 
 pub fn text_of(bytes: impl Read) -> io::Result<String> {
@@ -117,12 +141,27 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 /// would create them in a folder that is not ours, is read-only, or is full.
 pub fn sqlite_uri(path: &Path) -> String {
     // An attempt to open it on a full disk leaves side files of a few bytes, which are less than any header.
-    let is_in_use = |suffix: &&str| with_suffix(path, suffix).metadata().is_ok_and(|file| file.len() >= 32);
+    let is_in_use = |suffix: &&str| {
+        with_suffix(path, suffix)
+            .metadata()
+            .is_ok_and(|file| file.len() >= 32)
+    };
     let is_live = ["-wal", "-shm", "-journal"].iter().any(is_in_use);
-    let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
-    let escaped = if cfg!(windows) { escaped.replace('\\', "/") } else { escaped };
+    let escaped = path
+        .to_string_lossy()
+        .replace('%', "%25")
+        .replace('?', "%3f")
+        .replace('#', "%23");
+    let escaped = if cfg!(windows) {
+        escaped.replace('\\', "/")
+    } else {
+        escaped
+    };
     let authority = if escaped.starts_with('/') { "//" } else { "" };
-    format!("file:{authority}{escaped}?mode=ro{}", if is_live { "" } else { "&immutable=1" })
+    format!(
+        "file:{authority}{escaped}?mode=ro{}",
+        if is_live { "" } else { "&immutable=1" }
+    )
 }
 
 /// An absolute path with its links resolved, as far as it exists.
@@ -137,7 +176,11 @@ pub fn real_path(path: &Path) -> PathBuf {
 /// Removes a file or a folder. One that is already gone is no error.
 pub fn remove(path: &Path) -> Result<()> {
     let is_folder = fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir());
-    match if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+    match if is_folder {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    } {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other.at(path),
     }
@@ -160,5 +203,8 @@ pub fn lock(path: &Path) -> Result<File> {
 
 /// Removes what killed processes have left in a folder.
 pub fn remove_unfinished(folder: &Path) -> Result<()> {
-    list(folder)?.iter().filter(|path| name_of(path).starts_with(UNFINISHED)).try_for_each(|path| remove(path))
+    list(folder)?
+        .iter()
+        .filter(|path| name_of(path).starts_with(UNFINISHED))
+        .try_for_each(|path| remove(path))
 }

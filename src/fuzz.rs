@@ -17,7 +17,9 @@ impl Sink for Drain {
 
     fn message(&mut self, _: SessionId, message: Message) -> Result<()> {
         crate::model::tool::Call::of(&message).edits();
-        crate::text::words(&crate::text::clean(&message.text), |word| drop(crate::text::stem(word.folded)));
+        crate::text::words(&crate::text::clean(&message.text), |word| {
+            drop(crate::text::stem(word.folded))
+        });
         Ok(())
     }
 
@@ -32,15 +34,24 @@ impl Sink for Drain {
 
 /// Gives `bytes` to every agent's reader. A refusal is fine; a panic is not.
 pub fn read_transcript(bytes: &[u8]) {
-    for &agent in Agent::VARIANTS.iter().filter(|agent| **agent != Agent::Crabcode) {
+    for &agent in Agent::VARIANTS
+        .iter()
+        .filter(|agent| **agent != Agent::Crabcode)
+    {
         let name = match agent {
             Agent::Claude => "projects/shop/1.jsonl",
-            Agent::Codex => "sessions/rollout-2026-01-01T00-00-00-11111111-1111-4111-8111-111111111111.jsonl",
+            Agent::Codex => {
+                "sessions/rollout-2026-01-01T00-00-00-11111111-1111-4111-8111-111111111111.jsonl"
+            }
             Agent::Gemini => "tmp/shop/chats/session-1.jsonl",
             Agent::Sessions => "messages.jsonl",
             _ => "state.db.rows/1.jsonl",
         };
-        let source = Source::new(agent, "/nowhere".as_ref(), vec![SourceFile::in_memory(name.into(), true, bytes)]);
+        let source = Source::new(
+            agent,
+            "/nowhere".as_ref(),
+            vec![SourceFile::in_memory(name.into(), true, bytes)],
+        );
         let _ = agents::format(agent).read(agent, &source, &mut Drain::default());
     }
 }

@@ -38,11 +38,18 @@ pub struct Answer {
 impl Call {
     pub fn answer(&self, home: &Home, environment: &Environment, agent: Agent) -> Result<Answer> {
         let mut answer = Answer::default();
-        answer.troubles.extend(self.archive(home, environment, agent).err());
-        let session = home.store.read()?.find_session(SessionId::derive(agent, &self.session_id))?;
+        answer
+            .troubles
+            .extend(self.archive(home, environment, agent).err());
+        let session = home
+            .store
+            .read()?
+            .find_session(SessionId::derive(agent, &self.session_id))?;
         let snapshot_of = match (self.hook_event_name.as_str(), session) {
             ("SessionStart", Some(session)) if session.is_ended() => {
-                answer.troubles.extend(record::set_ended(&home.store, session.id(), false).err());
+                answer
+                    .troubles
+                    .extend(record::set_ended(&home.store, session.id(), false).err());
                 Some(session).filter(|_| self.follows_compaction())
             }
             ("SessionStart", session) => session.filter(|_| self.follows_compaction()),
@@ -52,7 +59,10 @@ impl Call {
                 return record::set_ended(&home.store, session.id(), true).map(|()| answer);
             }
             ("PreCompact", Some(session)) => {
-                return home.store.write(|writer| events::store_snapshot(writer, session.id())).map(|()| answer);
+                return home
+                    .store
+                    .write(|writer| events::store_snapshot(writer, session.id()))
+                    .map(|()| answer);
             }
             _ => return Ok(answer),
         };
@@ -66,9 +76,16 @@ impl Call {
                 session.id().short()
             ));
         }
-        let project = Project::of(self.cwd.as_ref().unwrap_or(&environment.cwd), environment.user_home().as_deref());
-        parts.extend(memory::briefing(&home.memories(), Audience::in_project(&project))?);
-        answer.context = (!parts.is_empty()).then(|| within_limit(&redactor.filter(&parts.join("\n"))));
+        let project = Project::of(
+            self.cwd.as_ref().unwrap_or(&environment.cwd),
+            environment.user_home().as_deref(),
+        );
+        parts.extend(memory::briefing(
+            &home.memories(),
+            Audience::in_project(&project),
+        )?);
+        answer.context =
+            (!parts.is_empty()).then(|| within_limit(&redactor.filter(&parts.join("\n"))));
         answer.masked += redactor.masked();
         Ok(answer)
     }
@@ -79,8 +96,15 @@ impl Call {
 
     /// Only this session's files: the agent is waiting.
     fn archive(&self, home: &Home, environment: &Environment, agent: Agent) -> Result<()> {
-        let stem = self.transcript_path.as_ref().and_then(|path| path.file_stem()?.to_str());
-        let part = if agent == Agent::Opencode { "opencode" } else { stem.unwrap_or(&self.session_id) };
+        let stem = self
+            .transcript_path
+            .as_ref()
+            .and_then(|path| path.file_stem()?.to_str());
+        let part = if agent == Agent::Opencode {
+            "opencode"
+        } else {
+            stem.unwrap_or(&self.session_id)
+        };
         if part.is_empty() {
             return Ok(());
         }
@@ -99,6 +123,10 @@ fn was_just_compacted(home: &Home, session: &Session) -> Result<bool> {
 
 fn within_limit(text: &str) -> String {
     let end = text.floor_char_boundary(LONGEST_CONTEXT);
-    let rest = if end < text.len() { "\n[Cut to fit. `sessions memory list` shows all memories.]" } else { "" };
+    let rest = if end < text.len() {
+        "\n[Cut to fit. `sessions memory list` shows all memories.]"
+    } else {
+        ""
+    };
     format!("{HOOK_MARK} {}{rest}", &text[..end])
 }

@@ -97,7 +97,12 @@ pub trait Format: Sync {
     }
 
     /// For an agent with a database: puts a session's rows back unless it has them.
-    fn restore_rows(&self, _root: &Path, _files: &dyn Files, _cwd: Option<&str>) -> Result<Option<Rows>> {
+    fn restore_rows(
+        &self,
+        _root: &Path,
+        _files: &dyn Files,
+        _cwd: Option<&str>,
+    ) -> Result<Option<Rows>> {
         Ok(None)
     }
 
@@ -127,10 +132,20 @@ pub struct Place {
 
 impl Place {
     /// The roots that the variables and the home folder name. The agent itself uses the first.
-    pub fn roots(&self, home: Option<&Path>, variable: &dyn Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
+    pub fn roots(
+        &self,
+        home: Option<&Path>,
+        variable: &dyn Fn(&str) -> Option<OsString>,
+    ) -> Vec<PathBuf> {
         let moved = |(name, below): &(&str, &str)| Some(Path::new(&variable(name)?).join(below));
-        let roots = self.overrides.iter().filter_map(moved).chain(home.map(|home| home.join(self.default)));
-        roots.filter_map(|root| Some(std::path::absolute(root).ok()?.components().collect())).collect()
+        let roots = self
+            .overrides
+            .iter()
+            .filter_map(moved)
+            .chain(home.map(|home| home.join(self.default)));
+        roots
+            .filter_map(|root| Some(std::path::absolute(root).ok()?.components().collect()))
+            .collect()
     }
 }
 
@@ -213,8 +228,14 @@ pub struct Draft {
 impl Draft {
     /// Every message, with whether it is the summary at which the model's view begins.
     fn all(&self) -> impl Iterator<Item = (&Message, bool)> {
-        let begins = |index: usize, message: &Message| index == self.compacted.len() && message.compaction.is_some();
-        self.compacted.iter().chain(&self.messages).enumerate().map(move |(index, m)| (m, begins(index, m)))
+        let begins = |index: usize, message: &Message| {
+            index == self.compacted.len() && message.compaction.is_some()
+        };
+        self.compacted
+            .iter()
+            .chain(&self.messages)
+            .enumerate()
+            .map(move |(index, m)| (m, begins(index, m)))
     }
 }
 
@@ -240,5 +261,7 @@ pub enum Rows {
 pub fn is_safe_id(id: &str) -> bool {
     (1..=128).contains(&id.len())
         && id.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        && id
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }

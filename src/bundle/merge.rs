@@ -49,8 +49,23 @@ pub struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     pub fn new(store: &'a Store, trust: Trust) -> Result<Self> {
-        let (db, writer, lane, encoder) = (store.connection()?, store.writer()?, Lane::default(), Encoder::default());
-        Ok(Self { store, db, writer, lane, encoder, trust, session: None, original: None, incomplete: 0 })
+        let (db, writer, lane, encoder) = (
+            store.connection()?,
+            store.writer()?,
+            Lane::default(),
+            Encoder::default(),
+        );
+        Ok(Self {
+            store,
+            db,
+            writer,
+            lane,
+            encoder,
+            trust,
+            session: None,
+            original: None,
+            incomplete: 0,
+        })
     }
 
     pub fn take(&mut self, record: Record) -> Result<()> {
@@ -65,21 +80,49 @@ impl<'a> Merger<'a> {
                     header.set_foreign(self.trust == Trust::Foreign);
                 }
                 self.writer.apply(&mut self.lane, Change::Lift(header.id))?;
-                self.writer.apply(&mut self.lane, Change::Open(header.clone(), Origin::Archive))?;
+                self.writer.apply(
+                    &mut self.lane,
+                    Change::Open(header.clone(), Origin::Archive),
+                )?;
                 self.session = Some(*header);
             }
             (Record::Message(message), Some(id)) if message.kind != crate::model::Kind::Title => {
-                self.writer.apply(&mut self.lane, Change::Message(id, Prepared::lazily(message)))?;
+                self.writer.apply(
+                    &mut self.lane,
+                    Change::Message(id, Prepared::lazily(message)),
+                )?;
             }
-            (Record::Original { path, transcript, size, hash }, Some(id)) => {
-                let is_new = !self.writer.generations(id, &path)?.iter().any(|held| held.hash == hash);
-                let tail = tempfile::spooled_tempfile_in(16 << 20, crate::files::folder_of(self.store.path()));
-                self.original =
-                    is_new.then_some(Arriving { name: path, is_transcript: transcript, size, hash, from: None, tail });
+            (
+                Record::Original {
+                    path,
+                    transcript,
+                    size,
+                    hash,
+                },
+                Some(id),
+            ) => {
+                let is_new = !self
+                    .writer
+                    .generations(id, &path)?
+                    .iter()
+                    .any(|held| held.hash == hash);
+                let tail = tempfile::spooled_tempfile_in(
+                    16 << 20,
+                    crate::files::folder_of(self.store.path()),
+                );
+                self.original = is_new.then_some(Arriving {
+                    name: path,
+                    is_transcript: transcript,
+                    size,
+                    hash,
+                    from: None,
+                    tail,
+                });
             }
             (Record::Chunk { start, zstd }, _) => {
                 // A chunk that cannot be read shows in the hash of the whole.
-                if let Some((original, bytes)) = self.original.as_mut().zip(decompress(&zstd).ok()) {
+                if let Some((original, bytes)) = self.original.as_mut().zip(decompress(&zstd).ok())
+                {
                     original.from.get_or_insert(start);
                     original.tail.write_all(&bytes).at(self.store.path())?;
                 }
@@ -97,19 +140,34 @@ impl<'a> Merger<'a> {
     }
 
     fn finish_session(&mut self) -> Result<()> {
-        self.session.take().map_or(Ok(()), |header| self.writer.apply(&mut self.lane, Change::Close(header.into())))
+        self.session.take().map_or(Ok(()), |header| {
+            self.writer
+                .apply(&mut self.lane, Change::Close(header.into()))
+        })
     }
 
     fn finish_original(&mut self) -> Result<()> {
-        let Some((arriving, id)) = self.original.take().zip(self.session.as_ref().map(|header| header.id)) else {
+        let Some((arriving, id)) = self
+            .original
+            .take()
+            .zip(self.session.as_ref().map(|header| header.id))
+        else {
             return Ok(());
         };
         let held = self.writer.generations(id, &arriving.name)?;
         if !held.is_empty() {
             self.writer.commit()?;
         }
-        let (from, tail, db) = (arriving.from.unwrap_or(0), RefCell::new(arriving.tail), &self.db);
-        let bases = held.iter().rev().filter(|base| from > 0 && base.size >= from).map(Some);
+        let (from, tail, db) = (
+            arriving.from.unwrap_or(0),
+            RefCell::new(arriving.tail),
+            &self.db,
+        );
+        let bases = held
+            .iter()
+            .rev()
+            .filter(|base| from > 0 && base.size >= from)
+            .map(Some);
         for base in bases.chain((from == 0).then_some(None)) {
             let open = || -> io::Result<Box<dyn Read>> {
                 tail.borrow_mut().rewind()?;
@@ -118,13 +176,34 @@ impl<'a> Merger<'a> {
                     None => Box::new(Shared(&tail)),
                 })
             };
-            if open().and_then(originals::digest_of).map_err(originals::damage)? == (arriving.size, arriving.hash) {
-                let (name, is_transcript, size) = (arriving.name.as_str(), arriving.is_transcript, arriving.size);
-                let file = Candidate { name, is_transcript, size, path: Path::new(name), open: &open };
-                return originals::archive(db, id, &held, &file, &mut self.encoder, &mut |change| {
-                    self.writer.apply(&mut self.lane, change)?;
-                    self.writer.commit_if_large()
-                });
+            if open()
+                .and_then(originals::digest_of)
+                .map_err(originals::damage)?
+                == (arriving.size, arriving.hash)
+            {
+                let (name, is_transcript, size) = (
+                    arriving.name.as_str(),
+                    arriving.is_transcript,
+                    arriving.size,
+                );
+                let file = Candidate {
+                    name,
+                    is_transcript,
+                    size,
+                    path: Path::new(name),
+                    open: &open,
+                };
+                return originals::archive(
+                    db,
+                    id,
+                    &held,
+                    &file,
+                    &mut self.encoder,
+                    &mut |change| {
+                        self.writer.apply(&mut self.lane, change)?;
+                        self.writer.commit_if_large()
+                    },
+                );
             }
         }
         self.incomplete += 1;
@@ -133,8 +212,16 @@ impl<'a> Merger<'a> {
 
     /// An error if an original was passed over.
     pub fn verify(&self, path: &Path) -> Result<()> {
-        let problem = format!("{}: {} of its original files are damaged", path.display(), self.incomplete);
-        if self.incomplete == 0 { Ok(()) } else { Err(Error::refused(problem, "the rest was read")) }
+        let problem = format!(
+            "{}: {} of its original files are damaged",
+            path.display(),
+            self.incomplete
+        );
+        if self.incomplete == 0 {
+            Ok(())
+        } else {
+            Err(Error::refused(problem, "the rest was read"))
+        }
     }
 }
 

@@ -17,14 +17,19 @@ pub use merge::{Merger, Trust};
 pub use write::{Holdings, family, session};
 
 use crate::error::{At, Error, Result};
-use crate::model::{Compaction, Digest, FileChange, Header, Kind, Message, MessageKey, Timestamp, Tokens};
+use crate::model::{
+    Compaction, Digest, FileChange, Header, Kind, Message, MessageKey, Timestamp, Tokens,
+};
 
 const FORMAT: &str = "sessions";
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "nearly every record is a message")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every record is a message"
+)]
 pub enum Record {
     /// The first line.
     Bundle {
@@ -91,19 +96,28 @@ fn to_base64<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok,
 }
 
 fn from_base64<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    BASE64_STANDARD
+        .decode(String::deserialize(deserializer)?)
+        .map_err(serde::de::Error::custom)
 }
 
 /// Receives the records of a bundle.
 pub type Emit<'a> = &'a mut dyn FnMut(Record) -> Result<()>;
 
 /// Writes the first line, then whatever `fill` emits. `path` names the output in errors.
-pub fn write_to<T>(out: &mut dyn Write, path: &Path, fill: impl FnOnce(Emit) -> Result<T>) -> Result<T> {
+pub fn write_to<T>(
+    out: &mut dyn Write,
+    path: &Path,
+    fill: impl FnOnce(Emit) -> Result<T>,
+) -> Result<T> {
     let mut emit = |record: Record| {
         serde_json::to_writer(&mut *out, &record).at(path)?;
         out.write_all(b"\n").at(path)
     };
-    emit(Record::Bundle { format: FORMAT.into(), version: VERSION })?;
+    emit(Record::Bundle {
+        format: FORMAT.into(),
+        version: VERSION,
+    })?;
     fill(&mut emit)
 }
 
@@ -119,13 +133,23 @@ pub fn read_from(input: impl Read, path: &Path, emit: Emit) -> Result<()> {
     let (mut fault, mut is_inside) = (None, false);
     for number in 1_u64.. {
         line.clear();
-        if input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).at(path)? == 0 {
+        if input
+            .by_ref()
+            .take(LONGEST_LINE)
+            .read_until(b'\n', &mut line)
+            .at(path)?
+            == 0
+        {
             break;
         }
         match serde_json::from_slice(&line) {
             _ if line.trim_ascii().is_empty() => {}
             Ok(Record::Bundle { version, .. }) if version > VERSION => {
-                return Err(Error::TooNew { path: path.into(), found: version, supported: VERSION });
+                return Err(Error::TooNew {
+                    path: path.into(),
+                    found: version,
+                    supported: VERSION,
+                });
             }
             Ok(record) => {
                 is_inside = !matches!(record, Record::End | Record::Bundle { .. });
@@ -138,5 +162,10 @@ pub fn read_from(input: impl Read, path: &Path, emit: Emit) -> Result<()> {
         emit(Record::End)?;
     }
     let fault = fault.or(is_inside.then(|| "it is cut short".into()));
-    fault.map_or(Ok(()), |fault| Err(Error::refused(format!("{}: {fault}", path.display()), "the rest was read")))
+    fault.map_or(Ok(()), |fault| {
+        Err(Error::refused(
+            format!("{}: {fault}", path.display()),
+            "the rest was read",
+        ))
+    })
 }

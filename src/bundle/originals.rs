@@ -24,12 +24,17 @@ pub struct Candidate<'a> {
 
 /// The failure of a read from our own database.
 pub fn damage(error: io::Error) -> Error {
-    error.downcast::<Error>().unwrap_or_else(|error| Error::Damaged(error.to_string()))
+    error
+        .downcast::<Error>()
+        .unwrap_or_else(|error| Error::Damaged(error.to_string()))
 }
 
 /// Of several states of a file, each a size and a hash, the index of the longest that `content` begins with, and the
 /// hasher at its end.
-pub fn longest_prefix(mut content: impl Read, states: &[(u64, Digest)]) -> io::Result<Option<(usize, blake3::Hasher)>> {
+pub fn longest_prefix(
+    mut content: impl Read,
+    states: &[(u64, Digest)],
+) -> io::Result<Option<(usize, blake3::Hasher)>> {
     let mut order: Vec<_> = (0..states.len()).collect();
     order.sort_by_key(|index| states[*index].0);
     let (mut hasher, mut longest) = (blake3::Hasher::new(), None);
@@ -49,8 +54,16 @@ pub fn holds(db: &Db, generations: &[Original], size: u64, hash: Digest) -> Resu
         return Ok(true);
     }
     // An agent that rewrites at every turn leaves many generations, and only recent ones are worth reading.
-    for held in generations.iter().rev().filter(|held| held.size > size).take(4) {
-        if longest_prefix(db.open_original(held), &[(size, hash)]).map_err(damage)?.is_some() {
+    for held in generations
+        .iter()
+        .rev()
+        .filter(|held| held.size > size)
+        .take(4)
+    {
+        if longest_prefix(db.open_original(held), &[(size, hash)])
+            .map_err(damage)?
+            .is_some()
+        {
             return Ok(true);
         }
     }
@@ -79,7 +92,10 @@ pub fn archive(
             return Ok(());
         }
     }
-    let states: Vec<_> = generations.iter().map(|held| (held.size, held.hash)).collect();
+    let states: Vec<_> = generations
+        .iter()
+        .map(|held| (held.size, held.hash))
+        .collect();
     let mut content = open()?;
     let (extends, mut hasher) = match longest_prefix(content.by_ref(), &states).at(file.path)? {
         Some((index, hasher)) => (Some(generations[index].id), hasher),
@@ -89,13 +105,29 @@ pub fn archive(
         content = open()?;
         io::copy(&mut content.by_ref().take(hasher.count()), &mut io::sink()).at(file.path)?;
     }
-    emit(Change::Original { session, path: file.name.into(), is_transcript: file.is_transcript, extends })?;
+    emit(Change::Original {
+        session,
+        path: file.name.into(),
+        is_transcript: file.is_transcript,
+        extends,
+    })?;
     let mut add = |bytes: &[u8]| {
-        let (start, length, compressed) = (hasher.count(), bytes.len() as u64, encoder.compress(bytes)?);
+        let (start, length, compressed) =
+            (hasher.count(), bytes.len() as u64, encoder.compress(bytes)?);
         let hash_so_far = Digest::from(&*hasher.update(bytes));
         // Most files are one chunk, and need one hash.
-        let hash = if start == 0 { hash_so_far } else { Digest::of(bytes) };
-        emit(Change::Chunk(Chunk { start, length, hash, compressed, hash_so_far }))
+        let hash = if start == 0 {
+            hash_so_far
+        } else {
+            Digest::of(bytes)
+        };
+        emit(Change::Chunk(Chunk {
+            start,
+            length,
+            hash,
+            compressed,
+            hash_so_far,
+        }))
     };
     if extends.is_none() && !generations.is_empty() {
         let [least, mean, most] = SHARED_CHUNK;
@@ -103,7 +135,13 @@ pub fn archive(
             .try_for_each(|chunk| add(&chunk.at(file.path)?.data));
     }
     let mut buffer = Vec::with_capacity(file.size.min(CHUNK) as usize);
-    while content.by_ref().take(CHUNK).read_to_end(&mut buffer).at(file.path)? > 0 {
+    while content
+        .by_ref()
+        .take(CHUNK)
+        .read_to_end(&mut buffer)
+        .at(file.path)?
+        > 0
+    {
         add(&buffer)?;
         buffer.clear();
     }

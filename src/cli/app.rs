@@ -25,7 +25,13 @@ pub struct App {
 
 impl App {
     pub fn new(console: Console, globals: Globals, environment: Environment) -> Self {
-        Self { console, globals, environment, home: OnceCell::new(), throwaway: OnceCell::new() }
+        Self {
+            console,
+            globals,
+            environment,
+            home: OnceCell::new(),
+            throwaway: OnceCell::new(),
+        }
     }
 
     /// Where the lasting database is, or would be.
@@ -38,14 +44,20 @@ impl App {
         }
         let absolute = |path: &Path| self.environment.cwd.join(self.environment.expand(path));
         if let Some(path) = self.globals.db.as_deref().map(absolute) {
-            return Ok(if path.is_dir() { path.join(home::DATABASE) } else { path });
+            return Ok(if path.is_dir() {
+                path.join(home::DATABASE)
+            } else {
+                path
+            });
         }
         let variable = |name| self.environment.variable(name).map(PathBuf::from);
         let data = variable("XDG_DATA_HOME").filter(|path| path.is_absolute());
         let data = data.or_else(|| variable("LOCALAPPDATA").filter(|_| cfg!(windows)));
         let data = data.or_else(|| Some(self.environment.user_home()?.join(".local/share")));
         let folder = variable("SESSIONS_HOME").or_else(|| Some(data?.join("sessions")));
-        let folder = folder.ok_or_else(|| Error::refused("there is no home folder", "set HOME or SESSIONS_HOME"))?;
+        let folder = folder.ok_or_else(|| {
+            Error::refused("there is no home folder", "set HOME or SESSIONS_HOME")
+        })?;
         Ok(absolute(&folder).join(home::DATABASE))
     }
 
@@ -69,9 +81,14 @@ impl App {
         if let Some(home) = self.home.get() {
             return Ok(home);
         }
-        let home = Home { config: self.config()?, store: Store::open(&database)? };
+        let home = Home {
+            config: self.config()?,
+            store: Store::open(&database)?,
+        };
         if let Some(kind) = home.network_file_system() {
-            warn(format!("the archive is on {kind}, where SQLite is not safe; set SESSIONS_HOME to a local disk"));
+            warn(format!(
+                "the archive is on {kind}, where SQLite is not safe; set SESSIONS_HOME to a local disk"
+            ));
         }
         Ok(self.home.get_or_init(|| home))
     }
@@ -81,23 +98,38 @@ impl App {
         let database = self.database()?;
         if !database.try_exists().at(&database)? {
             let hint = "check SESSIONS_HOME and --db, or make one with `sessions import`";
-            return Err(Error::refused(format!("there is no archive at {}", database.display()), hint));
+            return Err(Error::refused(
+                format!("there is no archive at {}", database.display()),
+                hint,
+            ));
         }
         self.lasting()
     }
 
     fn open_throwaway(&self, path: &Path) -> Result<&Home> {
-        let folder = tempfile::Builder::new().prefix("sessions-").tempdir().at(std::env::temp_dir())?;
+        let folder = tempfile::Builder::new()
+            .prefix("sessions-")
+            .tempdir()
+            .at(std::env::temp_dir())?;
         let home = Home::open(self.throwaway.get_or_init(|| folder).path())?;
         let (meter, paths) = (Meter::of_bytes("Reading"), [self.environment.expand(path)]);
-        let mut report = import::import_paths(&home, &self.environment, &paths, Ownership::Foreign, &meter.report())?;
+        let mut report = import::import_paths(
+            &home,
+            &self.environment,
+            &paths,
+            Ownership::Foreign,
+            &meter.report(),
+        )?;
         drop(meter);
         if report.sessions.is_empty() && !report.failures.is_empty() {
             return Err(report.failures.swap_remove(0));
         }
         warn_of(&report);
         if report.skipped.invalid > 0 {
-            warn(format!("{} could not be read", super::human::count(report.skipped.invalid, "line")));
+            warn(format!(
+                "{} could not be read",
+                super::human::count(report.skipped.invalid, "line")
+            ));
         }
         Ok(self.home.get_or_init(|| home))
     }
@@ -116,13 +148,19 @@ impl App {
         let home = self.home()?;
         if self.imports_by_itself() {
             let meter = Meter::of_bytes("Importing");
-            let caught_up = import::catch_up(home, &self.environment, Scan::CatchUp, &meter.report());
+            let caught_up =
+                import::catch_up(home, &self.environment, Scan::CatchUp, &meter.report());
             drop(meter);
             match caught_up {
                 Ok(Some(report)) => warn_of(&report),
                 Ok(None) if home.store.is_read_only() || !self.console.can_ask() => {}
-                Ok(None) => note("Another import is running, so the newest messages may be missing."),
-                Err(error) => warn(format!("new messages were not imported: {}", error.with_hint())),
+                Ok(None) => {
+                    note("Another import is running, so the newest messages may be missing.")
+                }
+                Err(error) => warn(format!(
+                    "new messages were not imported: {}",
+                    error.with_hint()
+                )),
             }
         }
         Ok(home)
@@ -140,7 +178,8 @@ impl App {
         let turn = home.store.turn()?;
         if self.imports_by_itself() {
             let meter = Meter::of_bytes("Importing");
-            let report = import::import_agents(home, &self.environment, Scan::CatchUp, &meter.report());
+            let report =
+                import::import_agents(home, &self.environment, Scan::CatchUp, &meter.report());
             drop(meter);
             warn_of(&report?);
         }
@@ -160,9 +199,14 @@ impl App {
     /// The named session, else the calling agent's, else this project's.
     pub fn session_or_current(&self, wanted: Option<&str>) -> Result<Session> {
         let Some(wanted) = wanted else {
-            return lookup::current(&self.home()?.store.read()?, &self.environment)?.ok_or_else(|| {
-                Error::refused("no session is going on in this project", "name one, or start one with `sessions new`")
-            });
+            return lookup::current(&self.home()?.store.read()?, &self.environment)?.ok_or_else(
+                || {
+                    Error::refused(
+                        "no session is going on in this project",
+                        "name one, or start one with `sessions new`",
+                    )
+                },
+            );
         };
         self.session(wanted)
     }
@@ -170,8 +214,13 @@ impl App {
     /// Runs `work` with the configured summarizer, and says how many secrets were kept from it.
     pub fn with_scribe<T>(&self, work: impl FnOnce(&Scribe) -> Result<T>) -> Result<T> {
         let config = &self.home()?.config.summarizer;
-        let scribe =
-            Scribe::configured(config, config.api_key_env.as_ref().and_then(|name| self.environment.text(name)));
+        let scribe = Scribe::configured(
+            config,
+            config
+                .api_key_env
+                .as_ref()
+                .and_then(|name| self.environment.text(name)),
+        );
         let outcome = work(&scribe);
         note_masked(scribe.masked(), "");
         outcome
@@ -180,23 +229,37 @@ impl App {
     /// Says why there is nothing to show, if that is because the archive is empty.
     pub fn explain_if_empty(&self) -> Result<bool> {
         let home = self.home()?;
-        if !home.store.read()?.sessions(&Default::default(), crate::store::Depth::TopLevel, Some(1))?.is_empty() {
+        if !home
+            .store
+            .read()?
+            .sessions(&Default::default(), crate::store::Depth::TopLevel, Some(1))?
+            .is_empty()
+        {
             return Ok(false);
         }
         note("There are no sessions yet.");
         if self.imports_by_itself() {
             note("Looked in:");
             for (agent, root) in import::known_roots(home, &self.environment)? {
-                note(format!("  {:12} {}", agent.product(), super::human::path(&root, &self.environment)));
+                note(format!(
+                    "  {:12} {}",
+                    agent.product(),
+                    super::human::path(&root, &self.environment)
+                ));
             }
         }
-        note("Next: talk to one of your agents, or run `sessions import PATH` on history kept elsewhere.");
+        note(
+            "Next: talk to one of your agents, or run `sessions import PATH` on history kept elsewhere.",
+        );
         Ok(true)
     }
 }
 
 pub fn warn_of(report: &Report) {
-    report.failures.iter().for_each(|failure| warn(failure.with_hint()));
+    report
+        .failures
+        .iter()
+        .for_each(|failure| warn(failure.with_hint()));
     report.notes.iter().for_each(note);
 }
 

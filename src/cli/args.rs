@@ -29,7 +29,13 @@ pub struct Globals {
     #[arg(long, global = true, value_name = "PATH", conflicts_with = "db")]
     pub from: Option<PathBuf>,
     /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", ignore_case = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        ignore_case = true
+    )]
     pub color: clap::ColorChoice,
 }
 
@@ -69,7 +75,9 @@ impl Filters {
             None if self.here => lookup::here(&app.environment),
             None => Filter::default(),
         };
-        let locate = |file: &PathBuf| crate::resume::blame::locate(&app.home()?.store.read()?, &app.environment, file);
+        let locate = |file: &PathBuf| {
+            crate::resume::blame::locate(&app.home()?.store.read()?, &app.environment, file)
+        };
         Ok(Filter {
             agents: self.agent.clone(),
             branch: self.branch.clone(),
@@ -88,7 +96,10 @@ pub fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
 
 /// Parses a name in any case and with either `-` or `_`. A wrong one gets the list.
 pub fn variant<T: VariantArray + FromStr + Display>(text: &str) -> Result<T, String> {
-    text.trim().replace('-', "_").parse().map_err(|_| choose_from(T::VARIANTS))
+    text.trim()
+        .replace('-', "_")
+        .parse()
+        .map_err(|_| choose_from(T::VARIANTS))
 }
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -118,11 +129,24 @@ impl Consent {
         match unattended {
             _ if self.yes => Ok(true),
             _ if app.console.can_ask() => {
-                let is_yes = matches!(&*app.console.ask(&format!("{question} [y/N]"))?.to_lowercase(), "y" | "yes");
-                if is_yes { Ok(true) } else { Err(Error::refused("nothing was changed", "")) }
+                let is_yes = matches!(
+                    &*app
+                        .console
+                        .ask(&format!("{question} [y/N]"))?
+                        .to_lowercase(),
+                    "y" | "yes"
+                );
+                if is_yes {
+                    Ok(true)
+                } else {
+                    Err(Error::refused("nothing was changed", ""))
+                }
             }
             Unattended::GoAhead => Ok(true),
-            Unattended::NeedsYes => Err(Error::refused("there is no terminal to ask at", "add --yes to go ahead")),
+            Unattended::NeedsYes => Err(Error::refused(
+                "there is no terminal to ask at",
+                "add --yes to go ahead",
+            )),
         }
     }
 }

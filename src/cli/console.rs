@@ -37,22 +37,45 @@ impl Console {
             ColorChoice::Auto => is_capable && environment.variable("NO_COLOR").is_none(),
             choice => choice == ColorChoice::Always,
         };
-        let size = is_terminal.then(ratatui::crossterm::terminal::size).and_then(io::Result::ok);
+        let size = is_terminal
+            .then(ratatui::crossterm::terminal::size)
+            .and_then(io::Result::ok);
         let (width, height) = size.filter(|(width, _)| *width > 0).unwrap_or((80, 24));
-        let pager = environment.text("SESSIONS_PAGER").or(environment.text("PAGER")).unwrap_or("less".into());
-        let pager = shlex::split(&pager).filter(|_| is_capable).unwrap_or_default();
-        Self { is_terminal, is_styled, width: usize::from(width).max(40), height: height.into(), pager }
+        let pager = environment
+            .text("SESSIONS_PAGER")
+            .or(environment.text("PAGER"))
+            .unwrap_or("less".into());
+        let pager = shlex::split(&pager)
+            .filter(|_| is_capable)
+            .unwrap_or_default();
+        Self {
+            is_terminal,
+            is_styled,
+            width: usize::from(width).max(40),
+            height: height.into(),
+            pager,
+        }
     }
 
     pub fn paint(&self, style: Style, text: impl Display) -> String {
-        if self.is_styled { format!("{style}{text}{style:#}") } else { text.to_string() }
+        if self.is_styled {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.to_string()
+        }
     }
 
     /// Writes text whose users' parts were cleaned already.
     pub fn print(&self, text: &str) -> Result<()> {
-        let choice = if self.is_styled { anstream::ColorChoice::Always } else { anstream::ColorChoice::AlwaysAnsi };
+        let choice = if self.is_styled {
+            anstream::ColorChoice::Always
+        } else {
+            anstream::ColorChoice::AlwaysAnsi
+        };
         let mut out = anstream::AutoStream::new(io::stdout().lock(), choice);
-        out.write_all(text.as_bytes()).and_then(|()| out.flush()).at("stdout")
+        out.write_all(text.as_bytes())
+            .and_then(|()| out.flush())
+            .at("stdout")
     }
 
     pub fn line(&self, text: impl Display) -> Result<()> {
@@ -60,7 +83,12 @@ impl Console {
     }
 
     pub fn json(&self, values: impl IntoIterator<Item = serde_json::Value>) -> Result<()> {
-        self.print(&values.into_iter().map(|value| json::line(&value) + "\n").collect::<String>())
+        self.print(
+            &values
+                .into_iter()
+                .map(|value| json::line(&value) + "\n")
+                .collect::<String>(),
+        )
     }
 
     /// Like [`Self::print`], through the pager if it is more than a screen. Hold no read transaction meanwhile.
@@ -69,13 +97,22 @@ impl Console {
         let Some((program, arguments)) = self.pager.split_first().filter(|_| is_long()) else {
             return self.print(text);
         };
-        let less = std::env::var_os("LESS").map_or("FRX".into(), |own| own.to_string_lossy().into_owned() + " -R");
-        let Ok(mut pager) = Command::new(program).args(arguments).env("LESS", less).stdin(Stdio::piped()).spawn()
+        let less = std::env::var_os("LESS").map_or("FRX".into(), |own| {
+            own.to_string_lossy().into_owned() + " -R"
+        });
+        let Ok(mut pager) = Command::new(program)
+            .args(arguments)
+            .env("LESS", less)
+            .stdin(Stdio::piped())
+            .spawn()
         else {
             return self.print(text);
         };
         // The reader may leave before the end.
-        let _ = pager.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+        let _ = pager
+            .stdin
+            .take()
+            .map(|mut input| input.write_all(text.as_bytes()));
         pager.wait().map(drop).at(program)
     }
 
@@ -124,7 +161,9 @@ impl Meter {
     const QUIET: Duration = Duration::from_millis(250);
 
     pub fn of_bytes(label: &str) -> Self {
-        Self::new(format!("{label} {{wide_bar}} {{decimal_bytes}} of {{decimal_total_bytes}}, {{eta}} left"))
+        Self::new(format!(
+            "{label} {{wide_bar}} {{decimal_bytes}} of {{decimal_total_bytes}}, {{eta}} left"
+        ))
     }
 
     pub fn of_items(label: &str) -> Self {
@@ -132,14 +171,23 @@ impl Meter {
     }
 
     fn new(template: String) -> Self {
-        Self { template, started: Instant::now(), bar: OnceCell::new() }
+        Self {
+            template,
+            started: Instant::now(),
+            bar: OnceCell::new(),
+        }
     }
 
     pub fn report(&self) -> impl Fn(u64, u64) {
         |done, total| {
             if self.started.elapsed() > Self::QUIET {
-                let style = || ProgressStyle::with_template(&self.template).unwrap_or(ProgressStyle::default_bar());
-                let bar = self.bar.get_or_init(|| ProgressBar::new(total).with_style(style()));
+                let style = || {
+                    ProgressStyle::with_template(&self.template)
+                        .unwrap_or(ProgressStyle::default_bar())
+                };
+                let bar = self
+                    .bar
+                    .get_or_init(|| ProgressBar::new(total).with_style(style()));
                 bar.set_length(total);
                 bar.set_position(done);
             }

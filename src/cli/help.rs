@@ -9,11 +9,24 @@ use super::Cli;
 use crate::error::Error;
 
 pub const GROUPS: [(&str, &[&str]); 6] = [
-    ("Every day", &["search", "list", "load", "export", "prune", "backup"]),
+    (
+        "Every day",
+        &["search", "list", "load", "export", "prune", "backup"],
+    ),
     ("Read", &["show", "open", "blame", "stats", "secrets"]),
     ("Put back to work", &["resume", "restore", "fork", "rewind"]),
-    ("Keep", &["import", "rename", "pin", "unpin", "delete", "undo", "check", "sync"]),
-    ("Record and remember", &["new", "append", "end", "current", "compact", "event", "snapshot", "memory"]),
+    (
+        "Keep",
+        &[
+            "import", "rename", "pin", "unpin", "delete", "undo", "check", "sync",
+        ],
+    ),
+    (
+        "Record and remember",
+        &[
+            "new", "append", "end", "current", "compact", "event", "snapshot", "memory",
+        ],
+    ),
     ("Connect", &["setup", "mcp", "hook", "completions", "man"]),
 ];
 
@@ -27,11 +40,17 @@ work where nothing is removed. `sessions COMMAND --help` says more.";
 
 pub fn command() -> clap::Command {
     let command = Cli::command();
-    let (heading, literal) = (*command.get_styles().get_header(), *command.get_styles().get_literal());
+    let (heading, literal) = (
+        *command.get_styles().get_header(),
+        *command.get_styles().get_literal(),
+    );
     let mut groups = String::new();
     for (title, names) in GROUPS {
         let _ = writeln!(groups, "{heading}{title}:{heading:#}");
-        for (name, about) in names.iter().filter_map(|name| Some((name, command.find_subcommand(name)?.get_about()?))) {
+        for (name, about) in names
+            .iter()
+            .filter_map(|name| Some((name, command.find_subcommand(name)?.get_about()?)))
+        {
             let _ = writeln!(groups, "  {literal}{name:12}{literal:#} {about}");
         }
         groups.push('\n');
@@ -43,18 +62,39 @@ pub fn command() -> clap::Command {
 
 pub fn usage_error(mistake: &clap::Error) -> Error {
     // clap suggests a command for a mistyped one only where no positional argument could be meant.
-    let without_positional = command().mut_arg("arguments", |arguments| arguments.last(false).long("arguments"));
-    let of_command = without_positional.try_get_matches().err().filter(|it| it.kind() == ErrorKind::InvalidSubcommand);
+    let without_positional = command().mut_arg("arguments", |arguments| {
+        arguments.last(false).long("arguments")
+    });
+    let of_command = without_positional
+        .try_get_matches()
+        .err()
+        .filter(|it| it.kind() == ErrorKind::InvalidSubcommand);
     let text = of_command.as_ref().unwrap_or(mistake).render().to_string();
-    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let end = lines.iter().position(|line| line.starts_with("Usage:") || line.starts_with("For more information"));
-    let (tips, problem): (Vec<&str>, Vec<&str>) =
-        lines[..end.unwrap_or(lines.len())].iter().partition(|line| line.starts_with("tip: "));
-    let is_command = |word: &String| GROUPS.iter().any(|(_, names)| names.contains(&word.as_str()));
-    let command = std::env::args_os().filter_map(|word| word.into_string().ok()).find(is_command);
+    let lines: Vec<_> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
+    let end = lines
+        .iter()
+        .position(|line| line.starts_with("Usage:") || line.starts_with("For more information"));
+    let (tips, problem): (Vec<&str>, Vec<&str>) = lines[..end.unwrap_or(lines.len())]
+        .iter()
+        .partition(|line| line.starts_with("tip: "));
+    let is_command = |word: &String| {
+        GROUPS
+            .iter()
+            .any(|(_, names)| names.contains(&word.as_str()))
+    };
+    let command = std::env::args_os()
+        .filter_map(|word| word.into_string().ok())
+        .find(is_command);
     let hint = match tips.first() {
         Some(tip) => tip.trim_start_matches("tip: ").into(),
-        None => format!("see `sessions {}--help`", command.map(|name| name + " ").unwrap_or_default()),
+        None => format!(
+            "see `sessions {}--help`",
+            command.map(|name| name + " ").unwrap_or_default()
+        ),
     };
     Error::refused(problem.join(" ").trim_start_matches("error: "), hint)
 }
@@ -69,9 +109,22 @@ mod tests {
         command.clone().debug_assert();
         for each in command.get_subcommands() {
             let name = each.get_name();
-            assert_eq!(GROUPS.iter().filter(|(_, names)| names.contains(&name)).count(), 1, "{name}");
+            assert_eq!(
+                GROUPS
+                    .iter()
+                    .filter(|(_, names)| names.contains(&name))
+                    .count(),
+                1,
+                "{name}"
+            );
             assert!(each.get_about().unwrap().to_string().len() <= 65, "{name}");
-            assert!(each.get_after_help().unwrap().to_string().contains(&format!("sessions {name}")), "{name}");
+            assert!(
+                each.get_after_help()
+                    .unwrap()
+                    .to_string()
+                    .contains(&format!("sessions {name}")),
+                "{name}"
+            );
         }
     }
 }

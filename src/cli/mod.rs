@@ -22,7 +22,12 @@ use console::Console;
 
 /// Keep, search and resume every conversation with your coding agents
 #[derive(clap::Parser)]
-#[command(name = "sessions", bin_name = "sessions", version, max_term_width = 100)]
+#[command(
+    name = "sessions",
+    bin_name = "sessions",
+    version,
+    max_term_width = 100
+)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -42,11 +47,21 @@ enum Exit {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let exit = match help::command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+    let exit = match help::command()
+        .try_get_matches()
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
         Ok(cli) => run(cli).unwrap_or_else(|error| fail(&error)),
-        Err(asked) if !asked.use_stderr() => asked.print().at("stdout").map_or_else(|e| fail(&e), |()| Exit::Done),
+        Err(asked) if !asked.use_stderr() => asked
+            .print()
+            .at("stdout")
+            .map_or_else(|e| fail(&e), |()| Exit::Done),
         // To an agent, exit code 2 from a hook means "stop".
-        Err(mistake) if std::env::args_os().nth(1).is_some_and(|word| word == "hook") => {
+        Err(mistake)
+            if std::env::args_os()
+                .nth(1)
+                .is_some_and(|word| word == "hook") =>
+        {
             console::warn(help::usage_error(&mistake));
             Exit::Done
         }
@@ -58,12 +73,20 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<Exit> {
     // A shell may sit in a folder that was deleted.
     let cwd = std::env::current_dir().unwrap_or_else(|_| std::path::MAIN_SEPARATOR_STR.into());
-    let environment = Environment { cwd, variables: std::env::vars_os().collect() };
-    let app = App::new(Console::new(cli.globals.color, &environment), cli.globals, environment);
+    let environment = Environment {
+        cwd,
+        variables: std::env::vars_os().collect(),
+    };
+    let app = App::new(
+        Console::new(cli.globals.color, &environment),
+        cli.globals,
+        environment,
+    );
     match cli.command {
-        Some(_) if cli.shortcuts.is_used() => {
-            Err(Error::refused("-c, -r, --session and --fork-session go without a command", "put flags after it"))
-        }
+        Some(_) if cli.shortcuts.is_used() => Err(Error::refused(
+            "-c, -r, --session and --fork-session go without a command",
+            "put flags after it",
+        )),
         Some(command) => command.run(&app),
         None => cli.shortcuts.run(&app).map(|()| Exit::Done),
     }

@@ -24,13 +24,31 @@ pub fn summary_budget(home: &Home) -> usize {
 }
 
 /// Returns the summary, or `None` when there is nothing old enough to cover.
-pub fn compact(home: &Home, scribe: &Scribe, id: SessionId, options: &CompactOptions) -> Result<Option<Message>> {
+pub fn compact(
+    home: &Home,
+    scribe: &Scribe,
+    id: SessionId,
+    options: &CompactOptions,
+) -> Result<Option<Message>> {
     let (session, view) = window::view(&home.store.read()?, id)?;
-    let counted: Vec<_> = (0..view.len()).filter(|index| view[*index].kind.is_counted()).chain([view.len()]).collect();
+    let counted: Vec<_> = (0..view.len())
+        .filter(|index| view[*index].kind.is_counted())
+        .chain([view.len()])
+        .collect();
     let keep = options.keep.unwrap_or(KEPT.min(counted.len() / 2));
     let wanted = counted[(counted.len() - 1).saturating_sub(keep)];
-    let cut = window::seams(&view).into_iter().rfind(|seam| *seam <= wanted).unwrap_or(0);
-    cover(home, scribe, &session, &view, cut, options.summary.as_deref())
+    let cut = window::seams(&view)
+        .into_iter()
+        .rfind(|seam| *seam <= wanted)
+        .unwrap_or(0);
+    cover(
+        home,
+        scribe,
+        &session,
+        &view,
+        cut,
+        options.summary.as_deref(),
+    )
 }
 
 /// Summarizes `view[..cut]`.
@@ -43,16 +61,34 @@ fn cover(
     given: Option<&str>,
 ) -> Result<Option<Message>> {
     let covered = &view[..cut];
-    if !covered.iter().any(|message| message.kind.is_counted() && (message.kind != Kind::Summary || given.is_some())) {
+    if !covered.iter().any(|message| {
+        message.kind.is_counted() && (message.kind != Kind::Summary || given.is_some())
+    }) {
         return Ok(None);
     }
     let (text, author) = match given {
-        Some(text) if text.trim().is_empty() => return Err(crate::Error::refused("the summary is empty", "")),
+        Some(text) if text.trim().is_empty() => {
+            return Err(crate::Error::refused("the summary is empty", ""));
+        }
         Some(text) => (text.into(), "user"),
-        None => (scribe.summary(covered, summary_budget(home))?, scribe.author.as_str()),
+        None => (
+            scribe.summary(covered, summary_budget(home))?,
+            scribe.author.as_str(),
+        ),
     };
-    let compaction = Compaction { from: None, until: view.get(cut).map(|kept| kept.key), author: Some(author.into()) };
-    store_summary(home, session.id(), session.header.head.value, text, compaction).map(Some)
+    let compaction = Compaction {
+        from: None,
+        until: view.get(cut).map(|kept| kept.key),
+        author: Some(author.into()),
+    };
+    store_summary(
+        home,
+        session.id(),
+        session.header.head.value,
+        text,
+        compaction,
+    )
+    .map(Some)
 }
 
 /// The summary hangs below `head`, the message that was last when it was begun, so appends meanwhile are not covered.
@@ -63,8 +99,11 @@ pub fn store_summary(
     text: String,
     compaction: Compaction,
 ) -> Result<Message> {
-    let summary =
-        Message { parent: head, compaction: Some(compaction), ..Message::new(Kind::Summary, Timestamp::now(), text) };
+    let summary = Message {
+        parent: head,
+        compaction: Some(compaction),
+        ..Message::new(Kind::Summary, Timestamp::now(), text)
+    };
     home.store.write(|writer| {
         let summary = record::add_aside(writer, id, summary)?;
         events::store_snapshot(writer, id)?;
@@ -91,7 +130,10 @@ pub fn context(home: &Home, scribe: &Scribe, id: SessionId, limit: usize) -> Res
     };
     if is_recorded
         && !home.store.is_read_only()
-        && tokens::exceed(&[preamble_within(threshold), view.clone()].concat(), threshold)
+        && tokens::exceed(
+            &[preamble_within(threshold), view.clone()].concat(),
+            threshold,
+        )
     {
         // With the summary and the memories this leaves room, so that the next append does not compact again.
         let cut = window::recent_start(&view, threshold / 3);
@@ -102,7 +144,10 @@ pub fn context(home: &Home, scribe: &Scribe, id: SessionId, limit: usize) -> Res
     let mut context = [preamble.clone(), view.clone()].concat();
     if tokens::exceed(&context, limit) {
         context = preamble_within(limit);
-        context.extend(window::fit(view, limit - context.iter().map(tokens::of).sum::<usize>()));
+        context.extend(window::fit(
+            view,
+            limit - context.iter().map(tokens::of).sum::<usize>(),
+        ));
     }
     Ok(context)
 }

@@ -10,11 +10,23 @@ const LONGEST_NAME: usize = 200;
 /// `None` for a blank one.
 pub fn checked_name(name: &str) -> Result<Option<String>> {
     let name = Some(one_line(name)).filter(|name| !name.is_empty());
-    if name.as_ref().is_some_and(|name| name.chars().count() > LONGEST_NAME) {
-        return Err(Error::refused(format!("a name has at most {LONGEST_NAME} characters"), ""));
+    if name
+        .as_ref()
+        .is_some_and(|name| name.chars().count() > LONGEST_NAME)
+    {
+        return Err(Error::refused(
+            format!("a name has at most {LONGEST_NAME} characters"),
+            "",
+        ));
     }
-    if name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("last")) {
-        return Err(Error::refused("`last` stands for the latest session", "choose another name"));
+    if name
+        .as_ref()
+        .is_some_and(|name| name.eq_ignore_ascii_case("last"))
+    {
+        return Err(Error::refused(
+            "`last` stands for the latest session",
+            "choose another name",
+        ));
     }
     Ok(name)
 }

@@ -26,19 +26,34 @@ pub struct NewSession {
 
 impl NewSession {
     pub(crate) fn here(environment: &crate::home::Environment) -> Self {
-        Self { cwd: Some(environment.cwd.clone()), user_home: environment.user_home(), ..Self::default() }
+        Self {
+            cwd: Some(environment.cwd.clone()),
+            user_home: environment.user_home(),
+            ..Self::default()
+        }
     }
 }
 
 pub fn header(new: &NewSession) -> Header {
-    let (mut header, now) = (Header::new(Agent::Sessions, &uuid::Uuid::new_v4().to_string()), Timestamp::now());
+    let (mut header, now) = (
+        Header::new(Agent::Sessions, &uuid::Uuid::new_v4().to_string()),
+        Timestamp::now(),
+    );
     header.span(now);
-    header.name.set(new.name.as_deref().map(crate::text::one_line).filter(|name| !name.is_empty()), now);
+    header.name.set(
+        new.name
+            .as_deref()
+            .map(crate::text::one_line)
+            .filter(|name| !name.is_empty()),
+        now,
+    );
     header.model.clone_from(&new.model);
     if let Some(cwd) = &new.cwd {
         let project = Project::of(cwd, new.user_home.as_deref());
-        (header.cwd, header.project) =
-            (Some(cwd.to_string_lossy().into()), Some(project.root.to_string_lossy().into()));
+        (header.cwd, header.project) = (
+            Some(cwd.to_string_lossy().into()),
+            Some(project.root.to_string_lossy().into()),
+        );
         (header.remote, header.branch) = (project.remote, project.branch);
     }
     header
@@ -67,8 +82,12 @@ pub fn append(store: &Store, id: SessionId, messages: Vec<Message>) -> Result<Ve
                 "continue it with `sessions resume`, or start one with `sessions new`",
             ));
         }
-        let (mut header, mut calls, mut keys, mut new) =
-            (session.header, Calls::default(), Vec::new(), Vec::<Message>::new());
+        let (mut header, mut calls, mut keys, mut new) = (
+            session.header,
+            Calls::default(),
+            Vec::new(),
+            Vec::<Message>::new(),
+        );
         for mut message in messages {
             if message.text.len() > LONGEST_TEXT || !message.kind.is_in_tree() {
                 return Err(Error::refused(
@@ -81,7 +100,8 @@ pub fn append(store: &Store, id: SessionId, messages: Vec<Message>) -> Result<Ve
                 message.key = MessageKey::random();
             }
             keys.push(message.key);
-            if writer.message_by_key(id, message.key)?.is_some() || new.iter().any(|earlier| earlier.key == message.key)
+            if writer.message_by_key(id, message.key)?.is_some()
+                || new.iter().any(|earlier| earlier.key == message.key)
             {
                 continue;
             }
@@ -93,23 +113,44 @@ pub fn append(store: &Store, id: SessionId, messages: Vec<Message>) -> Result<Ve
             new.push(message);
         }
         writer.merge(header, new)?;
-        keys.into_iter().map(|key| Ok(writer.message_by_key(id, key)?.map_or(0, |message| message.number))).collect()
+        keys.into_iter()
+            .map(|key| {
+                Ok(writer
+                    .message_by_key(id, key)?
+                    .map_or(0, |message| message.number))
+            })
+            .collect()
     })
 }
 
 /// Joins a result to its call, which an earlier append may have brought.
-fn annotate(writer: &Writer, header: &Header, calls: &mut Calls, message: &mut Message) -> Result<()> {
-    if let Some(call_id) = message.call_id.as_deref().filter(|id| message.kind == Kind::ToolResult && !calls.awaits(id))
+fn annotate(
+    writer: &Writer,
+    header: &Header,
+    calls: &mut Calls,
+    message: &mut Message,
+) -> Result<()> {
+    if let Some(call_id) = message
+        .call_id
+        .as_deref()
+        .filter(|id| message.kind == Kind::ToolResult && !calls.awaits(id))
         && let Some(call) = writer.recent_call(header.id, call_id)?
     {
-        writer.fill(header.id, &[&call])?.iter_mut().for_each(|call| calls.annotate(call, header.cwd.as_deref()));
+        writer
+            .fill(header.id, &[&call])?
+            .iter_mut()
+            .for_each(|call| calls.annotate(call, header.cwd.as_deref()));
     }
     calls.annotate(message, header.cwd.as_deref());
     Ok(())
 }
 
 pub fn set_ended(store: &Store, id: SessionId, ended: bool) -> Result<()> {
-    store.write(|writer| writer.edit(id, |header| header.ended.set(ended, Timestamp::now())).map(drop))
+    store.write(|writer| {
+        writer
+            .edit(id, |header| header.ended.set(ended, Timestamp::now()))
+            .map(drop)
+    })
 }
 
 /// Adds a message that leaves the head where it is: a summary, an event or a snapshot.
@@ -117,6 +158,8 @@ pub fn add_aside(writer: &mut Writer, id: SessionId, mut message: Message) -> Re
     message.key = MessageKey::random();
     let header = writer.session(id)?.header;
     writer.merge(header, [message.clone()])?;
-    message.number = writer.message_by_key(id, message.key)?.map_or(0, |stored| stored.number);
+    message.number = writer
+        .message_by_key(id, message.key)?
+        .map_or(0, |stored| stored.number);
     Ok(message)
 }

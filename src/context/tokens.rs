@@ -10,7 +10,10 @@ const SLICE: usize = 2048;
 fn slices(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let most = text.floor_char_boundary(SLICE);
-        let end = text[..most].rfind(' ').filter(|at| *at > 0 && most < text.len()).unwrap_or(most);
+        let end = text[..most]
+            .rfind(' ')
+            .filter(|at| *at > 0 && most < text.len())
+            .unwrap_or(most);
         let slice;
         (slice, text) = text.split_at(end);
         Some(slice).filter(|slice| !slice.is_empty())
@@ -18,7 +21,13 @@ fn slices(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn count(text: &str) -> usize {
-    slices(text).map(|slice| tiktoken_rs::o200k_base_singleton().encode_ordinary(slice).len()).sum()
+    slices(text)
+        .map(|slice| {
+            tiktoken_rs::o200k_base_singleton()
+                .encode_ordinary(slice)
+                .len()
+        })
+        .sum()
 }
 
 /// What a message costs beside its text.
@@ -32,7 +41,9 @@ pub fn of(message: &Message) -> usize {
 
 /// No token is shorter than a byte, so short conversations need no tokenizer, which is slow to load.
 pub fn exceed(messages: &[Message], limit: usize) -> bool {
-    let bytes = |message: &Message| PER_MESSAGE + message.text.len() + message.tool.as_ref().map_or(0, String::len);
+    let bytes = |message: &Message| {
+        PER_MESSAGE + message.text.len() + message.tool.as_ref().map_or(0, String::len)
+    };
     messages.iter().map(bytes).sum::<usize>() > limit
         && messages
             .iter()
@@ -49,7 +60,8 @@ pub fn start_of(text: &str, limit: usize) -> &str {
     for mut slice in slices(text) {
         let whole = slice.len();
         while count(slice) > left {
-            slice = &slice[..slice.floor_char_boundary((slice.len() * left / count(slice)).min(slice.len() - 1))];
+            slice = &slice[..slice
+                .floor_char_boundary((slice.len() * left / count(slice)).min(slice.len() - 1))];
         }
         (end, left) = (end + slice.len(), left - count(slice));
         if slice.len() < whole {
@@ -65,6 +77,10 @@ pub fn cut(text: &str, limit: usize) -> String {
     if text.len() <= limit || start_of(text, limit).len() == text.len() {
         return text.into();
     }
-    let marked = limit.checked_sub(count(MARK) + 2).map(|room| start_of(text, room).to_owned() + MARK);
-    marked.filter(|marked| count(marked) <= limit).unwrap_or_else(|| start_of(text, limit).into())
+    let marked = limit
+        .checked_sub(count(MARK) + 2)
+        .map(|room| start_of(text, room).to_owned() + MARK);
+    marked
+        .filter(|marked| count(marked) <= limit)
+        .unwrap_or_else(|| start_of(text, limit).into())
 }

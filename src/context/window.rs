@@ -20,13 +20,21 @@ pub fn seams(messages: &[Message]) -> Vec<usize> {
     for (index, message) in messages.iter().enumerate() {
         match message.kind {
             Kind::ToolCall => drop(waiting.insert(&message.call_id, index)),
-            Kind::ToolResult => waiting.remove(&message.call_id).into_iter().for_each(|call| reach[call] = index),
+            Kind::ToolResult => waiting
+                .remove(&message.call_id)
+                .into_iter()
+                .for_each(|call| reach[call] = index),
             _ => {}
         }
     }
     // A call that the conversation has moved past will never be answered.
-    let last_spoken = messages.iter().rposition(|message| matches!(message.kind, Kind::Prompt | Kind::Reply));
-    waiting.into_values().filter(|call| Some(*call) > last_spoken).for_each(|call| reach[call] = messages.len());
+    let last_spoken = messages
+        .iter()
+        .rposition(|message| matches!(message.kind, Kind::Prompt | Kind::Reply));
+    waiting
+        .into_values()
+        .filter(|call| Some(*call) > last_spoken)
+        .for_each(|call| reach[call] = messages.len());
     let (mut seams, mut bound) = (vec![0], 0);
     for (index, reach) in reach.into_iter().enumerate() {
         bound = bound.max(reach);
@@ -42,11 +50,17 @@ pub fn paired(messages: &[Message], keeps_pending: bool) -> Vec<&Message> {
     for (index, message) in messages.iter().enumerate() {
         match message.kind {
             Kind::ToolCall => drop(waiting.insert(&message.call_id, index)),
-            Kind::ToolResult => results.extend(waiting.remove(&message.call_id).map(|call| (call, message))),
+            Kind::ToolResult => {
+                results.extend(waiting.remove(&message.call_id).map(|call| (call, message)))
+            }
             _ => {}
         }
     }
-    let settled = if keeps_pending { seams(messages).pop().unwrap_or(0) } else { messages.len() };
+    let settled = if keeps_pending {
+        seams(messages).pop().unwrap_or(0)
+    } else {
+        messages.len()
+    };
     let (mut ordered, mut due) = (Vec::new(), Vec::new());
     for (index, message) in messages.iter().enumerate() {
         if message.kind != Kind::ToolCall {
@@ -66,7 +80,11 @@ pub fn paired(messages: &[Message], keeps_pending: bool) -> Vec<&Message> {
 /// Where the most recent messages begin that fit in `budget`. The last step is kept whatever its size.
 pub fn recent_start(messages: &[Message], budget: usize) -> usize {
     let (mut start, mut used) = (messages.len(), 0);
-    for seam in seams(messages).into_iter().rev().filter(|seam| *seam < messages.len()) {
+    for seam in seams(messages)
+        .into_iter()
+        .rev()
+        .filter(|seam| *seam < messages.len())
+    {
         used += messages[seam..start].iter().map(tokens::of).sum::<usize>();
         if used > budget && start < messages.len() {
             break;
@@ -81,8 +99,19 @@ pub fn fit(mut messages: Vec<Message>, budget: usize) -> Vec<Message> {
     if !tokens::exceed(&messages, budget) {
         return messages;
     }
-    let mut recent = messages.split_off(usize::from(messages.first().is_some_and(|first| first.kind == Kind::Summary)));
-    let mut kept = squeeze(messages, if recent.is_empty() { budget } else { budget / 2 });
+    let mut recent = messages.split_off(usize::from(
+        messages
+            .first()
+            .is_some_and(|first| first.kind == Kind::Summary),
+    ));
+    let mut kept = squeeze(
+        messages,
+        if recent.is_empty() {
+            budget
+        } else {
+            budget / 2
+        },
+    );
     let left = budget - kept.iter().map(tokens::of).sum::<usize>();
     kept.extend(squeeze(recent.split_off(recent_start(&recent, left)), left));
     kept
@@ -90,7 +119,9 @@ pub fn fit(mut messages: Vec<Message>, budget: usize) -> Vec<Message> {
 
 /// Cuts the longest texts until all fit. Returns nothing where even empty ones would not.
 pub fn squeeze(mut messages: Vec<Message>, budget: usize) -> Vec<Message> {
-    let Some(mut left) = budget.checked_sub(messages.iter().map(tokens::overhead).sum()) else { return Vec::new() };
+    let Some(mut left) = budget.checked_sub(messages.iter().map(tokens::overhead).sum()) else {
+        return Vec::new();
+    };
     let mut by_size: Vec<_> = messages.iter_mut().collect();
     by_size.sort_by_cached_key(|message| tokens::count(&message.text));
     for (remaining, message) in (1..=by_size.len()).rev().zip(by_size) {
@@ -110,13 +141,27 @@ mod tests {
     fn conversation(steps: &[(u8, usize)]) -> Vec<Message> {
         let (time, mut messages) = (Timestamp::default(), Vec::new());
         for (index, &(shape, words)) in steps.iter().enumerate() {
-            let (text, ids) = ("数据 word ".repeat(words), [format!("a{index}"), format!("b{index}")]);
+            let (text, ids) = (
+                "数据 word ".repeat(words),
+                [format!("a{index}"), format!("b{index}")],
+            );
             match shape {
-                0 => messages.push(Message::new(if index == 0 { Kind::Summary } else { Kind::Prompt }, time, text)),
+                0 => messages.push(Message::new(
+                    if index == 0 {
+                        Kind::Summary
+                    } else {
+                        Kind::Prompt
+                    },
+                    time,
+                    text,
+                )),
                 1 => messages.push(Message::new(Kind::Reply, time, text)),
                 _ => {
                     messages.extend(ids.iter().map(|id| Message::call(time, "read", id, "{}")));
-                    messages.extend(ids.iter().map(|id| Message::result(time, id, text.clone(), false)));
+                    messages.extend(
+                        ids.iter()
+                            .map(|id| Message::result(time, id, text.clone(), false)),
+                    );
                 }
             }
         }

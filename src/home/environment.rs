@@ -12,7 +12,10 @@ pub struct Environment {
 impl Environment {
     /// An empty variable counts as unset.
     pub fn variable(&self, name: &str) -> Option<OsString> {
-        self.variables.get(OsStr::new(name)).filter(|value| !value.is_empty()).cloned()
+        self.variables
+            .get(OsStr::new(name))
+            .filter(|value| !value.is_empty())
+            .cloned()
     }
 
     pub fn text(&self, name: &str) -> Option<String> {
@@ -21,7 +24,8 @@ impl Environment {
 
     /// The user's home folder.
     pub fn user_home(&self) -> Option<PathBuf> {
-        self.variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from)
+        self.variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+            .map(PathBuf::from)
     }
 
     /// Expands a leading `~`, as a shell would have.

@@ -30,7 +30,10 @@ pub struct Home {
 impl Home {
     pub fn open(folder: &Path) -> Result<Self> {
         let config = Config::load(&folder.join(CONFIG))?;
-        Ok(Self { store: Store::open(&folder.join(DATABASE))?, config })
+        Ok(Self {
+            store: Store::open(&folder.join(DATABASE))?,
+            config,
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -50,10 +53,15 @@ impl Home {
     pub fn network_file_system(&self) -> Option<&'static str> {
         let kind = rustix::fs::statfs(self.folder()).ok()?.f_type as u32;
         let is_virtiofs = || {
-            let (mounts, folder) =
-                (files::read_text(Path::new("/proc/mounts")).ok()??, self.folder().canonicalize().ok()?);
+            let (mounts, folder) = (
+                files::read_text(Path::new("/proc/mounts")).ok()??,
+                self.folder().canonicalize().ok()?,
+            );
             let holds_us = |line: &str| matches!(line.split(' ').collect::<Vec<_>>()[..], [_, at, "virtiofs" | "fuse.sshfs", ..] if folder.starts_with(at));
-            mounts.lines().any(holds_us).then_some("a shared FUSE mount")
+            mounts
+                .lines()
+                .any(holds_us)
+                .then_some("a shared FUSE mount")
         };
         match kind {
             0x6969 => Some("NFS"),
@@ -67,7 +75,10 @@ impl Home {
 
     #[cfg(not(target_os = "linux"))]
     pub fn network_file_system(&self) -> Option<&'static str> {
-        self.folder().to_string_lossy().starts_with(r"\\").then_some("a network share")
+        self.folder()
+            .to_string_lossy()
+            .starts_with(r"\\")
+            .then_some("a network share")
     }
 }
 

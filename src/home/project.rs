@@ -21,27 +21,48 @@ impl Project {
     /// The top of the checkout that `folder` is in, else the folder. A repository of dotfiles in `user_home` is not the
     /// project of everything below it.
     pub fn work_tree(folder: &Path, user_home: Option<&Path>) -> PathBuf {
-        let mut above = folder.ancestors().take_while(|above| above.is_absolute() && Some(*above) != user_home);
-        above.find(|above| above.join(".git").exists()).unwrap_or(folder).into()
+        let mut above = folder
+            .ancestors()
+            .take_while(|above| above.is_absolute() && Some(*above) != user_home);
+        above
+            .find(|above| above.join(".git").exists())
+            .unwrap_or(folder)
+            .into()
     }
 
     fn repository(top: &Path) -> Self {
-        let read = |path: PathBuf| path.is_absolute().then(|| files::read_text(&path).ok()).flatten().flatten();
-        let linked = read(top.join(".git")).and_then(|text| Some(top.join(text.strip_prefix("gitdir:")?.trim())));
+        let read = |path: PathBuf| {
+            path.is_absolute()
+                .then(|| files::read_text(&path).ok())
+                .flatten()
+                .flatten()
+        };
+        let linked = read(top.join(".git"))
+            .and_then(|text| Some(top.join(text.strip_prefix("gitdir:")?.trim())));
         let own = linked.unwrap_or_else(|| top.join(".git"));
-        let common = read(own.join("commondir")).map(|path| files::real_path(&own.join(path.trim())));
-        let main = common.as_ref().filter(|common| common.ends_with(".git")).and_then(|common| common.parent());
+        let common =
+            read(own.join("commondir")).map(|path| files::real_path(&own.join(path.trim())));
+        let main = common
+            .as_ref()
+            .filter(|common| common.ends_with(".git"))
+            .and_then(|common| common.parent());
         let head = read(own.join("HEAD")).unwrap_or_default();
         Self {
             root: main.unwrap_or(top).into(),
-            remote: read(common.as_ref().unwrap_or(&own).join("config")).as_deref().and_then(remote_in),
+            remote: read(common.as_ref().unwrap_or(&own).join("config"))
+                .as_deref()
+                .and_then(remote_in),
             branch: head.trim().strip_prefix("ref: refs/heads/").map(Into::into),
         }
     }
 
     /// Selects its sessions, those of its clones too.
     pub fn filter(&self) -> Filter {
-        Filter { project: Some(self.root.clone()), remote: self.remote.clone(), ..Filter::default() }
+        Filter {
+            project: Some(self.root.clone()),
+            remote: self.remote.clone(),
+            ..Filter::default()
+        }
     }
 }
 
@@ -57,7 +78,9 @@ fn remote_in(config: &str) -> Option<String> {
             _ => {}
         }
     }
-    urls.iter().min_by_key(|(section, _)| *section != "[remote \"origin\"]").map(|(_, url)| plain_remote(url))
+    urls.iter()
+        .min_by_key(|(section, _)| *section != "[remote \"origin\"]")
+        .map(|(_, url)| plain_remote(url))
 }
 
 /// Host and path alone, so that SSH and HTTPS clones agree and no credential is stored.
@@ -65,7 +88,10 @@ pub fn plain_remote(url: &str) -> String {
     let url = url.split_once("://").map_or(url, |(_, rest)| rest);
     let host_end = url.find('/').unwrap_or(url.len());
     let url = &url[url[..host_end].rfind('@').map_or(0, |at| at + 1)..];
-    url.replacen(':', "/", 1).trim_end_matches('/').trim_end_matches(".git").into()
+    url.replacen(':', "/", 1)
+        .trim_end_matches('/')
+        .trim_end_matches(".git")
+        .into()
 }
 
 #[cfg(test)]
@@ -74,8 +100,11 @@ mod tests {
 
     #[test]
     fn clones_agree_on_their_remote() {
-        for url in ["git@example.com:dev/shop.git", "https://dev:hunter2@example.com/dev/shop/", "example.com/dev/shop"]
-        {
+        for url in [
+            "git@example.com:dev/shop.git",
+            "https://dev:hunter2@example.com/dev/shop/",
+            "example.com/dev/shop",
+        ] {
             assert_eq!(plain_remote(url), "example.com/dev/shop");
         }
     }
@@ -90,9 +119,21 @@ mod tests {
         )
         .unwrap();
         files::write(&top.join("shop/.git/worktrees/fix/commondir"), "../..\n").unwrap();
-        files::write(&top.join("shop/.git/worktrees/fix/HEAD"), "ref: refs/heads/fix\n").unwrap();
-        files::write(&top.join("fix/.git"), "gitdir: ../shop/.git/worktrees/fix\n").unwrap();
-        let expected = Project { root: top.join("shop"), remote: Some("h/shop".into()), branch: Some("fix".into()) };
+        files::write(
+            &top.join("shop/.git/worktrees/fix/HEAD"),
+            "ref: refs/heads/fix\n",
+        )
+        .unwrap();
+        files::write(
+            &top.join("fix/.git"),
+            "gitdir: ../shop/.git/worktrees/fix\n",
+        )
+        .unwrap();
+        let expected = Project {
+            root: top.join("shop"),
+            remote: Some("h/shop".into()),
+            branch: Some("fix".into()),
+        };
         assert_eq!(Project::of(&top.join("fix/src"), None), expected);
     }
 }

@@ -49,6 +49,12 @@ pub type Progress<'a> = &'a dyn Fn(u64, u64);
 /// Imports a transcript that we wrote ourselves.
 pub fn import_written(home: &Home, environment: &Environment, source: Source) -> Result<()> {
     let mut report = Report::default();
-    pipeline::run(home, &Rules::named(home, environment), vec![Job::named(source, false)], &|_, _| {}, &mut report)?;
+    pipeline::run(
+        home,
+        &Rules::named(home, environment),
+        vec![Job::named(source, false)],
+        &|_, _| {},
+        &mut report,
+    )?;
     report.failures.pop().map_or(Ok(()), Err)
 }

@@ -43,7 +43,10 @@ pub fn import_paths(
     progress: Progress,
 ) -> Result<Report> {
     let (mut report, mut jobs) = (Report::default(), Vec::new());
-    let roots: Vec<_> = known_roots(home, environment)?.iter().map(|(_, root)| files::real_path(root)).collect();
+    let roots: Vec<_> = known_roots(home, environment)?
+        .iter()
+        .map(|(_, root)| files::real_path(root))
+        .collect();
     for path in paths {
         let mut search = Search::default();
         search.start(&environment.resolve(path));
@@ -52,8 +55,11 @@ pub fn import_paths(
         for found in search.found {
             let merged = match found {
                 Found::Source(source) => {
-                    let is_in_root = roots.iter().any(|root| source.path(source.name()).starts_with(root));
-                    let is_own = ownership == Ownership::Mine || (ownership == Ownership::Inferred && is_in_root);
+                    let is_in_root = roots
+                        .iter()
+                        .any(|root| source.path(source.name()).starts_with(root));
+                    let is_own = ownership == Ownership::Mine
+                        || (ownership == Ownership::Inferred && is_in_root);
                     jobs.push(Job::named(source, !is_own));
                     Ok(())
                 }
@@ -66,7 +72,13 @@ pub fn import_paths(
             }
         }
     }
-    pipeline::run(home, &Rules::named(home, environment), jobs, progress, &mut report)?;
+    pipeline::run(
+        home,
+        &Rules::named(home, environment),
+        jobs,
+        progress,
+        &mut report,
+    )?;
     Ok(report)
 }
 
@@ -80,7 +92,8 @@ struct Search {
 
 impl Search {
     fn start(&mut self, path: &Path) {
-        let refusal = |problem: &str| Error::refused(format!("{}: {problem}", path.display()), FORMATS);
+        let refusal =
+            |problem: &str| Error::refused(format!("{}: {problem}", path.display()), FORMATS);
         match path.metadata().at(path) {
             Ok(metadata) if metadata.is_dir() => {
                 self.folder(path, 12);
@@ -91,8 +104,11 @@ impl Search {
             Ok(_) => match identify(path) {
                 Ok(Some(found)) => self.found.push(found),
                 Ok(None) => {
-                    let cause = agents::flaw(path).map(|flaw| format!(": {flaw}")).unwrap_or_default();
-                    self.failures.push(refusal(&format!("this is no transcript{cause}")));
+                    let cause = agents::flaw(path)
+                        .map(|flaw| format!(": {flaw}"))
+                        .unwrap_or_default();
+                    self.failures
+                        .push(refusal(&format!("this is no transcript{cause}")));
                 }
                 Err(error) => self.failures.push(error),
             },
@@ -107,15 +123,20 @@ impl Search {
         let before = self.found.len();
         for &agent in Agent::VARIANTS {
             let format = agents::format(agent);
-            let as_home = format.place(agent).map(|place| (folder.join(place.default), true));
+            let as_home = format
+                .place(agent)
+                .map(|place| (folder.join(place.default), true));
             for (root, is_certain) in as_home.into_iter().chain([(folder.to_owned(), false)]) {
                 let mut walk = Walk::new(&root);
                 format.discover(agent, &mut walk);
                 // Any folder can have a `sessions/` or `projects/` in it.
                 let is_theirs = |source: &Source| matches!(identify(&source.path(source.name())), Ok(Some(Found::Source(found))) if found.agent == agent);
-                if !walk.sources.is_empty() && (is_certain || walk.sources.iter().take(20).any(is_theirs)) {
+                if !walk.sources.is_empty()
+                    && (is_certain || walk.sources.iter().take(20).any(is_theirs))
+                {
                     self.failures.extend(walk.failures);
-                    self.found.extend(walk.sources.into_iter().map(Found::Source));
+                    self.found
+                        .extend(walk.sources.into_iter().map(Found::Source));
                 }
             }
         }
@@ -126,8 +147,11 @@ impl Search {
         let listing = walk.list("");
         self.failures.extend(walk.failures);
         for path in listing.files.iter().map(|file| folder.join(&file.name)) {
-            let may_be_one =
-                path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
+            let may_be_one = path.extension().is_some_and(|found| {
+                EXTENSIONS
+                    .iter()
+                    .any(|known| found.eq_ignore_ascii_case(known))
+            });
             match (may_be_one && !self.side_files.contains(&path))
                 .then(|| identify(&path))
                 .transpose()
@@ -135,7 +159,8 @@ impl Search {
             {
                 Ok(Some(found)) => {
                     if let Found::Source(source) = &found {
-                        self.side_files.extend(source.files.iter().map(|file| source.path(&file.name)));
+                        self.side_files
+                            .extend(source.files.iter().map(|file| source.path(&file.name)));
                     }
                     self.found.push(found);
                 }
@@ -143,8 +168,10 @@ impl Search {
                 Err(error) => self.failures.push(error),
             }
         }
-        for below in
-            listing.folders.iter().filter(|name| depth > 0 && ![".git", "node_modules"].contains(&name.as_str()))
+        for below in listing
+            .folders
+            .iter()
+            .filter(|name| depth > 0 && ![".git", "node_modules"].contains(&name.as_str()))
         {
             if !folder.join(below).is_symlink() {
                 self.folder(&folder.join(below), depth - 1);
@@ -157,7 +184,8 @@ fn identify(path: &Path) -> Result<Option<Found>> {
     let probe = agents::probe(path)?;
     Ok(if probe.has_tables(&["sessions", "texts", "tombstones"]) {
         Some(Found::Backup(path.into()))
-    } else if matches!(&probe, Probe::Records(records) if records.iter().any(bundle::is_first_line)) {
+    } else if matches!(&probe, Probe::Records(records) if records.iter().any(bundle::is_first_line))
+    {
         Some(Found::Bundle(path.into()))
     } else {
         // Claude Code's test is loose, and that for a plain list is the loosest.
@@ -170,20 +198,33 @@ fn identify(path: &Path) -> Result<Option<Found>> {
             Agent::Claude,
             Agent::Sessions,
         ];
-        order.iter().find_map(|agent| agents::format(*agent).recognise(path, &probe)).map(Found::Source)
+        order
+            .iter()
+            .find_map(|agent| agents::format(*agent).recognise(path, &probe))
+            .map(Found::Source)
     })
 }
 
-fn import_bundle(home: &Home, path: &Path, ownership: Ownership, report: &mut Report) -> Result<()> {
+fn import_bundle(
+    home: &Home,
+    path: &Path,
+    ownership: Ownership,
+    report: &mut Report,
+) -> Result<()> {
     let trust = match ownership {
         Ownership::Mine => Trust::Own,
         Ownership::Inferred if path.starts_with(files::real_path(&home.trash())) => Trust::AsStored,
         _ => Trust::Foreign,
     };
-    let source = Source::single(Agent::Sessions, path, &[]).ok_or(std::io::ErrorKind::NotFound).at(path)?;
+    let source = Source::single(Agent::Sessions, path, &[])
+        .ok_or(std::io::ErrorKind::NotFound)
+        .at(path)?;
     let mut merger = Merger::new(&home.store, trust)?;
-    let read =
-        bundle::read_from(agents::open_transcript(&source, source.name())?, path, &mut |record| merger.take(record));
+    let read = bundle::read_from(
+        agents::open_transcript(&source, source.name())?,
+        path,
+        &mut |record| merger.take(record),
+    );
     if !matches!(read, Err(Error::Database(_))) {
         merger.finish()?;
         report.add(&mut merger.writer.tally);
@@ -199,9 +240,15 @@ pub fn import_backup(
     report: &mut Report,
 ) -> Result<()> {
     if files::real_path(home.store.path()) == path {
-        return Err(Error::refused(format!("{} is this archive itself", path.display()), "name a backup"));
+        return Err(Error::refused(
+            format!("{} is this archive itself", path.display()),
+            "name a backup",
+        ));
     }
-    let (mut backup, scratch) = (Store::open_read_only(path)?, tempfile::tempdir().at(std::env::temp_dir())?);
+    let (mut backup, scratch) = (
+        Store::open_read_only(path)?,
+        tempfile::tempdir().at(std::env::temp_dir())?,
+    );
     if !backup.is_current()? {
         backup.copy_to(&scratch.path().join(home::DATABASE))?;
         backup = Store::open(&scratch.path().join(home::DATABASE))?;
@@ -209,32 +256,55 @@ pub fn import_backup(
     let (from, ours) = (backup.read()?, home.store.connection()?);
     let kin = format!("kin {}", from.uuid()?);
     // An empty archive has nothing to protect, and is what a person has after losing theirs.
-    let is_ours = from.uuid()? == ours.uuid()? || ours.meta(&kin)?.is_some() || ours.revisions()?.is_empty();
+    let is_ours =
+        from.uuid()? == ours.uuid()? || ours.meta(&kin)?.is_some() || ours.revisions()?.is_empty();
     let is_trusted = ownership == Ownership::Mine || (ownership == Ownership::Inferred && is_ours);
-    let mut merger = Merger::new(&home.store, if is_trusted { Trust::AsStored } else { Trust::Foreign })?;
+    let mut merger = Merger::new(
+        &home.store,
+        if is_trusted {
+            Trust::AsStored
+        } else {
+            Trust::Foreign
+        },
+    )?;
     if is_trusted {
         merger.writer.set_meta(&kin, "")?;
         if ours.revisions()?.is_empty() {
             merger.writer.copy_tombstones(&from)?;
         }
     } else if ownership == Ownership::Inferred {
-        report
-            .notes
-            .push(format!("{} is another archive's backup; if it is yours, import it with --mine", path.display()));
+        report.notes.push(format!(
+            "{} is another archive's backup; if it is yours, import it with --mine",
+            path.display()
+        ));
     }
     let sessions = from.sessions(&Filter::default(), Depth::Everything, None)?;
     for (done, session) in (1..).zip(sessions.iter().rev()) {
-        let mut copy = |texts| bundle::session(&from, session.id(), texts, None, &mut |record| merger.take(record));
+        let mut copy = |texts| {
+            bundle::session(&from, session.id(), texts, None, &mut |record| {
+                merger.take(record)
+            })
+        };
         match copy(Texts::Verified) {
             Err(error) if error.is_damage() => {
-                copy(Texts::Salvaged).or_else(|again| if again.is_damage() { Ok(false) } else { Err(again) })?;
-                report
-                    .failures
-                    .push(Error::refused(format!("{}: session {}: {error}", path.display(), session.id()), ""));
+                copy(Texts::Salvaged).or_else(|again| {
+                    if again.is_damage() {
+                        Ok(false)
+                    } else {
+                        Err(again)
+                    }
+                })?;
+                report.failures.push(Error::refused(
+                    format!("{}: session {}: {error}", path.display(), session.id()),
+                    "",
+                ));
             }
             other => drop(other?),
         }
-        progress(done * backup.bytes()? / sessions.len() as u64, backup.bytes()?);
+        progress(
+            done * backup.bytes()? / sessions.len() as u64,
+            backup.bytes()?,
+        );
     }
     merger.finish()?;
     report.add(&mut merger.writer.tally);
@@ -246,8 +316,15 @@ pub fn import_backup(
 
 /// Only those that are missing: an old backup undoes no edit.
 fn restore_memories(from: &Path, to: &Path) -> Result<()> {
-    for file in Walk::new(from).side_files("").into_iter().filter(|file| !to.join(&file.name).exists()) {
-        files::write(&to.join(&file.name), files::read_bytes(&from.join(&file.name))?.unwrap_or_default())?;
+    for file in Walk::new(from)
+        .side_files("")
+        .into_iter()
+        .filter(|file| !to.join(&file.name).exists())
+    {
+        files::write(
+            &to.join(&file.name),
+            files::read_bytes(&from.join(&file.name))?.unwrap_or_default(),
+        )?;
     }
     Ok(())
 }

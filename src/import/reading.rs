@@ -29,7 +29,12 @@ impl Rules {
             origin: Origin::Source,
             overrides_tombstones: true,
             seen: HashMap::default(),
-            excluded: home.config.exclude_projects.iter().map(|path| environment.expand(path)).collect(),
+            excluded: home
+                .config
+                .exclude_projects
+                .iter()
+                .map(|path| environment.expand(path))
+                .collect(),
             user_home: environment.user_home(),
             claims: Claims::default(),
         }
@@ -39,11 +44,15 @@ impl Rules {
     fn excludes(&self, header: &Header) -> bool {
         let folders = || header.cwd.iter().chain(&header.project).map(Path::new);
         let covers = |excluded: &PathBuf, folder: &Path| {
-            if excluded.has_root() { folder.starts_with(excluded) } else { folder.ends_with(excluded) }
+            if excluded.has_root() {
+                folder.starts_with(excluded)
+            } else {
+                folder.ends_with(excluded)
+            }
         };
-        self.excluded
-            .iter()
-            .any(|excluded| !excluded.as_os_str().is_empty() && folders().any(|folder| covers(excluded, folder)))
+        self.excluded.iter().any(|excluded| {
+            !excluded.as_os_str().is_empty() && folders().any(|folder| covers(excluded, folder))
+        })
     }
 }
 
@@ -56,7 +65,11 @@ pub struct Tools {
 
 impl Tools {
     pub fn new(db: Db) -> Self {
-        Self { db, encoder: Encoder::default(), projects: HashMap::default() }
+        Self {
+            db,
+            encoder: Encoder::default(),
+            projects: HashMap::default(),
+        }
     }
 }
 
@@ -109,10 +122,25 @@ impl<'a> Reading<'a> {
         is_foreign: bool,
         emit: &'a mut dyn FnMut(Change) -> Result<()>,
     ) -> Self {
-        let root = root.filter(|_| !is_foreign).and_then(Path::to_str).map(Into::into);
-        let outcome =
-            Outcome { owner: Owner::Nobody, has_lifted: false, skipped: Skipped::default(), refusals: Vec::new() };
-        Self { rules, tools, emit, root, is_foreign, sessions: HashMap::default(), outcome }
+        let root = root
+            .filter(|_| !is_foreign)
+            .and_then(Path::to_str)
+            .map(Into::into);
+        let outcome = Outcome {
+            owner: Owner::Nobody,
+            has_lifted: false,
+            skipped: Skipped::default(),
+            refusals: Vec::new(),
+        };
+        Self {
+            rules,
+            tools,
+            emit,
+            root,
+            is_foreign,
+            sessions: HashMap::default(),
+            outcome,
+        }
     }
 
     /// Closes what a failed reader left open, so that what it did read has a head.
@@ -181,7 +209,9 @@ impl Sink for Reading<'_> {
                 };
                 (self.emit)(Change::Message(header.id, prepared))
             }
-            Some(State::Buried { grave, keys }) if message.kind.is_counted() && !keys.contains(&message.key) => {
+            Some(State::Buried { grave, keys })
+                if message.kind.is_counted() && !keys.contains(&message.key) =>
+            {
                 let lift = Change::Lift(*grave);
                 self.sessions.insert(session, State::PassedOver);
                 self.outcome.has_lifted = true;
@@ -192,22 +222,36 @@ impl Sink for Reading<'_> {
     }
 
     fn close(&mut self, header: Header) -> Result<()> {
-        let Some(State::Merging { .. }) = self.sessions.remove(&header.id) else { return Ok(()) };
+        let Some(State::Merging { .. }) = self.sessions.remove(&header.id) else {
+            return Ok(());
+        };
         self.outcome.skipped.add(&header.skipped);
         let header = self.localise(header);
         (self.emit)(Change::Close(header))
     }
 
     fn title_hint(&mut self, folder: &str, key: MessageKey, title: &str) -> Result<()> {
-        (self.emit)(Change::TitleHint { folder: folder.into(), key, title: title.into(), is_foreign: self.is_foreign })
+        (self.emit)(Change::TitleHint {
+            folder: folder.into(),
+            key,
+            title: title.into(),
+            is_foreign: self.is_foreign,
+        })
     }
 
     fn held(&mut self, session: SessionId) -> Result<Option<Transcript>> {
         let id = session.with_foreign(self.is_foreign);
-        self.tools.db.find_session(id)?.map(|_| self.tools.db.transcript(id)).transpose()
+        self.tools
+            .db
+            .find_session(id)?
+            .map(|_| self.tools.db.transcript(id))
+            .transpose()
     }
 
     fn refuse(&mut self, path: PathBuf, reason: String) {
-        self.outcome.refusals.push(Error::refused(format!("{}: {reason}", path.display()), "the rest of it was read"));
+        self.outcome.refusals.push(Error::refused(
+            format!("{}: {reason}", path.display()),
+            "the rest of it was read",
+        ));
     }
 }

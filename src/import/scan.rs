@@ -30,14 +30,21 @@ pub fn known_roots(home: &Home, environment: &Environment) -> Result<BTreeSet<(A
     if home.config.scan_defaults {
         for &agent in Agent::VARIANTS {
             let place = agents::format(agent).place(agent);
-            let defaults =
-                place.map(|place| place.roots(environment.user_home().as_deref(), &|name| environment.variable(name)));
+            let defaults = place.map(|place| {
+                place.roots(environment.user_home().as_deref(), &|name| {
+                    environment.variable(name)
+                })
+            });
             roots.extend(defaults.into_iter().flatten().map(|root| (agent, root)));
         }
         roots.extend(home.store.connection()?.roots()?);
     }
     for (agent, paths) in &home.config.sources {
-        roots.extend(paths.iter().map(|path| (*agent, home.folder().join(environment.expand(path)))));
+        roots.extend(
+            paths
+                .iter()
+                .map(|path| (*agent, home.folder().join(environment.expand(path)))),
+        );
     }
     Ok(roots)
 }
@@ -48,17 +55,42 @@ fn project_roots(home: &Home, environment: &Environment) -> Result<BTreeSet<(Age
         return Ok(BTreeSet::new());
     }
     let here = Project::of(&environment.cwd, environment.user_home().as_deref()).root;
-    let known = home.store.connection()?.projects()?.into_iter().map(PathBuf::from);
-    Ok(known.chain([here]).filter(|root| root.is_absolute()).map(|root| (Agent::Contxt, root)).collect())
+    let known = home
+        .store
+        .connection()?
+        .projects()?
+        .into_iter()
+        .map(PathBuf::from);
+    Ok(known
+        .chain([here])
+        .filter(|root| root.is_absolute())
+        .map(|root| (Agent::Contxt, root))
+        .collect())
 }
 
 /// Imports unless that would mean waiting for another importer, or the database is read-only.
-pub fn catch_up(home: &Home, environment: &Environment, scan: Scan, progress: Progress) -> Result<Option<Report>> {
-    let turn = if home.store.is_read_only() { None } else { home.store.try_turn()? };
-    turn.as_ref().map(|_| import_agents(home, environment, scan, progress)).transpose()
+pub fn catch_up(
+    home: &Home,
+    environment: &Environment,
+    scan: Scan,
+    progress: Progress,
+) -> Result<Option<Report>> {
+    let turn = if home.store.is_read_only() {
+        None
+    } else {
+        home.store.try_turn()?
+    };
+    turn.as_ref()
+        .map(|_| import_agents(home, environment, scan, progress))
+        .transpose()
 }
 
-pub fn import_agents(home: &Home, environment: &Environment, scan: Scan, progress: Progress) -> Result<Report> {
+pub fn import_agents(
+    home: &Home,
+    environment: &Environment,
+    scan: Scan,
+    progress: Progress,
+) -> Result<Report> {
     let (mut report, mut roots) = (Report::default(), known_roots(home, environment)?);
     let sources = discover(home, &roots, &mut report)?;
     import_changed(home, environment, scan, &sources, progress, &mut report)?;
@@ -77,8 +109,16 @@ pub fn import_agents(home: &Home, environment: &Environment, scan: Scan, progres
     Ok(report)
 }
 
-fn discover(home: &Home, roots: &BTreeSet<(Agent, PathBuf)>, report: &mut Report) -> Result<Vec<Source>> {
-    let (mut sources, mut visited, remembered) = (Vec::new(), BTreeSet::new(), home.store.connection()?.roots()?);
+fn discover(
+    home: &Home,
+    roots: &BTreeSet<(Agent, PathBuf)>,
+    report: &mut Report,
+) -> Result<Vec<Source>> {
+    let (mut sources, mut visited, remembered) = (
+        Vec::new(),
+        BTreeSet::new(),
+        home.store.connection()?.roots()?,
+    );
     for (agent, root) in roots {
         if *agent != Agent::Contxt && !visited.insert((agent, crate::files::real_path(root))) {
             continue;
@@ -86,9 +126,13 @@ fn discover(home: &Home, roots: &BTreeSet<(Agent, PathBuf)>, report: &mut Report
         let mut walk = Walk::new(root);
         agents::format(*agent).discover(*agent, &mut walk);
         // The config's roots are not remembered, so that taking one out of it is enough.
-        let is_fleeting = *agent != Agent::Contxt && home.config.scan_defaults && !is_configured(home, *agent, root);
-        if is_fleeting && !walk.sources.is_empty() && !remembered.contains(&(*agent, root.clone())) {
-            home.store.write(|writer| writer.remember_root(*agent, &root.to_string_lossy()))?;
+        let is_fleeting = *agent != Agent::Contxt
+            && home.config.scan_defaults
+            && !is_configured(home, *agent, root);
+        if is_fleeting && !walk.sources.is_empty() && !remembered.contains(&(*agent, root.clone()))
+        {
+            home.store
+                .write(|writer| writer.remember_root(*agent, &root.to_string_lossy()))?;
         }
         report.found += walk.sources.len();
         report.failures.extend(walk.failures);
@@ -112,14 +156,27 @@ fn import_changed(
 ) -> Result<()> {
     // A second pass reads the sessions whose tombstones the first one lifted.
     for _ in (0..2).filter(|_| !sources.is_empty()) {
-        let seen = home.store.connection()?.sources(!matches!(scan, Scan::Thorough))?;
-        let rules = Rules { overrides_tombstones: false, seen, ..Rules::named(home, environment) };
+        let seen = home
+            .store
+            .connection()?
+            .sources(!matches!(scan, Scan::Thorough))?;
+        let rules = Rules {
+            overrides_tombstones: false,
+            seen,
+            ..Rules::named(home, environment)
+        };
         let mut jobs = Vec::new();
-        for source in sources.iter().filter(|source| !matches!(scan, Scan::Only(part) if !source.name().contains(part)))
+        for source in sources
+            .iter()
+            .filter(|source| !matches!(scan, Scan::Only(part) if !source.name().contains(part)))
         {
             let state = pipeline::state_of(&rules, source, source.name(), &outward_state(source));
             if rules.seen.get(&state.key) != Some(&state.fingerprint) {
-                jobs.push(Job { source: source.clone(), is_foreign: false, state: Some(state) });
+                jobs.push(Job {
+                    source: source.clone(),
+                    is_foreign: false,
+                    state: Some(state),
+                });
             }
         }
         if jobs.is_empty() || !pipeline::run(home, &rules, jobs, progress, report)? {
@@ -133,8 +190,16 @@ fn import_changed(
 fn outward_state(source: &Source) -> Vec<u8> {
     let mut state = Vec::new();
     for file in &source.files {
-        let modified = file.modified.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-        state.extend(file.name.bytes().chain(file.size.to_le_bytes()).chain(modified.as_nanos().to_le_bytes()));
+        let modified = file
+            .modified
+            .duration_since(std::time::UNIX_EPOCH)
+            .unwrap_or_default();
+        state.extend(
+            file.name
+                .bytes()
+                .chain(file.size.to_le_bytes())
+                .chain(modified.as_nanos().to_le_bytes()),
+        );
         state.extend(file.content.iter().flatten());
     }
     state

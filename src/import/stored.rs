@@ -11,7 +11,9 @@ use super::{Progress, Report};
 use crate::agents::{self, Evidence, Files, Sink};
 use crate::error::{Error, Result};
 use crate::home::{Environment, Home};
-use crate::model::{Filter, Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript};
+use crate::model::{
+    Filter, Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
+};
 use crate::store::{Db, Depth, Lane, Origin, Original};
 
 /// One generation of each of a session's files.
@@ -23,29 +25,58 @@ pub struct StoredFiles<'a> {
 
 impl<'a> StoredFiles<'a> {
     /// For each file, the generation that ranks highest.
-    fn best<K: Ord>(db: &'a Db, session: &'a Session, mut all: Vec<Original>, rank: impl Fn(&Original) -> K) -> Self {
+    fn best<K: Ord>(
+        db: &'a Db,
+        session: &'a Session,
+        mut all: Vec<Original>,
+        rank: impl Fn(&Original) -> K,
+    ) -> Self {
         all.sort_by_key(rank);
-        Self { db, session, files: all.into_iter().map(|original| (original.path.clone(), original)).collect() }
+        Self {
+            db,
+            session,
+            files: all
+                .into_iter()
+                .map(|original| (original.path.clone(), original))
+                .collect(),
+        }
     }
 
     /// Each state that the files have had, oldest first.
-    pub fn history(db: &'a Db, session: &'a Session) -> Result<impl DoubleEndedIterator<Item = Self> + use<'a>> {
+    pub fn history(
+        db: &'a Db,
+        session: &'a Session,
+    ) -> Result<impl DoubleEndedIterator<Item = Self> + use<'a>> {
         let all = db.originals(session.id())?;
-        let last = all.iter().map(|original| original.generation).max().unwrap_or(0);
+        let last = all
+            .iter()
+            .map(|original| original.generation)
+            .max()
+            .unwrap_or(0);
         Ok((1..=last).map(move |generation| {
-            let so_far = all.iter().filter(|original| original.generation <= generation).cloned().collect();
+            let so_far = all
+                .iter()
+                .filter(|original| original.generation <= generation)
+                .cloned()
+                .collect();
             Self::best(db, session, so_far, |original| original.generation)
         }))
     }
 
     pub fn fullest(db: &'a Db, session: &'a Session) -> Result<Self> {
-        Ok(Self::best(db, session, db.originals(session.id())?, |original| (original.size, original.generation)))
+        Ok(Self::best(
+            db,
+            session,
+            db.originals(session.id())?,
+            |original| (original.size, original.generation),
+        ))
     }
 
     /// The latest state that reaches the session's head: what the agent should go on from.
     pub fn current(db: &'a Db, session: &'a Session) -> Result<Self> {
-        for files in
-            Self::history(db, session)?.rev().filter(|files| files.files.values().any(|file| file.generation > 1))
+        for files in Self::history(db, session)?
+            .rev()
+            .filter(|files| files.files.values().any(|file| file.generation > 1))
         {
             let mut findings = Findings::new(db, session);
             if files.read(&mut findings).is_ok() && findings.reaches_head {
@@ -74,11 +105,17 @@ impl<'a> StoredFiles<'a> {
 
 impl Files for StoredFiles<'_> {
     fn names(&self, of_transcripts: bool) -> Vec<String> {
-        self.files.values().filter(|file| file.is_transcript == of_transcripts).map(|file| file.path.clone()).collect()
+        self.files
+            .values()
+            .filter(|file| file.is_transcript == of_transcripts)
+            .map(|file| file.path.clone())
+            .collect()
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>> {
-        Ok(Box::new(self.db.open_original(self.files.get(name).ok_or(io::ErrorKind::NotFound)?)))
+        Ok(Box::new(self.db.open_original(
+            self.files.get(name).ok_or(io::ErrorKind::NotFound)?,
+        )))
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -102,7 +139,13 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     fn new(db: &'a Db, session: &'a Session) -> Self {
-        Self { db, session, reaches_head: false, evidence: Evidence::default(), attachments: HashMap::default() }
+        Self {
+            db,
+            session,
+            reaches_head: false,
+            evidence: Evidence::default(),
+            attachments: HashMap::default(),
+        }
     }
 }
 
@@ -134,15 +177,31 @@ impl Sink for Findings<'_> {
 
 /// Reads every original with today's parser. What the user added stays.
 pub fn reparse(home: &Home, environment: &Environment, progress: Progress) -> Result<Report> {
-    let rules = Rules { origin: Origin::Reparse, overrides_tombstones: false, ..Rules::named(home, environment) };
-    let (db, mut writer, mut report) = (home.store.connection()?, home.store.writer()?, Report::default());
+    let rules = Rules {
+        origin: Origin::Reparse,
+        overrides_tombstones: false,
+        ..Rules::named(home, environment)
+    };
+    let (db, mut writer, mut report) = (
+        home.store.connection()?,
+        home.store.writer()?,
+        Report::default(),
+    );
     let mut tools = Tools::new(home.store.connection()?);
-    let (sessions, bytes) = (db.sessions(&Filter::default(), Depth::Everything, None)?, home.store.bytes()?);
+    let (sessions, bytes) = (
+        db.sessions(&Filter::default(), Depth::Everything, None)?,
+        home.store.bytes()?,
+    );
     for (done, session) in (1..).zip(&sessions) {
         for files in StoredFiles::history(&db, session)? {
             let mut lane = Lane::default();
-            let mut emit = |change| writer.apply(&mut lane, change).and_then(|()| writer.commit_if_large());
-            let mut reading = Reading::new(&rules, &mut tools, None, session.is_foreign(), &mut emit);
+            let mut emit = |change| {
+                writer
+                    .apply(&mut lane, change)
+                    .and_then(|()| writer.commit_if_large())
+            };
+            let mut reading =
+                Reading::new(&rules, &mut tools, None, session.is_foreign(), &mut emit);
             match files.read(&mut reading) {
                 Err(error @ Error::Database(_)) => return Err(error),
                 read => report.failures.extend(read.err()),

@@ -19,7 +19,10 @@ impl Answer {
 
     /// Adds a heading of our own and text that has passed the filter, or returns false if there is no room for them.
     pub fn quote(&mut self, heading: &str, text: &str) -> bool {
-        let quoted: String = text.split(['\n', '\u{2028}', '\u{2029}']).map(|line| format!("> {line}\n")).collect();
+        let quoted: String = text
+            .split(['\n', '\u{2028}', '\u{2029}'])
+            .map(|line| format!("> {line}\n"))
+            .collect();
         let has_room = self.0.len() + quoted.len() <= LONGEST;
         if has_room {
             self.0.push('\n');

@@ -17,11 +17,13 @@ pub fn tools() -> Vec<Tool> {
         own["project"] = text("Name or path; \".\" is this project; default: all");
         own["agent"] = json!({ "type": "string", "enum": Agent::VARIANTS });
         own["since"] = text("Such as 2w or 2026-04-02");
-        (own["limit"], own["offset"]) = (number("Default 10, at most 50"), number("For the next page"));
+        (own["limit"], own["offset"]) = (
+            number("Default 10, at most 50"),
+            number("For the next page"),
+        );
         own
     };
-    let event_type =
-        json!({ "type": "string", "enum": EventType::VARIANTS.iter().map(ToString::to_string).collect::<Vec<_>>() });
+    let event_type = json!({ "type": "string", "enum": EventType::VARIANTS.iter().map(ToString::to_string).collect::<Vec<_>>() });
     vec![
         reading(
             "search",
@@ -43,7 +45,12 @@ pub fn tools() -> Vec<Tool> {
             }),
             &["session"],
         ),
-        reading("list", "List sessions, the most recently active first.", listing(json!({})), &[]),
+        reading(
+            "list",
+            "List sessions, the most recently active first.",
+            listing(json!({})),
+            &[],
+        ),
         reading(
             "blame",
             "Which past sessions and prompts changed a file, newest first.",
@@ -81,9 +88,17 @@ fn reading(name: &'static str, about: &'static str, properties: Value, required:
 }
 
 fn writing(name: &'static str, about: &'static str, properties: Value, required: &[&str]) -> Tool {
-    let fields = [("type", json!("object")), ("properties", properties), ("required", json!(required))];
-    let schema: serde_json::Map<_, _> = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-    Tool::new(name, about, schema).with_annotations(ToolAnnotations::new().destructive(false).open_world(false))
+    let fields = [
+        ("type", json!("object")),
+        ("properties", properties),
+        ("required", json!(required)),
+    ];
+    let schema: serde_json::Map<_, _> = fields
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect();
+    Tool::new(name, about, schema)
+        .with_annotations(ToolAnnotations::new().destructive(false).open_world(false))
 }
 
 #[cfg(test)]

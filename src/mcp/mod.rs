@@ -5,8 +5,8 @@ mod catalog;
 mod tools;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -16,11 +16,20 @@ use crate::text::Redactor;
 pub use tools::Tools;
 
 pub fn serve(tools: Tools) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().at("the MCP server")?;
-    let failure = |cause: &dyn std::fmt::Display| Error::refused(format!("MCP: {cause}"), "an agent should start this");
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .at("the MCP server")?;
+    let failure = |cause: &dyn std::fmt::Display| {
+        Error::refused(format!("MCP: {cause}"), "an agent should start this")
+    };
     let outcome = runtime.block_on(async {
         match tools.serve(rmcp::transport::stdio()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|cause| failure(&cause)),
+            Ok(service) => service
+                .waiting()
+                .await
+                .map(drop)
+                .map_err(|cause| failure(&cause)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(failure(&cause)),
         }
@@ -50,10 +59,14 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (arguments, redactor) = (request.arguments.unwrap_or_default().into(), Redactor::masking());
+        let (arguments, redactor) = (
+            request.arguments.unwrap_or_default().into(),
+            Redactor::masking(),
+        );
         let outcome = self.call(&request.name, arguments, &redactor);
-        let outcome =
-            outcome.ok_or_else(|| ErrorData::invalid_params(format!("there is no tool {}", request.name), None))?;
+        let outcome = outcome.ok_or_else(|| {
+            ErrorData::invalid_params(format!("there is no tool {}", request.name), None)
+        })?;
         let result = match outcome {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(crate::text::shorten(

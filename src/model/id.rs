@@ -10,7 +10,9 @@ use super::Agent;
 fn hash_of(parts: &[&[u8]]) -> u64 {
     let mut hasher = blake3::Hasher::new();
     for part in parts {
-        hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+        hasher
+            .update(&(part.len() as u64).to_le_bytes())
+            .update(part);
     }
     let mut first = [0; 8];
     first.copy_from_slice(&hasher.finalize().as_bytes()[..8]);
@@ -56,7 +58,11 @@ impl SessionId {
     }
 
     pub(crate) fn with_foreign(self, foreign: bool) -> Self {
-        if self.is_foreign() == foreign { self } else { Self(self.0 ^ Self::FOREIGN) }
+        if self.is_foreign() == foreign {
+            self
+        } else {
+            Self(self.0 ^ Self::FOREIGN)
+        }
     }
 
     /// Enough of the id to name a session in a table.
@@ -87,7 +93,11 @@ impl MessageKey {
 
     /// This key for the first of a series, and a derived one for the rest.
     pub fn nth(self, index: usize) -> Self {
-        if index == 0 { self } else { self.join((index as u64).to_le_bytes()) }
+        if index == 0 {
+            self
+        } else {
+            self.join((index as u64).to_le_bytes())
+        }
     }
 }
 

@@ -4,7 +4,9 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use super::{MessageKey, Timestamp};
 
 /// What a message is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray,
+)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 #[non_exhaustive]
 pub enum Kind {
@@ -37,7 +39,10 @@ super::serde_as_text!(Kind);
 impl Kind {
     /// Written to be read by a person, and so stored as plain text and ranked high.
     pub(crate) fn is_dialogue(self) -> bool {
-        matches!(self, Self::Prompt | Self::Reply | Self::Summary | Self::Event | Self::Title)
+        matches!(
+            self,
+            Self::Prompt | Self::Reply | Self::Summary | Self::Event | Self::Title
+        )
     }
 
     /// Part of the tree of messages.
@@ -97,7 +102,13 @@ impl Tokens {
 
     /// Counts in the order of the fields.
     pub fn new(input: u64, output: u64, cache_read: u64, cache_write: u64) -> Self {
-        Self { input, output, cache_read, cache_write }.with(Self::default(), |count, _| count)
+        Self {
+            input,
+            output,
+            cache_read,
+            cache_write,
+        }
+        .with(Self::default(), |count, _| count)
     }
 
     fn with(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
@@ -123,7 +134,9 @@ impl Tokens {
     }
 
     pub(crate) fn total(self) -> u64 {
-        [self.input, self.output, self.cache_read, self.cache_write].into_iter().fold(0, u64::saturating_add)
+        [self.input, self.output, self.cache_read, self.cache_write]
+            .into_iter()
+            .fold(0, u64::saturating_add)
     }
 }
 
@@ -218,7 +231,11 @@ impl Message {
     /// Makes an append safe to retry: a session takes one message for each key.
     #[must_use]
     pub fn with_key(self, key: &str) -> Self {
-        Self { key: MessageKey::of(key), number: 0, ..self }
+        Self {
+            key: MessageKey::of(key),
+            number: 0,
+            ..self
+        }
     }
 
     pub(crate) fn new(kind: Kind, time: Timestamp, text: impl Into<String>) -> Self {
@@ -242,24 +259,52 @@ impl Message {
         }
     }
 
-    pub(crate) fn call(time: Timestamp, tool: &str, id: &str, arguments: impl Into<String>) -> Self {
-        Self { tool: Some(tool.into()), call_id: Some(id.into()), ..Self::new(Kind::ToolCall, time, arguments) }
+    pub(crate) fn call(
+        time: Timestamp,
+        tool: &str,
+        id: &str,
+        arguments: impl Into<String>,
+    ) -> Self {
+        Self {
+            tool: Some(tool.into()),
+            call_id: Some(id.into()),
+            ..Self::new(Kind::ToolCall, time, arguments)
+        }
     }
 
-    pub(crate) fn result(time: Timestamp, id: &str, output: impl Into<String>, failed: bool) -> Self {
-        Self { call_id: Some(id.into()), failed, ..Self::new(Kind::ToolResult, time, output) }
+    pub(crate) fn result(
+        time: Timestamp,
+        id: &str,
+        output: impl Into<String>,
+        failed: bool,
+    ) -> Self {
+        Self {
+            call_id: Some(id.into()),
+            failed,
+            ..Self::new(Kind::ToolResult, time, output)
+        }
     }
 
     pub(crate) fn labelled(label: Label, time: Timestamp, text: impl Into<String>) -> Self {
-        Self { tool: Some(label.to_string()), ..Self::new(Kind::Context, time, text) }
+        Self {
+            tool: Some(label.to_string()),
+            ..Self::new(Kind::Context, time, text)
+        }
     }
 
     pub(crate) fn event(kind: impl ToString, time: Timestamp, text: impl Into<String>) -> Self {
-        Self { tool: Some(kind.to_string()), ..Self::new(Kind::Event, time, text) }
+        Self {
+            tool: Some(kind.to_string()),
+            ..Self::new(Kind::Event, time, text)
+        }
     }
 
     pub(crate) fn label(&self) -> Option<Label> {
-        self.tool.as_deref().filter(|_| self.kind == Kind::Context)?.parse().ok()
+        self.tool
+            .as_deref()
+            .filter(|_| self.kind == Kind::Context)?
+            .parse()
+            .ok()
     }
 
     pub(crate) fn tool_name(&self) -> &str {

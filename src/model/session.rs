@@ -32,7 +32,10 @@ impl<T: PartialEq> Latest<T> {
     /// Replaces the value with one that wins over it, whatever the clock says.
     pub fn set(&mut self, value: T, at: Timestamp) {
         if self.value != value {
-            *self = Self { at: at.max(self.at.next()), value };
+            *self = Self {
+                at: at.max(self.at.next()),
+                value,
+            };
         }
     }
 }
@@ -49,8 +52,17 @@ pub(crate) struct Skipped {
 impl std::fmt::Display for Skipped {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let invalid = (self.invalid > 0).then(|| format!("{} invalid", self.invalid));
-        let unknown = self.unknown.iter().map(|(kind, count)| format!("{count} of unknown type {kind}"));
-        f.write_str(&invalid.into_iter().chain(unknown).collect::<Vec<_>>().join(", "))
+        let unknown = self
+            .unknown
+            .iter()
+            .map(|(kind, count)| format!("{count} of unknown type {kind}"));
+        f.write_str(
+            &invalid
+                .into_iter()
+                .chain(unknown)
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
     }
 }
 
@@ -58,18 +70,31 @@ impl Skipped {
     const MOST_TYPES: usize = 32;
 
     pub fn note_unknown(&mut self, kind: &str) {
-        self.count(if kind.is_empty() { "(no type)".into() } else { kind.chars().take(60).collect() }, 1);
+        self.count(
+            if kind.is_empty() {
+                "(no type)".into()
+            } else {
+                kind.chars().take(60).collect()
+            },
+            1,
+        );
     }
 
     fn count(&mut self, kind: String, times: u64) {
         let has_room = self.unknown.len() < Self::MOST_TYPES || self.unknown.contains_key(&kind);
-        let count = self.unknown.entry(if has_room { kind } else { "(others)".into() }).or_default();
+        let count = self
+            .unknown
+            .entry(if has_room { kind } else { "(others)".into() })
+            .or_default();
         *count = count.saturating_add(times);
     }
 
     pub fn add(&mut self, other: &Self) {
         self.invalid = self.invalid.saturating_add(other.invalid);
-        other.unknown.iter().for_each(|(kind, times)| self.count(kind.clone(), *times));
+        other
+            .unknown
+            .iter()
+            .for_each(|(kind, times)| self.count(kind.clone(), *times));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -136,7 +161,10 @@ impl Header {
 
     pub fn link(&mut self, relation: Relation, native_id: &str) {
         if native_id != self.native_id {
-            self.parent = Some(Link { id: SessionId::derive(self.agent, native_id), relation });
+            self.parent = Some(Link {
+                id: SessionId::derive(self.agent, native_id),
+                relation,
+            });
         }
     }
 
@@ -150,7 +178,9 @@ impl Header {
 
     /// The session that this one is a sub-agent of.
     pub fn supervisor(&self) -> Option<SessionId> {
-        self.parent.filter(|link| link.relation == Relation::Subagent).map(|link| link.id)
+        self.parent
+            .filter(|link| link.relation == Relation::Subagent)
+            .map(|link| link.id)
     }
 
     pub fn span(&mut self, time: Timestamp) {
@@ -194,9 +224,24 @@ impl Session {
 
     /// The user's name for it, else the agent's title, else the first 50 characters of the first prompt.
     pub fn title(&self) -> Option<String> {
-        let given = self.header.name.value.as_ref().or(self.header.title.value.as_ref());
-        let opening = || Some(self.opening.as_ref()?.chars().take(Self::TITLE_CHARS).collect::<String>());
-        given.cloned().or_else(|| opening().map(|title| title.trim_end().to_owned()))
+        let given = self
+            .header
+            .name
+            .value
+            .as_ref()
+            .or(self.header.title.value.as_ref());
+        let opening = || {
+            Some(
+                self.opening
+                    .as_ref()?
+                    .chars()
+                    .take(Self::TITLE_CHARS)
+                    .collect::<String>(),
+            )
+        };
+        given
+            .cloned()
+            .or_else(|| opening().map(|title| title.trim_end().to_owned()))
     }
 
     /// The git repository that it ran in, else the folder.
@@ -235,15 +280,35 @@ impl Session {
 
     /// A title for display, which every session has.
     pub(crate) fn caption(&self) -> String {
-        self.title().unwrap_or_else(|| if self.messages == 0 { "(no conversation)" } else { "(untitled)" }.into())
+        self.title().unwrap_or_else(|| {
+            if self.messages == 0 {
+                "(no conversation)"
+            } else {
+                "(untitled)"
+            }
+            .into()
+        })
     }
 
     /// A copy with its titles passed through a filter, which must come before any cut.
     pub(crate) fn filtered(&self, filter: impl Fn(&str) -> String) -> Self {
         let mut copy = self.clone();
-        let Header { name, title, cwd, project, branch, model, .. } = &mut copy.header;
-        let shown = [&mut name.value, &mut title.value, &mut copy.opening].into_iter().flatten().take(1);
-        shown.chain([cwd, project, branch, model].into_iter().flatten()).for_each(|text| *text = filter(text));
+        let Header {
+            name,
+            title,
+            cwd,
+            project,
+            branch,
+            model,
+            ..
+        } = &mut copy.header;
+        let shown = [&mut name.value, &mut title.value, &mut copy.opening]
+            .into_iter()
+            .flatten()
+            .take(1);
+        shown
+            .chain([cwd, project, branch, model].into_iter().flatten())
+            .for_each(|text| *text = filter(text));
         copy.header.native_id = filter(&copy.header.native_id);
         copy
     }

@@ -35,7 +35,10 @@ impl Timestamp {
     }
 
     pub(crate) fn before(self, span: Duration) -> Self {
-        Self::from_millis(self.0.saturating_sub(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)))
+        Self::from_millis(
+            self.0
+                .saturating_sub(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)),
+        )
     }
 
     pub(crate) fn since(self, earlier: Self) -> Duration {
@@ -62,7 +65,9 @@ impl Timestamp {
 
 impl From<SystemTime> for Timestamp {
     fn from(time: SystemTime) -> Self {
-        let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let since_1970 = time
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
         Self::from_millis(i64::try_from(since_1970.as_millis()).unwrap_or(i64::MAX))
     }
 }
@@ -88,7 +93,11 @@ impl FromStr for Timestamp {
         let time = DateTime::parse_from_rfc3339(text)
             .or_else(|_| text.parse())
             .map(|time| time.to_utc())
-            .or_else(|_| text.replacen(' ', "T", 1).parse::<NaiveDateTime>().map(|time| time.and_utc()))?;
+            .or_else(|_| {
+                text.replacen(' ', "T", 1)
+                    .parse::<NaiveDateTime>()
+                    .map(|time| time.and_utc())
+            })?;
         Ok(Self::from_millis(time.timestamp_millis()))
     }
 }

@@ -40,7 +40,11 @@ pub(crate) struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn of(message: &'a Message) -> Self {
         let arguments = serde_json::from_str(&message.text).unwrap_or(Value::Null);
-        Self { name: message.tool_name().to_lowercase(), raw: &message.text, arguments }
+        Self {
+            name: message.tool_name().to_lowercase(),
+            raw: &message.text,
+            arguments,
+        }
     }
 
     pub fn is_one_of(&self, names: &[&str]) -> bool {
@@ -52,23 +56,45 @@ impl<'a> Call<'a> {
     }
 
     pub fn path(&self) -> Option<&str> {
-        field(&self.arguments, &["file_path", "filePath", "path", "notebook_path", "absolute_path"])
+        field(
+            &self.arguments,
+            &[
+                "file_path",
+                "filePath",
+                "path",
+                "notebook_path",
+                "absolute_path",
+            ],
+        )
     }
 
     /// The shell command that it runs.
     pub fn command(&self) -> Option<Cow<'_, str>> {
         if self.name == "exec" {
             let after = |marker: &str| Some(&self.raw[self.raw.find(marker)? + marker.len()..]);
-            let commands = after("\"cmd\":").or_else(|| after("cmd:")).map(string_literals);
+            let commands = after("\"cmd\":")
+                .or_else(|| after("cmd:"))
+                .map(string_literals);
             return commands?.next().map(Cow::Owned);
         }
-        if !self.is_one_of(&["bash", "shell", "shell_command", "exec_command", "run_shell_command", "terminal"]) {
+        if !self.is_one_of(&[
+            "bash",
+            "shell",
+            "shell_command",
+            "exec_command",
+            "run_shell_command",
+            "terminal",
+        ]) {
             return None;
         }
         if let Some(command) = field(&self.arguments, &["command", "cmd"]) {
             return Some(command.into());
         }
-        let words: Vec<_> = self.arguments["command"].as_array()?.iter().filter_map(Value::as_str).collect();
+        let words: Vec<_> = self.arguments["command"]
+            .as_array()?
+            .iter()
+            .filter_map(Value::as_str)
+            .collect();
         Some(match words[..] {
             [_, "-lc" | "-c", script] => script.into(),
             _ => words.join(" ").into(),
@@ -78,7 +104,10 @@ impl<'a> Call<'a> {
     pub fn edits(&self) -> Vec<Edit> {
         let arguments = &self.arguments;
         let actions = if self.is_one_of(&["write", "write_file"]) {
-            vec![field(arguments, &["content"]).map_or(Action::Opaque, |content| Action::Write(content.into()))]
+            vec![
+                field(arguments, &["content"])
+                    .map_or(Action::Opaque, |content| Action::Write(content.into())),
+            ]
         } else if self.is_one_of(&["edit", "multiedit", "replace", "patch", "notebookedit"]) {
             arguments["edits"]
                 .as_array()
@@ -90,8 +119,18 @@ impl<'a> Call<'a> {
             Vec::new()
         };
         match self.path().filter(|_| !actions.is_empty()) {
-            Some(path) => actions.into_iter().map(|action| Edit { path: path.into(), action }).collect(),
-            None => self.patches().iter().flat_map(|patch| parse_patch(patch)).collect(),
+            Some(path) => actions
+                .into_iter()
+                .map(|action| Edit {
+                    path: path.into(),
+                    action,
+                })
+                .collect(),
+            None => self
+                .patches()
+                .iter()
+                .flat_map(|patch| parse_patch(patch))
+                .collect(),
         }
     }
 
@@ -101,10 +140,17 @@ impl<'a> Call<'a> {
         if !self.raw.contains(BEGIN) {
             Vec::new()
         } else if self.name == "exec" {
-            string_literals(self.raw).filter(|literal| literal.starts_with(BEGIN)).collect()
-        } else if self.is_one_of(&["apply_patch", "patch"]) || self.command().is_some_and(|c| c.contains("apply_patch"))
+            string_literals(self.raw)
+                .filter(|literal| literal.starts_with(BEGIN))
+                .collect()
+        } else if self.is_one_of(&["apply_patch", "patch"])
+            || self.command().is_some_and(|c| c.contains("apply_patch"))
         {
-            vec![if self.arguments.is_null() { self.raw.into() } else { values_of(&self.arguments) }]
+            vec![if self.arguments.is_null() {
+                self.raw.into()
+            } else {
+                values_of(&self.arguments)
+            }]
         } else {
             Vec::new()
         }
@@ -112,7 +158,11 @@ impl<'a> Call<'a> {
 
     /// The arguments for an API that takes only objects.
     pub fn into_object(self) -> Value {
-        if self.arguments.is_object() { self.arguments } else { serde_json::json!({ "input": self.raw }) }
+        if self.arguments.is_object() {
+            self.arguments
+        } else {
+            serde_json::json!({ "input": self.raw })
+        }
     }
 
     /// The argument that says best what the call is about.
@@ -127,11 +177,20 @@ fn field<'a>(value: &'a Value, names: &[&str]) -> Option<&'a str> {
 }
 
 fn replacement(edit: &Value) -> Action {
-    let all = ["replace_all", "replaceAll", "allow_multiple"].iter().any(|name| edit[name] == true)
+    let all = ["replace_all", "replaceAll", "allow_multiple"]
+        .iter()
+        .any(|name| edit[name] == true)
         || edit["expected_replacements"].as_u64() > Some(1);
-    match (field(edit, &["old_string", "oldString"]), field(edit, &["new_string", "newString"])) {
+    match (
+        field(edit, &["old_string", "oldString"]),
+        field(edit, &["new_string", "newString"]),
+    ) {
         (Some(""), Some(new)) => Action::Write(new.into()),
-        (Some(old), Some(new)) => Action::Replace { old: old.into(), new: new.into(), all },
+        (Some(old), Some(new)) => Action::Replace {
+            old: old.into(),
+            new: new.into(),
+            all,
+        },
         _ => Action::Opaque,
     }
 }
@@ -148,7 +207,11 @@ fn string_literals(mut script: &str) -> impl Iterator<Item = String> {
             }
             let mut strings = serde_json::Deserializer::from_str(script).into_iter::<String>();
             let literal = strings.next()?;
-            script = &script[if literal.is_ok() { strings.byte_offset() } else { 1 }..];
+            script = &script[if literal.is_ok() {
+                strings.byte_offset()
+            } else {
+                1
+            }..];
             if let Ok(literal) = literal {
                 return Some(literal);
             }
@@ -158,10 +221,22 @@ fn string_literals(mut script: &str) -> impl Iterator<Item = String> {
 
 fn parse_patch(patch: &str) -> Vec<Edit> {
     let (mut edits, mut path) = (Vec::<Edit>::new(), "");
-    let hunk = || Action::Replace { old: String::new(), new: String::new(), all: false };
+    let hunk = || Action::Replace {
+        old: String::new(),
+        new: String::new(),
+        all: false,
+    };
     for line in patch.lines().take_while(|line| *line != "*** End Patch") {
-        let mut begin = |path: &str, action| edits.push(Edit { path: path.trim().into(), action });
-        match line.strip_prefix("*** ").and_then(|directive| directive.split_once(": ")) {
+        let mut begin = |path: &str, action| {
+            edits.push(Edit {
+                path: path.trim().into(),
+                action,
+            })
+        };
+        match line
+            .strip_prefix("*** ")
+            .and_then(|directive| directive.split_once(": "))
+        {
             Some(("Add File", name)) => begin(name, Action::Create(String::new())),
             Some(("Delete File", name)) => begin(name, Action::Delete),
             Some(("Update File", name)) => {
@@ -209,24 +284,33 @@ fn values_of(value: &Value) -> String {
 
 /// The arguments of a call as they are searched: decoded values, without the JSON around them.
 pub(crate) fn argument_values(arguments: &str) -> Cow<'_, str> {
-    serde_json::from_str(arguments).map_or(arguments.into(), |arguments| values_of(&arguments).into())
+    serde_json::from_str(arguments)
+        .map_or(arguments.into(), |arguments| values_of(&arguments).into())
 }
 
 /// The last part of a path that may have been written on another system.
 pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+    path.rsplit(['/', '\\'])
+        .find(|part| !part.is_empty())
+        .unwrap_or(path)
 }
 
 /// `path` as seen from `cwd`. Both may have been written on another system, so this is text, not `Path`.
 pub(crate) fn absolute(path: &str, cwd: Option<&str>) -> String {
     let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
     match cwd.filter(|_| !is_absolute) {
-        Some(cwd) => format!("{}/{}", cwd.trim_end_matches('/'), path.trim_start_matches("./")),
+        Some(cwd) => format!(
+            "{}/{}",
+            cwd.trim_end_matches('/'),
+            path.trim_start_matches("./")
+        ),
         None => path.into(),
     }
 }
 
 /// `path` without `folder`, where it lies inside it.
 pub(crate) fn relative<'a>(path: &'a str, folder: Option<&str>) -> &'a str {
-    folder.and_then(|folder| path.strip_prefix(folder)?.strip_prefix(['/', '\\'])).unwrap_or(path)
+    folder
+        .and_then(|folder| path.strip_prefix(folder)?.strip_prefix(['/', '\\']))
+        .unwrap_or(path)
 }

@@ -29,7 +29,10 @@ pub enum Action {
 impl Action {
     pub fn needs_selection(&self) -> bool {
         use Action::*;
-        !matches!(self, Type(_) | EraseLetter | EraseWord | EraseAll | Back | Quit | ToggleProjects)
+        !matches!(
+            self,
+            Type(_) | EraseLetter | EraseWord | EraseAll | Back | Quit | ToggleProjects
+        )
     }
 }
 
@@ -47,9 +50,19 @@ pub fn legend(mode: &Mode) -> &'static [(&'static str, &'static str)] {
             ("^D", "delete"),
             ("Esc", "quit"),
         ],
-        Mode::Reading { .. } => &[("↑↓ PgUp PgDn Home End", "scroll"), ("Enter", "resume"), ("Esc", "back")],
-        Mode::Prompts { purpose: Purpose::Fork, .. } => &[("Enter", "fork after this turn"), ("Esc", "back")],
-        Mode::Prompts { purpose: Purpose::Rewind, .. } => &[
+        Mode::Reading { .. } => &[
+            ("↑↓ PgUp PgDn Home End", "scroll"),
+            ("Enter", "resume"),
+            ("Esc", "back"),
+        ],
+        Mode::Prompts {
+            purpose: Purpose::Fork,
+            ..
+        } => &[("Enter", "fork after this turn"), ("Esc", "back")],
+        Mode::Prompts {
+            purpose: Purpose::Rewind,
+            ..
+        } => &[
             ("Enter", "rewind the conversation"),
             ("c", "the code"),
             ("b", "both"),
@@ -70,7 +83,8 @@ pub fn action(event: &Event, mode: &Mode) -> Option<Action> {
         _ => return None,
     };
     // Control with Alt is AltGr, which types a letter.
-    let is_control = key.modifiers.contains(KeyModifiers::CONTROL) && !key.modifiers.contains(KeyModifiers::ALT);
+    let is_control =
+        key.modifiers.contains(KeyModifiers::CONTROL) && !key.modifiers.contains(KeyModifiers::ALT);
     Some(match (key.code, mode) {
         (KeyCode::Char(letter), _) if is_control => match (letter, mode) {
             ('c', _) => Action::Quit,
@@ -91,12 +105,34 @@ pub fn action(event: &Event, mode: &Mode) -> Option<Action> {
         (KeyCode::Char('y' | 'Y'), Mode::Deleting) => Action::Accept,
         (KeyCode::Esc, _) | (_, Mode::Deleting) => Action::Back,
         (KeyCode::Char(letter), _) if is_typing => Action::Type(letter.into()),
-        (KeyCode::Char('c'), Mode::Prompts { purpose: Purpose::Rewind, .. }) => Action::RewindWith(Scope::Code),
-        (KeyCode::Char('b'), Mode::Prompts { purpose: Purpose::Rewind, .. }) => Action::RewindWith(Scope::Both),
-        (KeyCode::Char('s'), Mode::Prompts { purpose: Purpose::Rewind, .. }) => Action::RewindWith(Scope::Summarize),
-        (KeyCode::Char('u'), Mode::Prompts { purpose: Purpose::Rewind, .. }) => {
-            Action::RewindWith(Scope::SummarizeUpTo)
-        }
+        (
+            KeyCode::Char('c'),
+            Mode::Prompts {
+                purpose: Purpose::Rewind,
+                ..
+            },
+        ) => Action::RewindWith(Scope::Code),
+        (
+            KeyCode::Char('b'),
+            Mode::Prompts {
+                purpose: Purpose::Rewind,
+                ..
+            },
+        ) => Action::RewindWith(Scope::Both),
+        (
+            KeyCode::Char('s'),
+            Mode::Prompts {
+                purpose: Purpose::Rewind,
+                ..
+            },
+        ) => Action::RewindWith(Scope::Summarize),
+        (
+            KeyCode::Char('u'),
+            Mode::Prompts {
+                purpose: Purpose::Rewind,
+                ..
+            },
+        ) => Action::RewindWith(Scope::SummarizeUpTo),
         (KeyCode::Char('q'), _) => Action::Back,
         (KeyCode::Up | KeyCode::Char('k'), _) => Action::Move(-1),
         (KeyCode::Down | KeyCode::Char('j'), _) => Action::Move(1),

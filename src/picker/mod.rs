@@ -53,12 +53,17 @@ pub fn pick(home: &Home, environment: &Environment, options: Options) -> Result<
         if !event::poll(Duration::from_millis(if is_stale { 0 } else { 15 })).at(TERMINAL)? {
             if std::mem::take(&mut is_stale) {
                 state.load_preview();
-                screen.terminal.draw(|frame| view::draw(frame, &mut state, options.is_styled)).at(TERMINAL)?;
+                screen
+                    .terminal
+                    .draw(|frame| view::draw(frame, &mut state, options.is_styled))
+                    .at(TERMINAL)?;
             }
             continue;
         }
         is_stale = true;
-        let Some(action) = keys::action(&event::read().at(TERMINAL)?, &state.mode) else { continue };
+        let Some(action) = keys::action(&event::read().at(TERMINAL)?, &state.mode) else {
+            continue;
+        };
         // A key acts on the list for what was typed, not on an earlier one.
         while state.is_waiting && action.needs_selection() {
             let Ok(item) = news.recv() else { break };
@@ -87,7 +92,10 @@ impl Screen {
             signal_hook::flag::register_conditional_default(*signal, is_signalled.clone())?;
             signal_hook::flag::register(*signal, is_signalled.clone())?;
         }
-        let screen = Self { terminal: ratatui::try_init()?, is_signalled };
+        let screen = Self {
+            terminal: ratatui::try_init()?,
+            is_signalled,
+        };
         execute!(std::io::stdout(), EnableBracketedPaste)?;
         Ok(screen)
     }

@@ -67,12 +67,20 @@ pub struct State<'a> {
 }
 
 impl<'a> State<'a> {
-    pub fn new(home: &'a Home, environment: &'a Environment, requests: Sender<Request>, query: &str) -> Self {
+    pub fn new(
+        home: &'a Home,
+        environment: &'a Environment,
+        requests: Sender<Request>,
+        query: &str,
+    ) -> Self {
         let mut state = Self {
             home,
             environment,
             requests,
-            request: Request { query: crate::text::one_line(query), ..Request::default() },
+            request: Request {
+                query: crate::text::one_line(query),
+                ..Request::default()
+            },
             shown: Request::default(),
             is_waiting: false,
             has_chosen_scope: false,
@@ -122,11 +130,20 @@ impl<'a> State<'a> {
             self.status = error.with_hint();
             Vec::new()
         });
-        let is_same_list = (&request.query, request.is_everywhere) == (&self.shown.query, self.shown.is_everywhere);
-        let held = self.selected().filter(|_| is_same_list).map(|entry| entry.session.id());
-        let position = entries.iter().position(|entry| Some(entry.session.id()) == held);
-        self.cursor =
-            position.unwrap_or(if is_same_list { self.cursor.min(entries.len().saturating_sub(1)) } else { 0 });
+        let is_same_list = (&request.query, request.is_everywhere)
+            == (&self.shown.query, self.shown.is_everywhere);
+        let held = self
+            .selected()
+            .filter(|_| is_same_list)
+            .map(|entry| entry.session.id());
+        let position = entries
+            .iter()
+            .position(|entry| Some(entry.session.id()) == held);
+        self.cursor = position.unwrap_or(if is_same_list {
+            self.cursor.min(entries.len().saturating_sub(1))
+        } else {
+            0
+        });
         (self.entries, self.shown) = (entries, request);
         let is_settled = !self.is_waiting && self.importing.is_none();
         if is_settled
@@ -142,7 +159,12 @@ impl<'a> State<'a> {
     /// The match with its neighbours, or else the first prompt with its reply.
     pub fn load_preview(&mut self) {
         let wanted = self.selected().map(|Entry { session, hit }| {
-            (hit.as_ref().and_then(|hit| hit.subagent).unwrap_or(session.id()), hit.as_ref().map(|hit| hit.message))
+            (
+                hit.as_ref()
+                    .and_then(|hit| hit.subagent)
+                    .unwrap_or(session.id()),
+                hit.as_ref().map(|hit| hit.message),
+            )
         });
         if std::mem::replace(&mut self.previewed, wanted) != wanted {
             let load = |(id, number): (SessionId, Option<u32>)| match number {
@@ -150,7 +172,9 @@ impl<'a> State<'a> {
                 None => self.home.store.read()?.opening(id),
             };
             // The session may be gone by now, and the next list will show that.
-            self.preview = wanted.and_then(|wanted| load(wanted).ok()).unwrap_or_default();
+            self.preview = wanted
+                .and_then(|wanted| load(wanted).ok())
+                .unwrap_or_default();
         }
     }
 
@@ -162,19 +186,30 @@ impl<'a> State<'a> {
             Action::Back => self.back_to_list(),
             Action::Type(more) => self.edit(|text| text.push_str(&more)),
             Action::EraseAll => self.edit(String::clear),
-            Action::EraseLetter => {
-                self.edit(|text| text.truncate(text.grapheme_indices(true).next_back().map_or(0, |(at, _)| at)))
+            Action::EraseLetter => self.edit(|text| {
+                text.truncate(
+                    text.grapheme_indices(true)
+                        .next_back()
+                        .map_or(0, |(at, _)| at),
+                )
+            }),
+            Action::EraseWord => {
+                self.edit(|text| text.truncate(text.trim_end().rfind(' ').map_or(0, |at| at + 1)))
             }
-            Action::EraseWord => self.edit(|text| text.truncate(text.trim_end().rfind(' ').map_or(0, |at| at + 1))),
             Action::Move(rows) => self.move_by(rows),
             Action::MovePage(pages) => self.move_by(pages * self.page as isize),
             Action::ToggleProjects => {
-                (self.request.is_everywhere, self.has_chosen_scope) = (!self.request.is_everywhere, true);
+                (self.request.is_everywhere, self.has_chosen_scope) =
+                    (!self.request.is_everywhere, true);
                 self.ask();
             }
             action => {
-                let Some(session) = self.selected().map(|entry| entry.session.clone()) else { return Ok(Flow::Stay) };
-                return Ok(self.act_on(session, action)?.map_or(Flow::Stay, |choice| Flow::Leave(Some(choice.into()))));
+                let Some(session) = self.selected().map(|entry| entry.session.clone()) else {
+                    return Ok(Flow::Stay);
+                };
+                return Ok(self
+                    .act_on(session, action)?
+                    .map_or(Flow::Stay, |choice| Flow::Leave(Some(choice.into()))));
             }
         }
         Ok(Flow::Stay)
@@ -183,8 +218,17 @@ impl<'a> State<'a> {
     fn act_on(&mut self, session: Session, action: Action) -> Result<Option<Choice>> {
         let (store, id) = (&self.home.store, session.id());
         match (action, &self.mode) {
-            (Action::Accept, Mode::List | Mode::Reading { .. }) => return Ok(Some(Choice::Resume(session))),
-            (action, Mode::Prompts { purpose, prompts, cursor }) => {
+            (Action::Accept, Mode::List | Mode::Reading { .. }) => {
+                return Ok(Some(Choice::Resume(session)));
+            }
+            (
+                action,
+                Mode::Prompts {
+                    purpose,
+                    prompts,
+                    cursor,
+                },
+            ) => {
                 return Ok(prompts.get(*cursor).map(|prompt| match (purpose, action) {
                     (Purpose::Fork, _) => Choice::Fork(session, prompt.number),
                     (_, Action::RewindWith(scope)) => Choice::Rewind(session, prompt.number, scope),
@@ -196,33 +240,59 @@ impl<'a> State<'a> {
                 self.back_to_list();
             }
             (Action::Accept, Mode::Deleting) => {
-                let _turn =
-                    store.try_turn()?.ok_or_else(|| Error::refused("an import is running", "try again in a moment"))?;
+                let _turn = store.try_turn()?.ok_or_else(|| {
+                    Error::refused("an import is running", "try again in a moment")
+                })?;
                 remove(self.home, &[session], Removal::Delete, false)?;
                 self.back_to_list();
                 self.status = "Moved to the trash. `sessions undo` brings it back.".into();
             }
             (Action::Read, _) => {
                 let transcript = store.read()?.transcript(id)?;
-                let messages: Vec<_> =
-                    transcript.branch().into_iter().filter(|m| m.kind.is_counted()).cloned().collect();
-                let hit = self.selected().and_then(|entry| entry.hit.as_ref()).filter(|hit| hit.subagent.is_none());
-                let start = messages.iter().position(|message| hit.is_some_and(|hit| hit.message == message.number));
-                self.mode = Mode::Reading { messages, top: (start.unwrap_or(0), 0) };
+                let messages: Vec<_> = transcript
+                    .branch()
+                    .into_iter()
+                    .filter(|m| m.kind.is_counted())
+                    .cloned()
+                    .collect();
+                let hit = self
+                    .selected()
+                    .and_then(|entry| entry.hit.as_ref())
+                    .filter(|hit| hit.subagent.is_none());
+                let start = messages
+                    .iter()
+                    .position(|message| hit.is_some_and(|hit| hit.message == message.number));
+                self.mode = Mode::Reading {
+                    messages,
+                    top: (start.unwrap_or(0), 0),
+                };
             }
             (Action::ChoosePrompt(purpose), _) => {
                 let prompts = store.read()?.prompts(id)?;
-                self.mode = Mode::Prompts { purpose, cursor: prompts.len().saturating_sub(1), prompts };
+                self.mode = Mode::Prompts {
+                    purpose,
+                    cursor: prompts.len().saturating_sub(1),
+                    prompts,
+                };
             }
-            (Action::Rename, _) => self.mode = Mode::Naming(session.header.name.value.unwrap_or_default()),
+            (Action::Rename, _) => {
+                self.mode = Mode::Naming(session.header.name.value.unwrap_or_default())
+            }
             (Action::Delete, _) => self.mode = Mode::Deleting,
             (Action::Pin, _) => {
                 label::pin(store, id, !session.header.pinned.value)?;
                 self.refresh();
             }
             (Action::Export, _) => {
-                let export = Export { format: Format::Markdown, detail: Detail::Full, redactor: &Redactor::masking() };
-                self.status = format!("Wrote {}", export.write_into(&store.read()?, &session, &self.environment.cwd)?);
+                let export = Export {
+                    format: Format::Markdown,
+                    detail: Detail::Full,
+                    redactor: &Redactor::masking(),
+                };
+                self.status = format!(
+                    "Wrote {}",
+                    export.write_into(&store.read()?, &session, &self.environment.cwd)?
+                );
             }
             _ => {}
         }
@@ -246,10 +316,16 @@ impl<'a> State<'a> {
     }
 
     fn move_by(&mut self, rows: isize) {
-        let moved = |cursor: usize, count: usize| cursor.saturating_add_signed(rows).min(count.saturating_sub(1));
+        let moved = |cursor: usize, count: usize| {
+            cursor
+                .saturating_add_signed(rows)
+                .min(count.saturating_sub(1))
+        };
         match &mut self.mode {
             Mode::List => self.cursor = moved(self.cursor, self.entries.len()),
-            Mode::Prompts { prompts, cursor, .. } => *cursor = moved(*cursor, prompts.len()),
+            Mode::Prompts {
+                prompts, cursor, ..
+            } => *cursor = moved(*cursor, prompts.len()),
             Mode::Reading { messages, top } if matches!(rows, isize::MIN | isize::MAX) => {
                 *top = (moved(top.0, messages.len()), 0)
             }

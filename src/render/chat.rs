@@ -16,7 +16,8 @@ fn spoken(message: &Message) -> String {
 
 fn sendable(messages: &[Message]) -> impl Iterator<Item = &Message> {
     let is_said = |message: &&Message| {
-        message.kind != Kind::Thinking && (message.call_id.is_some() || !message.text.trim().is_empty())
+        message.kind != Kind::Thinking
+            && (message.call_id.is_some() || !message.text.trim().is_empty())
     };
     paired(messages, true).into_iter().filter(is_said)
 }
@@ -29,18 +30,18 @@ pub fn openai(messages: &[Message]) -> Value {
                 if list.last().is_none_or(|last| last["role"] != "assistant") {
                     list.push(json!({ "role": "assistant", "content": null }));
                 }
-                let function =
-                    json!({ "name": message.tool_name(), "arguments": Call::of(message).into_object().to_string() });
-                let call = json!({ "id": message.call_id, "type": "function", "function": function });
+                let function = json!({ "name": message.tool_name(), "arguments": Call::of(message).into_object().to_string() });
+                let call =
+                    json!({ "id": message.call_id, "type": "function", "function": function });
                 match list.last_mut().map(|last| &mut last["tool_calls"]) {
                     Some(Value::Array(calls)) => calls.push(call),
                     Some(none) => *none = json!([call]),
                     None => {}
                 }
             }
-            Kind::ToolResult => {
-                list.push(json!({ "role": "tool", "tool_call_id": message.call_id, "content": message.text }))
-            }
+            Kind::ToolResult => list.push(
+                json!({ "role": "tool", "tool_call_id": message.call_id, "content": message.text }),
+            ),
             Kind::Reply => list.push(json!({ "role": "assistant", "content": message.text })),
             Kind::Context => list.push(json!({ "role": "system", "content": message.text })),
             _ => list.push(json!({ "role": "user", "content": spoken(message) })),
@@ -62,17 +63,27 @@ pub fn anthropic(messages: &[Message]) -> Value {
             }
             _ => json!({ "type": "text", "text": spoken(message) }),
         };
-        let role = if matches!(message.kind, Kind::Reply | Kind::ToolCall) { "assistant" } else { "user" };
+        let role = if matches!(message.kind, Kind::Reply | Kind::ToolCall) {
+            "assistant"
+        } else {
+            "user"
+        };
         match turns.last_mut() {
             Some((last, blocks)) if *last == role => blocks.push(block),
             None if role == "assistant" => {
                 turns.extend([
-                    ("user", vec![json!({ "type": "text", "text": "(Earlier messages are left out.)" })]),
+                    (
+                        "user",
+                        vec![json!({ "type": "text", "text": "(Earlier messages are left out.)" })],
+                    ),
                     (role, vec![block]),
                 ]);
             }
             _ => turns.push((role, vec![block])),
         }
     }
-    turns.into_iter().map(|(role, content)| json!({ "role": role, "content": content })).collect()
+    turns
+        .into_iter()
+        .map(|(role, content)| json!({ "role": role, "content": content }))
+        .collect()
 }

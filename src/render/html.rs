@@ -13,8 +13,7 @@ use super::prose::EXTENSIONS;
 use crate::model::Session;
 use crate::text::{one_line, shorten};
 
-const POLICY: &str =
-    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 /// Highlighting is slow, so a page gets this many bytes of it, in blocks up to a tenth of that.
 const HIGHLIGHTED_BYTES: usize = 200_000;
 
@@ -36,7 +35,9 @@ fn frame(id: &str, title: &str, body: Markup) -> String {
 }
 
 pub fn document(pages: &[Page]) -> String {
-    let painter = Painter { budget: Cell::new(HIGHLIGHTED_BYTES) };
+    let painter = Painter {
+        budget: Cell::new(HIGHLIGHTED_BYTES),
+    };
     let body = html! {
         nav aria-label="Prompts" {
             @for page in pages {
@@ -53,7 +54,11 @@ pub fn document(pages: &[Page]) -> String {
         main { @for page in pages { (painter.page(page)) } }
     };
     match pages {
-        [page] => frame(&page.session.id().to_string(), &page.session.caption(), body),
+        [page] => frame(
+            &page.session.id().to_string(),
+            &page.session.caption(),
+            body,
+        ),
         _ => frame("", "Sessions", body),
     }
 }
@@ -86,7 +91,9 @@ fn anchor(page: &Page, block: &Block) -> String {
 
 /// The kinds that cannot hold a script.
 fn is_image(url: &str) -> bool {
-    ["png", "jpeg", "gif", "webp"].iter().any(|kind| url.starts_with(&format!("data:image/{kind};base64,")))
+    ["png", "jpeg", "gif", "webp"]
+        .iter()
+        .any(|kind| url.starts_with(&format!("data:image/{kind};base64,")))
 }
 
 struct Painter {
@@ -150,9 +157,14 @@ impl Painter {
     }
 
     fn tool_use(&self, tool: &ToolUse) -> Markup {
-        let is_short_diff =
-            tool.input.as_ref().is_some_and(|(language, text)| *language == "diff" && text.lines().count() <= 40);
-        let command = tool.input.as_ref().filter(|(language, _)| *language == "sh" && tool.subject.is_empty());
+        let is_short_diff = tool
+            .input
+            .as_ref()
+            .is_some_and(|(language, text)| *language == "diff" && text.lines().count() <= 40);
+        let command = tool
+            .input
+            .as_ref()
+            .filter(|(language, _)| *language == "sh" && tool.subject.is_empty());
         html! {
             details.tool.failed[tool.failed] open[is_short_diff] {
                 summary {
@@ -168,7 +180,9 @@ impl Painter {
 
     fn code(&self, language: &str, text: &str) -> Markup {
         let class = |line: &str| match line.as_bytes() {
-            [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', b'@', ..] => "file",
+            [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', b'@', ..] => {
+                "file"
+            }
             [b'+', ..] => "added",
             [b'-', ..] => "removed",
             _ => "same",
@@ -184,14 +198,25 @@ impl Painter {
 
     fn highlight(&self, language: &str, text: &str) -> Option<String> {
         static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
-        let is_modest = text.len() <= HIGHLIGHTED_BYTES / 10 && text.lines().all(|line| line.len() < 1000);
-        let language = if ["ts", "tsx", "jsx", "typescript"].contains(&language) { "js" } else { language };
-        let syntax = (is_modest && !language.is_empty()).then(|| SYNTAXES.find_syntax_by_token(language))??;
+        let is_modest =
+            text.len() <= HIGHLIGHTED_BYTES / 10 && text.lines().all(|line| line.len() < 1000);
+        let language = if ["ts", "tsx", "jsx", "typescript"].contains(&language) {
+            "js"
+        } else {
+            language
+        };
+        let syntax = (is_modest && !language.is_empty())
+            .then(|| SYNTAXES.find_syntax_by_token(language))??;
         self.budget.set(self.budget.get().checked_sub(text.len())?);
-        let mut generator =
-            ClassedHTMLGenerator::new_with_class_style(syntax, &SYNTAXES, ClassStyle::SpacedPrefixed { prefix: "x-" });
+        let mut generator = ClassedHTMLGenerator::new_with_class_style(
+            syntax,
+            &SYNTAXES,
+            ClassStyle::SpacedPrefixed { prefix: "x-" },
+        );
         text.lines()
-            .try_for_each(|line| generator.parse_html_for_line_which_includes_newline(&format!("{line}\n")))
+            .try_for_each(|line| {
+                generator.parse_html_for_line_which_includes_newline(&format!("{line}\n"))
+            })
             .ok()?;
         Some(generator.finalize())
     }
@@ -202,7 +227,10 @@ impl Painter {
         for event in Parser::new_ext(text, EXTENSIONS) {
             match (event, &mut code) {
                 (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
-                    code = Some((info.split([' ', ',']).next().unwrap_or_default().into(), String::new()));
+                    code = Some((
+                        info.split([' ', ',']).next().unwrap_or_default().into(),
+                        String::new(),
+                    ));
                 }
                 (Event::Start(Tag::HtmlBlock), _) => code = Some(Default::default()),
                 (Event::Text(text) | Event::Html(text), Some((_, held))) => *held += &text,
@@ -214,13 +242,30 @@ impl Painter {
                 (Event::SoftBreak, _) => events.push(Event::HardBreak),
                 (
                     Event::Start(
-                        Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
+                        Tag::Link {
+                            link_type,
+                            dest_url,
+                            title,
+                            id,
+                        }
+                        | Tag::Image {
+                            link_type,
+                            dest_url,
+                            title,
+                            id,
+                        },
                     ),
                     _,
                 ) => {
-                    let is_web = dest_url.starts_with("https://") || dest_url.starts_with("http://");
+                    let is_web =
+                        dest_url.starts_with("https://") || dest_url.starts_with("http://");
                     links.push(is_web);
-                    events.extend(is_web.then_some(Event::Start(Tag::Link { link_type, dest_url, title, id })));
+                    events.extend(is_web.then_some(Event::Start(Tag::Link {
+                        link_type,
+                        dest_url,
+                        title,
+                        id,
+                    })));
                 }
                 (Event::End(TagEnd::Link | TagEnd::Image), _) => {
                     events.extend((links.pop() == Some(true)).then_some(Event::End(TagEnd::Link)))

@@ -36,7 +36,10 @@ pub fn hit(hit: &Hit) -> Value {
 
 pub fn result(result: &SearchResult) -> Value {
     let mut object = session(&result.session);
-    (object["match"], object["hits"]) = (json!(result.fit.to_string()), result.hits.iter().map(hit).collect());
+    (object["match"], object["hits"]) = (
+        json!(result.fit.to_string()),
+        result.hits.iter().map(hit).collect(),
+    );
     object
 }
 
@@ -52,7 +55,11 @@ pub fn memory(memory: &Memory) -> Value {
 }
 
 /// Shaped as a session's result, so that one loop reads both.
-pub fn memory_hit(MemoryHit { memory, snippet, .. }: &MemoryHit) -> Value {
+pub fn memory_hit(
+    MemoryHit {
+        memory, snippet, ..
+    }: &MemoryHit,
+) -> Value {
     let hit = json!({ "message": 0, "kind": "memory", "time": memory.modified, "snippet": snippet, "subagent": null });
     json!({
         "id": memory.id(), "native_id": memory.name, "agent": Agent::Sessions, "title": memory.name,
@@ -81,6 +88,12 @@ pub fn line(value: &Value) -> String {
         return text;
     }
     text.chars()
-        .map(|c| if crate::text::is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+        .map(|c| {
+            if crate::text::is_unsafe(c) {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.into()
+            }
+        })
         .collect()
 }

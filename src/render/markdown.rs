@@ -20,12 +20,22 @@ pub fn document(page: &Page) -> String {
         ("parent", json!(header.parent.map(|link| link.id))),
     ];
     // JSON values are valid YAML, whatever they hold.
-    let front: String =
-        fields.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| format!("{name}: {value}\n")).collect();
-    let mut parts = vec![format!("---\n{front}---"), format!("# {}", literal(&session.caption()))];
+    let front: String = fields
+        .iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| format!("{name}: {value}\n"))
+        .collect();
+    let mut parts = vec![
+        format!("---\n{front}---"),
+        format!("# {}", literal(&session.caption())),
+    ];
     body(page, &mut parts);
     for subagent in &page.subagents {
-        parts.push(format!("# Sub-agent {}: {}", subagent.session.id().short(), literal(&subagent.session.caption())));
+        parts.push(format!(
+            "# Sub-agent {}: {}",
+            subagent.session.id().short(),
+            literal(&subagent.session.caption())
+        ));
         body(subagent, &mut parts);
     }
     parts.join("\n\n") + "\n\n"
@@ -37,7 +47,10 @@ fn body(page: &Page, parts: &mut Vec<String>) {
         let line = |(time, kind, text): &(crate::Timestamp, String, String)| {
             format!("- {} {} {}", time.on_screen(), code(kind), literal(text))
         };
-        parts.extend(["# Events".into(), page.events.iter().map(line).collect::<Vec<_>>().join("\n")]);
+        parts.extend([
+            "# Events".into(),
+            page.events.iter().map(line).collect::<Vec<_>>().join("\n"),
+        ]);
     }
     for blocks in &page.abandoned {
         parts.extend([
@@ -50,14 +63,19 @@ fn body(page: &Page, parts: &mut Vec<String>) {
 
 fn conversation(blocks: &[Block], parts: &mut Vec<String>) {
     for (speaker, turn) in turns(blocks) {
-        let time =
-            turn.first().filter(|_| speaker != "Assistant").map(|first| format!(" · {}", first.time.on_screen()));
+        let time = turn
+            .first()
+            .filter(|_| speaker != "Assistant")
+            .map(|first| format!(" · {}", first.time.on_screen()));
         parts.push(format!("## {speaker}{}", time.unwrap_or_default()));
         for block in turn {
             match &block.body {
                 Body::Prompt(text) | Body::Reply(text) => parts.push(contained(text)),
                 Body::Thinking(text) => parts.push(quoted("**Thinking**", text)),
-                Body::Summary(text) => parts.push(quoted("**The conversation was compacted here. Summary:**", text)),
+                Body::Summary(text) => parts.push(quoted(
+                    "**The conversation was compacted here. Summary:**",
+                    text,
+                )),
                 Body::Tool(tool) => tool_use(tool, parts),
                 Body::Note(label, text) => parts.push(note(label, text)),
                 Body::Attachment(text, _) => parts.push(note("Attachment", text)),
@@ -70,7 +88,13 @@ fn quoted(label: &str, text: &str) -> String {
     // A tab is as wide as the distance to its stop, which the quote's mark would move.
     let text = format!("{label}\n\n{}", contained(&text.replace('\t', "    ")));
     text.lines()
-        .map(|line| if line.is_empty() { ">".into() } else { format!("> {line}") })
+        .map(|line| {
+            if line.is_empty() {
+                ">".into()
+            } else {
+                format!("> {line}")
+            }
+        })
         .collect::<Vec<_>>()
         .join("\n")
 }
@@ -84,8 +108,25 @@ fn note(label: &str, text: &str) -> String {
 }
 
 fn tool_use(tool: &ToolUse, parts: &mut Vec<String>) {
-    let subject = if tool.subject.is_empty() { String::new() } else { format!(" {}", code(&tool.subject)) };
-    parts.push(format!("**{}**{subject}{}", literal(&tool.name), if tool.failed { " (failed)" } else { "" }));
-    parts.extend(tool.input.iter().map(|(language, text)| fenced(language, text)));
-    parts.extend(tool.output.iter().filter(|text| !text.is_empty()).map(|text| fenced("text", text)));
+    let subject = if tool.subject.is_empty() {
+        String::new()
+    } else {
+        format!(" {}", code(&tool.subject))
+    };
+    parts.push(format!(
+        "**{}**{subject}{}",
+        literal(&tool.name),
+        if tool.failed { " (failed)" } else { "" }
+    ));
+    parts.extend(
+        tool.input
+            .iter()
+            .map(|(language, text)| fenced(language, text)),
+    );
+    parts.extend(
+        tool.output
+            .iter()
+            .filter(|text| !text.is_empty())
+            .map(|text| fenced("text", text)),
+    );
 }

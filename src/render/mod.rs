@@ -53,26 +53,46 @@ pub struct Export<'a> {
 
 impl Export<'_> {
     /// Writes sessions, with their sub-agents, as one document. `path` names the output in errors.
-    pub fn write(&self, db: &Db, sessions: &[Session], out: &mut dyn Write, path: &Path) -> Result<()> {
-        let mut pages = sessions
-            .iter()
-            .map(|session| Page::load(db, session, self.detail, self.format == Format::Html, self.redactor));
+    pub fn write(
+        &self,
+        db: &Db,
+        sessions: &[Session],
+        out: &mut dyn Write,
+        path: &Path,
+    ) -> Result<()> {
+        let mut pages = sessions.iter().map(|session| {
+            Page::load(
+                db,
+                session,
+                self.detail,
+                self.format == Format::Html,
+                self.redactor,
+            )
+        });
         match self.format {
             Format::Jsonl => bundle::write_to(out, path, |emit| {
-                sessions.iter().try_for_each(|session| bundle::family(db, session.id(), emit))
+                sessions
+                    .iter()
+                    .try_for_each(|session| bundle::family(db, session.id(), emit))
             }),
-            Format::Html => out.write_all(html::document(&pages.collect::<Result<Vec<_>>>()?).as_bytes()).at(path),
-            Format::Markdown => {
-                pages.try_for_each(|page| out.write_all(markdown::document(&page?).as_bytes()).at(path))
+            Format::Html => out
+                .write_all(html::document(&pages.collect::<Result<Vec<_>>>()?).as_bytes())
+                .at(path),
+            Format::Markdown => pages.try_for_each(|page| {
+                out.write_all(markdown::document(&page?).as_bytes())
+                    .at(path)
+            }),
+            Format::Text => {
+                pages.try_for_each(|page| out.write_all(text::document(&page?).as_bytes()).at(path))
             }
-            Format::Text => pages.try_for_each(|page| out.write_all(text::document(&page?).as_bytes()).at(path)),
         }
     }
 
     /// Writes one session as `<timestamp>-<slug>.<ext>`, and returns that name. An earlier export of the same session
     /// is replaced, and any other file is left alone.
     pub fn write_into(&self, db: &Db, session: &Session, folder: &Path) -> Result<String> {
-        let title = Some(slug(&Redactor::masking().session(session).caption())).filter(|slug| !slug.is_empty());
+        let title = Some(slug(&Redactor::masking().session(session).caption()))
+            .filter(|slug| !slug.is_empty());
         let stem = format!(
             "{}-{}",
             session.started().local().format("%Y-%m-%d-%H%M%S"),
@@ -83,7 +103,9 @@ impl Export<'_> {
             name = format!("{stem}-{}.{}", session.id(), self.format.extension());
         }
         let path = folder.join(&name);
-        crate::files::write_with(&path, |out| self.write(db, std::slice::from_ref(session), out, &path))?;
+        crate::files::write_with(&path, |out| {
+            self.write(db, std::slice::from_ref(session), out, &path)
+        })?;
         Ok(name)
     }
 }

@@ -72,7 +72,13 @@ impl Body {
 pub fn turns(blocks: &[Block]) -> Vec<(&'static str, &[Block])> {
     let (mut turns, mut start, mut speaker) = (Vec::new(), 0, "User");
     for (index, block) in blocks.iter().enumerate() {
-        let Some(next) = block.body.speaker().filter(|next| *next != "Assistant" || speaker != *next) else { continue };
+        let Some(next) = block
+            .body
+            .speaker()
+            .filter(|next| *next != "Assistant" || speaker != *next)
+        else {
+            continue;
+        };
         turns.extend((index > start).then(|| (speaker, &blocks[start..index])));
         (start, speaker) = (index, next);
     }
@@ -81,34 +87,83 @@ pub fn turns(blocks: &[Block]) -> Vec<(&'static str, &[Block])> {
 }
 
 impl Page {
-    pub fn load(db: &Db, session: &Session, detail: Detail, with_images: bool, redactor: &Redactor) -> Result<Self> {
+    pub fn load(
+        db: &Db,
+        session: &Session,
+        detail: Detail,
+        with_images: bool,
+        redactor: &Redactor,
+    ) -> Result<Self> {
         let mut page = Self::alone(db, session, detail, with_images, redactor)?;
-        for member in db.family(session.id())?.iter().skip(1).filter(|_| detail > Detail::Dialogue) {
-            page.subagents.push(Self::alone(db, member, detail, with_images, redactor)?);
+        for member in db
+            .family(session.id())?
+            .iter()
+            .skip(1)
+            .filter(|_| detail > Detail::Dialogue)
+        {
+            page.subagents
+                .push(Self::alone(db, member, detail, with_images, redactor)?);
         }
         Ok(page)
     }
 
-    fn alone(db: &Db, session: &Session, detail: Detail, with_images: bool, redactor: &Redactor) -> Result<Self> {
+    fn alone(
+        db: &Db,
+        session: &Session,
+        detail: Detail,
+        with_images: bool,
+        redactor: &Redactor,
+    ) -> Result<Self> {
         let transcript = db.transcript(session.id())?;
         let has_images = with_images && transcript.of_kind(Kind::Attachment).next().is_some();
-        let images = if has_images { StoredFiles::findings(db, session)?.attachments } else { HashMap::default() };
-        let builder = Builder { detail, redactor, cwd: session.header.cwd.as_deref(), images };
-        let abandoned = transcript.abandoned().into_iter().filter(|_| detail > Detail::Dialogue);
-        let event =
-            |event: &Message| (event.time, one_line(event.tool_name()), one_line(&redactor.filter(&event.text)));
+        let images = if has_images {
+            StoredFiles::findings(db, session)?.attachments
+        } else {
+            HashMap::default()
+        };
+        let builder = Builder {
+            detail,
+            redactor,
+            cwd: session.header.cwd.as_deref(),
+            images,
+        };
+        let abandoned = transcript
+            .abandoned()
+            .into_iter()
+            .filter(|_| detail > Detail::Dialogue);
+        let event = |event: &Message| {
+            (
+                event.time,
+                one_line(event.tool_name()),
+                one_line(&redactor.filter(&event.text)),
+            )
+        };
         Ok(Self {
             session: redactor.session(&transcript.session),
             blocks: builder.blocks(&transcript.branch()),
             events: transcript.events().into_iter().map(event).collect(),
-            abandoned: abandoned.map(|run| builder.blocks(&run)).filter(|blocks| !blocks.is_empty()).collect(),
+            abandoned: abandoned
+                .map(|run| builder.blocks(&run))
+                .filter(|blocks| !blocks.is_empty())
+                .collect(),
             subagents: Vec::new(),
         })
     }
 
     /// Some of a session's messages, as they are given.
-    pub fn excerpt(session: &Session, messages: &[&Message], detail: Detail, redactor: &Redactor) -> Vec<Block> {
-        Builder { detail, redactor, cwd: session.header.cwd.as_deref(), images: HashMap::default() }.blocks(messages)
+    pub fn excerpt(
+        session: &Session,
+        messages: &[&Message],
+        detail: Detail,
+        redactor: &Redactor,
+    ) -> Vec<Block> {
+        Builder {
+            detail,
+            redactor,
+            cwd: session.header.cwd.as_deref(),
+            images: HashMap::default(),
+        }
+        .blocks(messages)
     }
 
     /// Name and value of what is known about the session.
@@ -122,7 +177,10 @@ impl Page {
             ("started", Some(session.started().on_screen())),
             ("last active", Some(session.last_active().on_screen())),
         ];
-        facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        facts
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
     }
 }
 
@@ -135,24 +193,36 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn filter(&self, text: &str) -> String {
-        self.redactor.filter(text).trim_end().trim_start_matches('\n').into()
+        self.redactor
+            .filter(text)
+            .trim_end()
+            .trim_start_matches('\n')
+            .into()
     }
 
     fn blocks(&self, messages: &[&Message]) -> Vec<Block> {
         let (mut blocks, mut calls) = (Vec::<Block>::new(), HashMap::default());
-        for message in messages.iter().filter(|message| self.detail > Detail::Dialogue || message.kind.is_dialogue()) {
+        for message in messages
+            .iter()
+            .filter(|message| self.detail > Detail::Dialogue || message.kind.is_dialogue())
+        {
             let text = || self.filter(&message.text);
             let body = match (message.kind, message.label()) {
                 (Kind::Prompt, _) => Body::Prompt(text()),
                 (Kind::Reply, _) => Body::Reply(text()),
                 (Kind::Thinking, _) => Body::Thinking(text()),
                 (Kind::Summary, _) => Body::Summary(text()),
-                (Kind::Attachment, _) => Body::Attachment(text(), self.images.get(&message.key).cloned()),
+                (Kind::Attachment, _) => {
+                    Body::Attachment(text(), self.images.get(&message.key).cloned())
+                }
                 (Kind::ToolCall, _) => {
                     calls.insert(&message.call_id, blocks.len());
                     Body::Tool(self.call(message))
                 }
-                (Kind::ToolResult, _) => match calls.remove(&message.call_id).map(|index| &mut blocks[index].body) {
+                (Kind::ToolResult, _) => match calls
+                    .remove(&message.call_id)
+                    .map(|index| &mut blocks[index].body)
+                {
                     Some(Body::Tool(call)) => {
                         (call.output, call.failed) = (Some(text()), message.failed);
                         continue;
@@ -173,12 +243,19 @@ impl Builder<'_> {
                 (_, Some(Label::ShellOutput)) => Body::Note("Output", text()),
                 (_, Some(Label::Interrupted)) => Body::Note("Interrupted", String::new()),
                 (_, Some(Label::Error)) => Body::Note("Error", text()),
-                (Kind::Event, _) => Body::Note("Event", format!("{}: {}", one_line(message.tool_name()), text())),
+                (Kind::Event, _) => Body::Note(
+                    "Event",
+                    format!("{}: {}", one_line(message.tool_name()), text()),
+                ),
                 (Kind::Snapshot, _) => Body::Note("Snapshot", text()),
                 _ if self.detail == Detail::WithContext => Body::Note("Context", text()),
                 _ => continue,
             };
-            blocks.push(Block { number: message.number, time: message.time, body });
+            blocks.push(Block {
+                number: message.number,
+                time: message.time,
+                body,
+            });
         }
         blocks
     }
@@ -186,7 +263,10 @@ impl Builder<'_> {
     fn call(&self, message: &Message) -> ToolUse {
         let call = Call::of(message);
         let (edits, is_plain) = (call.edits(), call.is_one_of(&["exec"]));
-        let subject = call.subject().or(edits.first().map(|edit| edit.path.as_str().into())).unwrap_or_default();
+        let subject = call
+            .subject()
+            .or(edits.first().map(|edit| edit.path.as_str().into()))
+            .unwrap_or_default();
         let subject = one_line(&self.filter(tool::relative(&subject, self.cwd)));
         let fields = call.arguments.as_object().map(serde_json::Map::len);
         let input = match call.command() {
@@ -200,7 +280,9 @@ impl Builder<'_> {
             {
                 None
             }
-            None if fields.is_some() => Some(("json", self.filter(&format!("{:#}", call.arguments)))),
+            None if fields.is_some() => {
+                Some(("json", self.filter(&format!("{:#}", call.arguments))))
+            }
             None => Some(("", self.filter(&message.text))),
         };
         ToolUse {
@@ -221,16 +303,30 @@ pub fn diff(edits: &[Edit], cwd: Option<&str>, redactor: &Redactor) -> String {
     for Edit { path, action } in edits {
         let name = one_line(&redactor.filter(tool::relative(path, cwd)));
         let (old, new, from, to) = match action {
-            Action::Create(new) | Action::Write(new) => ("", new.as_str(), "/dev/null", name.as_str()),
-            Action::Replace { old, new, .. } => (old.as_str(), new.as_str(), name.as_str(), name.as_str()),
+            Action::Create(new) | Action::Write(new) => {
+                ("", new.as_str(), "/dev/null", name.as_str())
+            }
+            Action::Replace { old, new, .. } => {
+                (old.as_str(), new.as_str(), name.as_str(), name.as_str())
+            }
             Action::Delete => ("", "", name.as_str(), "/dev/null"),
             Action::Opaque => continue,
         };
-        lines.push(if previous.replace(path) == Some(path) { "@@".into() } else { format!("--- {from}\n+++ {to}") });
+        lines.push(if previous.replace(path) == Some(path) {
+            "@@".into()
+        } else {
+            format!("--- {from}\n+++ {to}")
+        });
         let (old, new) = (redactor.filter(old), redactor.filter(new));
         let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-        let changes = TextDiff::configure().timeout(std::time::Duration::from_millis(200)).diff_slices(&old, &new);
-        lines.extend(changes.iter_all_changes().map(|change| format!("{}{}", change.tag(), change.value())));
+        let changes = TextDiff::configure()
+            .timeout(std::time::Duration::from_millis(200))
+            .diff_slices(&old, &new);
+        lines.extend(
+            changes
+                .iter_all_changes()
+                .map(|change| format!("{}{}", change.tag(), change.value())),
+        );
     }
     lines.join("\n")
 }

@@ -5,7 +5,11 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 pub const EXTENSIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 
 fn longest_backticks(text: &str) -> usize {
-    if text.contains('`') { text.split(|c| c != '`').map(str::len).max().unwrap_or(0) } else { 0 }
+    if text.contains('`') {
+        text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+    } else {
+        0
+    }
 }
 
 /// A code block whose fence is longer than any inside it.
@@ -17,7 +21,11 @@ pub fn fenced(language: &str, text: &str) -> String {
 /// One line as inline code.
 pub fn code(line: &str) -> String {
     let ticks = "`".repeat(longest_backticks(line) + 1);
-    if ticks.len() == 1 { format!("`{line}`") } else { format!("{ticks} {line} {ticks}") }
+    if ticks.len() == 1 {
+        format!("`{line}`")
+    } else {
+        format!("{ticks} {line} {ticks}")
+    }
 }
 
 /// One line that shows as it stands.
@@ -27,7 +35,12 @@ pub fn literal(line: &str) -> String {
         let is_inside_word = c == '_'
             && line[..at].ends_with(char::is_alphanumeric)
             && line[at + 1..].starts_with(char::is_alphanumeric);
-        out.extend(("\\`*_[<&~|".contains(c) && !is_inside_word).then_some('\\').into_iter().chain([c]));
+        out.extend(
+            ("\\`*_[<&~|".contains(c) && !is_inside_word)
+                .then_some('\\')
+                .into_iter()
+                .chain([c]),
+        );
     }
     out
 }
@@ -57,13 +70,27 @@ fn insertions(text: &str, lowers_headings: bool) -> Vec<(usize, String)> {
     let (mut found, mut fence) = (Vec::new(), None);
     let parser = Parser::new_ext(&probe, EXTENSIONS);
     // A definition would turn the same words into a link in every other message.
-    found.extend(parser.reference_definitions().iter().map(|(_, definition)| (definition.span.start, "\\".to_owned())));
+    found.extend(
+        parser
+            .reference_definitions()
+            .iter()
+            .map(|(_, definition)| (definition.span.start, "\\".to_owned())),
+    );
     for (event, range) in parser.into_offset_iter() {
-        let source = text.get(range.start..range.end.min(text.len())).unwrap_or_default();
+        let source = text
+            .get(range.start..range.end.min(text.len()))
+            .unwrap_or_default();
         match event {
             Event::Html(_) | Event::InlineHtml(_) => {
-                let is_escaped =
-                    |at: usize| source[..at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1;
+                let is_escaped = |at: usize| {
+                    source[..at]
+                        .bytes()
+                        .rev()
+                        .take_while(|byte| *byte == b'\\')
+                        .count()
+                        % 2
+                        == 1
+                };
                 found.extend(
                     source
                         .match_indices('<')
@@ -78,7 +105,13 @@ fn insertions(text: &str, lowers_headings: bool) -> Vec<(usize, String)> {
                 found.push((range.start, "##".into()));
             }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
-                fence = Some(source.trim_start().chars().take_while(|c| matches!(c, '`' | '~')).collect::<String>());
+                fence = Some(
+                    source
+                        .trim_start()
+                        .chars()
+                        .take_while(|c| matches!(c, '`' | '~'))
+                        .collect::<String>(),
+                );
             }
             Event::End(TagEnd::CodeBlock) if range.end == probe.len() => {
                 found.extend(fence.take().map(|fence| (text.len(), format!("\n{fence}"))))
@@ -100,8 +133,14 @@ mod tests {
     fn text_keeps_its_formatting_and_loses_its_reach() {
         for (text, expected) in [
             ("**bold** `Vec<T>`", "**bold** `Vec<T>`"),
-            ("a Vec<T> and ![x](http://x)", "a Vec\\<T> and \\![x](http://x)"),
-            ("# Plan\n````rust\nfn f() {", "### Plan\n````rust\nfn f() {\n````"),
+            (
+                "a Vec<T> and ![x](http://x)",
+                "a Vec\\<T> and \\![x](http://x)",
+            ),
+            (
+                "# Plan\n````rust\nfn f() {",
+                "### Plan\n````rust\nfn f() {\n````",
+            ),
             ("<!-- never closed", "\\<!-- never closed"),
         ] {
             assert_eq!(contained(text), expected);

@@ -17,7 +17,10 @@ pub fn fit(text: &str, width: usize) -> String {
         used += letter.width();
         used < width
     };
-    text.graphemes(true).take_while(fits).chain((width > 0).then_some("…")).collect()
+    text.graphemes(true)
+        .take_while(fits)
+        .chain((width > 0).then_some("…"))
+        .collect()
 }
 
 /// How long ago, or the date once that says more.
@@ -35,7 +38,9 @@ pub fn ago(time: Timestamp) -> String {
 pub fn pieces<'a>(snippet: &'a str, highlights: &[Range<usize>]) -> Vec<(&'a str, bool)> {
     let (mut pieces, mut done) = (Vec::new(), 0);
     for range in highlights {
-        if let (Some(before), Some(found)) = (snippet.get(done..range.start), snippet.get(range.clone())) {
+        if let (Some(before), Some(found)) =
+            (snippet.get(done..range.start), snippet.get(range.clone()))
+        {
             pieces.extend([(before, false), (found, true)]);
             done = range.end;
         }
@@ -45,14 +50,30 @@ pub fn pieces<'a>(snippet: &'a str, highlights: &[Range<usize>]) -> Vec<(&'a str
 }
 
 /// The same in at most `width` columns, starting late enough for the first match to show.
-pub fn pieces_within(snippet: &str, highlights: &[Range<usize>], width: usize) -> Vec<(String, bool)> {
-    let mut pieces: Vec<_> = pieces(snippet, highlights).into_iter().map(|(text, is)| (text.to_owned(), is)).collect();
-    let lead_room = (width / 3).max(width.saturating_sub(snippet.width().saturating_sub(pieces[0].0.width())));
+pub fn pieces_within(
+    snippet: &str,
+    highlights: &[Range<usize>],
+    width: usize,
+) -> Vec<(String, bool)> {
+    let mut pieces: Vec<_> = pieces(snippet, highlights)
+        .into_iter()
+        .map(|(text, is)| (text.to_owned(), is))
+        .collect();
+    let lead_room =
+        (width / 3).max(width.saturating_sub(snippet.width().saturating_sub(pieces[0].0.width())));
     if let [(lead, _), _, ..] = &mut pieces[..]
         && lead.width() > lead_room
     {
-        let mut starts = lead.split_word_bound_indices().map(|(start, _)| &lead[start..]);
-        *lead = format!("…{}", starts.find(|rest| rest.width() < lead_room).unwrap_or_default().trim_start());
+        let mut starts = lead
+            .split_word_bound_indices()
+            .map(|(start, _)| &lead[start..]);
+        *lead = format!(
+            "…{}",
+            starts
+                .find(|rest| rest.width() < lead_room)
+                .unwrap_or_default()
+                .trim_start()
+        );
     }
     let mut room = width;
     for (text, _) in &mut pieces {
@@ -69,7 +90,10 @@ mod tests {
 
     #[test]
     fn wide_letters_count_twice_and_are_never_split() {
-        assert_eq!([fit("连接池泄漏", 10), fit("连接池泄漏", 6), fit("👩‍💻 ok", 3)], ["连接池泄漏", "连接…", "👩‍💻…"]);
+        assert_eq!(
+            [fit("连接池泄漏", 10), fit("连接池泄漏", 6), fit("👩‍💻 ok", 3)],
+            ["连接池泄漏", "连接…", "👩‍💻…"]
+        );
     }
 
     #[test]

@@ -60,16 +60,25 @@ impl Folders<'_> {
     /// A file's path below the project, wherever that was. One outside it keeps its whole path.
     fn shorten(&self, path: &str) -> PathBuf {
         let path = Path::new(path);
-        let projects = self.all.iter().filter_map(|folder| Path::new(folder).ancestors().nth(self.depth));
+        let projects = self
+            .all
+            .iter()
+            .filter_map(|folder| Path::new(folder).ancestors().nth(self.depth));
         let below = projects.filter_map(|project| path.strip_prefix(project).ok());
-        below.min_by_key(|below| below.components().count()).unwrap_or(path).into()
+        below
+            .min_by_key(|below| below.components().count())
+            .unwrap_or(path)
+            .into()
     }
 }
 
 /// The touches of each file on a branch, in order.
 fn touches(branch: &[&Message], folders: &Folders) -> BTreeMap<PathBuf, Vec<Touch>> {
-    let (mut files, mut calls, mut prompt) =
-        (BTreeMap::<PathBuf, Vec<Touch>>::new(), foldhash::HashMap::default(), MessageKey::default());
+    let (mut files, mut calls, mut prompt) = (
+        BTreeMap::<PathBuf, Vec<Touch>>::new(),
+        foldhash::HashMap::default(),
+        MessageKey::default(),
+    );
     for message in branch {
         match message.kind {
             Kind::Prompt => prompt = message.key,
@@ -77,12 +86,23 @@ fn touches(branch: &[&Message], folders: &Folders) -> BTreeMap<PathBuf, Vec<Touc
             _ => {}
         }
         for change in &message.changes {
-            let edits = calls.get(&message.call_id).map(|call| Call::of(call).edits()).unwrap_or_default();
-            let is_own = |path: &str| folders.all.iter().any(|cwd| tool::absolute(path, Some(cwd)) == change.path);
+            let edits = calls
+                .get(&message.call_id)
+                .map(|call| Call::of(call).edits())
+                .unwrap_or_default();
+            let is_own = |path: &str| {
+                folders
+                    .all
+                    .iter()
+                    .any(|cwd| tool::absolute(path, Some(cwd)) == change.path)
+            };
             let own = edits.into_iter().filter(|edit| is_own(&edit.path));
-            let actions = Some(own.map(|edit| edit.action).collect::<Vec<_>>()).filter(|actions| !actions.is_empty());
-            let (call_id, is_creation) =
-                (message.call_id.clone().unwrap_or_default(), change.change == ChangeKind::Created);
+            let actions = Some(own.map(|edit| edit.action).collect::<Vec<_>>())
+                .filter(|actions| !actions.is_empty());
+            let (call_id, is_creation) = (
+                message.call_id.clone().unwrap_or_default(),
+                change.change == ChangeKind::Created,
+            );
             let touch = Touch {
                 path: change.path.clone(),
                 call_id,
@@ -91,7 +111,10 @@ fn touches(branch: &[&Message], folders: &Folders) -> BTreeMap<PathBuf, Vec<Touc
                 actions: actions.unwrap_or(vec![Action::Opaque]),
                 time: message.time,
             };
-            files.entry(folders.shorten(&change.path)).or_default().push(touch);
+            files
+                .entry(folders.shorten(&change.path))
+                .or_default()
+                .push(touch);
         }
     }
     files
@@ -99,8 +122,14 @@ fn touches(branch: &[&Message], folders: &Folders) -> BTreeMap<PathBuf, Vec<Touc
 
 /// A fork's inherited edits left their evidence in its ancestors.
 fn evidence(db: &Db, session: &Session) -> Result<Evidence> {
-    let (mut all, mut next, mut seen) = (Evidence::default(), Some(session.clone()), foldhash::HashSet::default());
-    while let Some(session) = next.filter(|session| seen.insert(session.id()) && !session.is_foreign()) {
+    let (mut all, mut next, mut seen) = (
+        Evidence::default(),
+        Some(session.clone()),
+        foldhash::HashSet::default(),
+    );
+    while let Some(session) =
+        next.filter(|session| seen.insert(session.id()) && !session.is_foreign())
+    {
         for member in db.family(session.id())? {
             let found = StoredFiles::findings(db, &member)?.evidence;
             all.before_call.extend(found.before_call);
@@ -126,7 +155,11 @@ pub fn plan(
 ) -> Result<Plan> {
     let (session, db) = (&transcript.session, home.store.read()?);
     if session.is_foreign() || session.header.cwd.is_none() {
-        let problem = if session.is_foreign() { "it was imported from elsewhere" } else { "it has no folder" };
+        let problem = if session.is_foreign() {
+            "it was imported from elsewhere"
+        } else {
+            "it has no folder"
+        };
         return Err(Error::refused(
             format!("{} cannot rewind code: {problem}", session.id()),
             "use --scope conversation",
@@ -135,21 +168,40 @@ pub fn plan(
     let folder = files::real_path(&place::folder(home, environment, session, cwd)?);
     let project = Project::work_tree(&folder, environment.user_home().as_deref());
     if project.parent().is_none()
-        || environment.user_home().is_some_and(|user_home| files::real_path(&user_home).starts_with(&project))
+        || environment
+            .user_home()
+            .is_some_and(|user_home| files::real_path(&user_home).starts_with(&project))
     {
         return Err(Error::refused(
-            format!("{} is too wide to be a project, so no file is rewound in it", project.display()),
+            format!(
+                "{} is too wide to be a project, so no file is rewound in it",
+                project.display()
+            ),
             "",
         ));
     }
     let recorded = &Folders {
-        all: session.header.cwd.iter().chain(&session.header.folders).map(String::as_str).collect(),
-        depth: folder.strip_prefix(&project).map_or(0, |below| below.components().count()),
+        all: session
+            .header
+            .cwd
+            .iter()
+            .chain(&session.header.folders)
+            .map(String::as_str)
+            .collect(),
+        depth: folder
+            .strip_prefix(&project)
+            .map_or(0, |below| below.components().count()),
     };
 
-    let (earlier, mut later) =
-        (touches(&point.branch[..point.index], recorded), touches(&point.branch[point.index..], recorded));
-    for subagent in db.family(session.id())?.iter().skip(1).filter(|subagent| subagent.started() >= point.prompt().time)
+    let (earlier, mut later) = (
+        touches(&point.branch[..point.index], recorded),
+        touches(&point.branch[point.index..], recorded),
+    );
+    for subagent in db
+        .family(session.id())?
+        .iter()
+        .skip(1)
+        .filter(|subagent| subagent.started() >= point.prompt().time)
     {
         for (path, more) in touches(&db.transcript(subagent.id())?.branch(), recorded) {
             let held = later.entry(path).or_default();
@@ -158,21 +210,38 @@ pub fn plan(
         }
     }
     let evidence = evidence(&db, session)?;
-    let mut plan = Plan { project, changes: Vec::new(), obstacles: Vec::new() };
+    let mut plan = Plan {
+        project,
+        changes: Vec::new(),
+        obstacles: Vec::new(),
+    };
     for (file, touches) in &later {
         if !is_in_bounds(&plan.project, file) {
-            plan.obstacles.extend(touches.first().map(|touch| (touch.path.clone(), Obstacle::OutOfBounds)));
+            plan.obstacles.extend(
+                touches
+                    .first()
+                    .map(|touch| (touch.path.clone(), Obstacle::OutOfBounds)),
+            );
             continue;
         }
         let (below, path) = (file.to_string_lossy().into_owned(), plan.project.join(file));
         let now = files::read_bytes(&path)?;
-        let history = History { earlier: earlier.get(file).map_or(&[], Vec::as_slice), touches, evidence: &evidence };
+        let history = History {
+            earlier: earlier.get(file).map_or(&[], Vec::as_slice),
+            touches,
+            evidence: &evidence,
+        };
         match history.settle(point.prompt().key, &now) {
             None => plan.obstacles.push((below, Obstacle::Unknown)),
             Some((before, _)) if before == now => {}
             Some((before, is_as_left)) => {
-                plan.obstacles.extend((!is_as_left).then_some((below, Obstacle::Changed)));
-                plan.changes.push(FileState { path, from: now, to: before });
+                plan.obstacles
+                    .extend((!is_as_left).then_some((below, Obstacle::Changed)));
+                plan.changes.push(FileState {
+                    path,
+                    from: now,
+                    to: before,
+                });
             }
         }
     }
@@ -189,11 +258,16 @@ impl Plan {
 /// True for a path of plain names below the project, with no link on it and nothing but a file at its end.
 pub fn is_in_bounds(project: &Path, below: &Path) -> bool {
     let is_plain = |part: Component| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-    let mut on_the_way = below.ancestors().filter(|part| !part.as_os_str().is_empty());
+    let mut on_the_way = below
+        .ancestors()
+        .filter(|part| !part.as_os_str().is_empty());
     files::stays_inside(below)
         && below.components().all(is_plain)
         && on_the_way.all(|part| !project.join(part).is_symlink())
-        && project.join(below).symlink_metadata().map_or(true, |metadata| metadata.is_file())
+        && project
+            .join(below)
+            .symlink_metadata()
+            .map_or(true, |metadata| metadata.is_file())
 }
 
 /// All that is known about one file.
@@ -208,18 +282,37 @@ impl History<'_> {
     /// The file before the prompt, and whether it is `now` as the session left it.
     fn settle(&self, prompt: MessageKey, now: &Content) -> Option<(Content, bool)> {
         let first = self.touches.first()?;
-        let copy = |prompt| self.evidence.before_prompt.get(&(prompt, first.path.clone())).cloned();
-        let recorded = copy(prompt).or_else(|| copy(first.prompt)).or_else(|| self.before(first));
-        let before = recorded.or_else(|| self.replay(None, self.earlier)).or_else(|| self.backwards(now))?;
+        let copy = |prompt| {
+            self.evidence
+                .before_prompt
+                .get(&(prompt, first.path.clone()))
+                .cloned()
+        };
+        let recorded = copy(prompt)
+            .or_else(|| copy(first.prompt))
+            .or_else(|| self.before(first));
+        let before = recorded
+            .or_else(|| self.replay(None, self.earlier))
+            .or_else(|| self.backwards(now))?;
         let left = self.replay(Some(before.clone()), self.touches);
         // Agents edit a file with CRLF line ends as if it had LF, and record it so.
-        let is_crlf = left.as_ref().is_some_and(|left| left != now && with_crlf(left) == *now)
+        let is_crlf = left
+            .as_ref()
+            .is_some_and(|left| left != now && with_crlf(left) == *now)
             || (before != *now && with_crlf(&before) == *now);
-        Some(if is_crlf { (with_crlf(&before), true) } else { (before, left.as_ref() == Some(now)) })
+        Some(if is_crlf {
+            (with_crlf(&before), true)
+        } else {
+            (before, left.as_ref() == Some(now))
+        })
     }
 
     fn before(&self, touch: &Touch) -> Option<Content> {
-        self.evidence.before_call.get(&touch.call_id).cloned().or(touch.is_creation.then_some(None))
+        self.evidence
+            .before_call
+            .get(&touch.call_id)
+            .cloned()
+            .or(touch.is_creation.then_some(None))
     }
 
     /// The content after `touches`, or `None` where it cannot be known.
@@ -245,7 +338,11 @@ impl History<'_> {
     fn backwards(&self, now: &Content) -> Option<Content> {
         let mut actions = self.touches.iter().flat_map(|touch| &touch.actions).rev();
         let undo = |content: Vec<u8>, action: &Action| match action {
-            Action::Replace { old, new, all: false } => replace(&content, new, old, false),
+            Action::Replace {
+                old,
+                new,
+                all: false,
+            } => replace(&content, new, old, false),
             _ => None,
         };
         actions.try_fold(now.clone()?, undo).map(Some)
@@ -255,16 +352,21 @@ impl History<'_> {
 fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Option<Vec<u8>> {
     let text = str::from_utf8(content).ok().filter(|_| !old.is_empty())?;
     let is_crlf = !text.contains(old) && text.contains("\r\n");
-    let (old, new) =
-        if is_crlf { (old.replace('\n', "\r\n"), new.replace('\n', "\r\n")) } else { (old.into(), new.into()) };
+    let (old, new) = if is_crlf {
+        (old.replace('\n', "\r\n"), new.replace('\n', "\r\n"))
+    } else {
+        (old.into(), new.into())
+    };
     let count = text.matches(&old).count();
     (count == 1 || (all && count > 1)).then(|| text.replace(&old, &new).into())
 }
 
 fn with_crlf(content: &Content) -> Content {
     let converted = |bytes: &Vec<u8>| {
-        str::from_utf8(bytes)
-            .map_or_else(|_| bytes.clone(), |text| text.replace("\r\n", "\n").replace('\n', "\r\n").into())
+        str::from_utf8(bytes).map_or_else(
+            |_| bytes.clone(),
+            |text| text.replace("\r\n", "\n").replace('\n', "\r\n").into(),
+        )
     };
     content.as_ref().map(converted)
 }

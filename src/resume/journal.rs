@@ -47,15 +47,22 @@ impl Entry {
     }
 
     fn set(&self, content: &Option<String>) -> Result<()> {
-        let Some(content) = content else { return files::remove(&self.path) };
-        let bytes = BASE64_STANDARD.decode(content).map_err(std::io::Error::other).at(&self.path)?;
+        let Some(content) = content else {
+            return files::remove(&self.path);
+        };
+        let bytes = BASE64_STANDARD
+            .decode(content)
+            .map_err(std::io::Error::other)
+            .at(&self.path)?;
         std::fs::create_dir_all(files::folder_of(&self.path)).at(&self.path)?;
         let staged = files::stage(&self.path)?;
         std::fs::write(&staged, bytes).at(&self.path)?;
         #[cfg(unix)]
         staged
             .as_file()
-            .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(self.mode.unwrap_or(0o644)))
+            .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(
+                self.mode.unwrap_or(0o644),
+            ))
             .at(&self.path)?;
         files::publish(staged, &self.path)
     }
@@ -71,22 +78,39 @@ fn mode_of(_: &Path) -> Option<u32> {
     None
 }
 
-pub fn apply(home: &Home, session: SessionId, project: &Path, changes: &[FileState]) -> Result<Operation> {
-    let encode = |content: &Option<Vec<u8>>| content.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes));
+pub fn apply(
+    home: &Home,
+    session: SessionId,
+    project: &Path,
+    changes: &[FileState],
+) -> Result<Operation> {
+    let encode =
+        |content: &Option<Vec<u8>>| content.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes));
     let entry = |file: &FileState| Entry {
         path: file.path.clone(),
         from: encode(&file.from),
         to: encode(&file.to),
         mode: mode_of(&file.path),
     };
-    let journal = Journal { project: project.into(), files: changes.iter().map(entry).collect() };
+    let journal = Journal {
+        project: project.into(),
+        files: changes.iter().map(entry).collect(),
+    };
     // The user may have thought about the plan for a while.
-    journal.expect(|entry| &entry.from, "since the plan was made", "run it again")?;
+    journal.expect(
+        |entry| &entry.from,
+        "since the plan was made",
+        "run it again",
+    )?;
     let operation = Operation::begin(home, OperationKind::Rewind)?;
     files::write(&operation.folder.join(MARKER), "")?;
     let path = operation.folder.join(format!("{session}.json"));
     files::write_with(&path, |out| serde_json::to_writer(out, &journal).at(&path))?;
-    match journal.files.iter().try_for_each(|entry| entry.set(&entry.to)) {
+    match journal
+        .files
+        .iter()
+        .try_for_each(|entry| entry.set(&entry.to))
+    {
         Ok(()) => files::remove(&operation.folder.join(MARKER)).map(|()| operation),
         Err(error) => roll_back(&operation, false).and(Err(error)),
     }
@@ -94,15 +118,24 @@ pub fn apply(home: &Home, session: SessionId, project: &Path, changes: &[FileSta
 
 impl Journal {
     fn of(operation: &Operation) -> Result<Option<Self>> {
-        let Some((_, path)) = operation.sessions()?.pop() else { return Ok(None) };
+        let Some((_, path)) = operation.sessions()?.pop() else {
+            return Ok(None);
+        };
         let journal: Self = serde_json::from_slice(&std::fs::read(&path).at(&path)?).at(&path)?;
         let is_safe = |entry: &&Entry| {
-            entry.path.strip_prefix(&journal.project).is_ok_and(|below| is_in_bounds(&journal.project, below))
+            entry
+                .path
+                .strip_prefix(&journal.project)
+                .is_ok_and(|below| is_in_bounds(&journal.project, below))
         };
         match journal.files.iter().find(|entry| !is_safe(entry)) {
-            Some(entry) => {
-                Err(Error::refused(format!("{} is no longer a plain file of its project", entry.path.display()), ""))
-            }
+            Some(entry) => Err(Error::refused(
+                format!(
+                    "{} is no longer a plain file of its project",
+                    entry.path.display()
+                ),
+                "",
+            )),
             None => Ok(Some(journal)),
         }
     }
@@ -110,7 +143,10 @@ impl Journal {
     fn expect(&self, state: fn(&Entry) -> &Option<String>, when: &str, hint: &str) -> Result<()> {
         for entry in &self.files {
             if !entry.holds(state(entry))? && !entry.holds(&entry.from)? {
-                return Err(Error::refused(format!("{} has changed {when}", entry.path.display()), hint));
+                return Err(Error::refused(
+                    format!("{} has changed {when}", entry.path.display()),
+                    hint,
+                ));
             }
         }
         Ok(())
@@ -119,7 +155,9 @@ impl Journal {
 
 /// Returns how many files the operation had. Unless `forced`, one that someone has changed since is left alone.
 fn roll_back(operation: &Operation, forced: bool) -> Result<usize> {
-    let entries = Journal::of(operation)?.map(|journal| journal.files).unwrap_or_default();
+    let entries = Journal::of(operation)?
+        .map(|journal| journal.files)
+        .unwrap_or_default();
     for entry in &entries {
         files::remove_unfinished(files::folder_of(&entry.path))?;
         if forced || entry.holds(&entry.to)? {
@@ -131,22 +169,36 @@ fn roll_back(operation: &Operation, forced: bool) -> Result<usize> {
 
 /// Takes back a rewind that a kill interrupted. Returns whether there was one.
 pub fn recover(home: &Home) -> Result<bool> {
-    let interrupted: Vec<_> =
-        trash::all(home)?.into_iter().filter(|operation| operation.folder.join(MARKER).exists()).collect();
-    interrupted.iter().try_for_each(|operation| roll_back(operation, false).map(drop))?;
+    let interrupted: Vec<_> = trash::all(home)?
+        .into_iter()
+        .filter(|operation| operation.folder.join(MARKER).exists())
+        .collect();
+    interrupted
+        .iter()
+        .try_for_each(|operation| roll_back(operation, false).map(drop))?;
     Ok(!interrupted.is_empty())
 }
 
 /// Reverses a code rewind, and returns the number of files.
 pub fn undo(operation: &Operation, forced: bool) -> Result<usize> {
     if let Some(journal) = Journal::of(operation)?.filter(|_| !forced) {
-        journal.expect(|entry| &entry.to, "since the rewind", "nothing was changed; --force overwrites it")?;
+        journal.expect(
+            |entry| &entry.to,
+            "since the rewind",
+            "nothing was changed; --force overwrites it",
+        )?;
     }
     files::write(&operation.folder.join(MARKER), "")?;
     roll_back(operation, forced)
 }
 
 pub fn rewound_files(operation: &Operation) -> Result<Vec<PathBuf>> {
-    let paths = |journal: Journal| journal.files.iter().map(|entry| journal.project.join(&entry.path)).collect();
+    let paths = |journal: Journal| {
+        journal
+            .files
+            .iter()
+            .map(|entry| journal.project.join(&entry.path))
+            .collect()
+    };
     Ok(Journal::of(operation)?.map(paths).unwrap_or_default())
 }

@@ -27,10 +27,17 @@ impl<'a> Point<'a> {
     pub fn at(transcript: &'a Transcript, number: u32) -> Result<Self> {
         let prompt = transcript.numbered(number)?;
         let branch = transcript.branch_through(prompt);
-        let index = branch.iter().position(|message| message.key == prompt.key).filter(|_| prompt.kind == Kind::Prompt);
-        let hint = format!("`sessions rewind {}` lists the prompts", transcript.session.id().short());
+        let index = branch
+            .iter()
+            .position(|message| message.key == prompt.key)
+            .filter(|_| prompt.kind == Kind::Prompt);
+        let hint = format!(
+            "`sessions rewind {}` lists the prompts",
+            transcript.session.id().short()
+        );
         Ok(Self {
-            index: index.ok_or_else(|| Error::refused(format!("message {number} is not a prompt"), hint))?,
+            index: index
+                .ok_or_else(|| Error::refused(format!("message {number} is not a prompt"), hint))?,
             branch,
         })
     }
@@ -41,12 +48,16 @@ impl<'a> Point<'a> {
 
     /// Without the injected context that came with the prompt.
     fn before(&self) -> &[&'a Message] {
-        let end = self.branch[..self.index].iter().rposition(|message| message.kind != Kind::Context);
+        let end = self.branch[..self.index]
+            .iter()
+            .rposition(|message| message.kind != Kind::Context);
         &self.branch[..end.map_or(self.index, |last| last + 1)]
     }
 
     pub fn has_conversation_before(&self) -> bool {
-        self.before().iter().any(|message| message.kind.is_dialogue())
+        self.before()
+            .iter()
+            .any(|message| message.kind.is_dialogue())
     }
 }
 
@@ -56,7 +67,9 @@ pub fn conversation(forker: &Forker, point: &Point) -> Result<Session> {
         return forker.fork(point.before());
     }
     forker.home.store.write(|writer| {
-        writer.edit(forker.parent.id(), |header| header.head.set(point.prompt().parent, Timestamp::now()))?;
+        writer.edit(forker.parent.id(), |header| {
+            header.head.set(point.prompt().parent, Timestamp::now())
+        })?;
         writer.session(forker.parent.id())
     })
 }
@@ -73,30 +86,66 @@ pub fn summarize(forker: &Forker, scribe: &Scribe, point: &Point, side: Side) ->
     let (key, author) = (Some(point.prompt().key), Some(scribe.author.clone()));
     let (covered, compaction) = match side {
         Side::From => {
-            let later = point.branch[point.index..].iter().filter(|message| message.kind != Kind::Summary);
-            (later.copied().collect(), Compaction { from: key, until: None, author })
+            let later = point.branch[point.index..]
+                .iter()
+                .filter(|message| message.kind != Kind::Summary);
+            (
+                later.copied().collect(),
+                Compaction {
+                    from: key,
+                    until: None,
+                    author,
+                },
+            )
         }
-        Side::UpTo if point.has_conversation_before() => {
-            (Transcript::compacted(point.before()), Compaction { from: None, until: key, author })
+        Side::UpTo if point.has_conversation_before() => (
+            Transcript::compacted(point.before()),
+            Compaction {
+                from: None,
+                until: key,
+                author,
+            },
+        ),
+        Side::UpTo => {
+            return Err(Error::refused(
+                "nothing comes before that prompt",
+                "choose a later one",
+            ));
         }
-        Side::UpTo => return Err(Error::refused("nothing comes before that prompt", "choose a later one")),
     };
-    let text =
-        scribe.summary(&covered.into_iter().cloned().collect::<Vec<_>>(), compact::summary_budget(forker.home))?;
+    let text = scribe.summary(
+        &covered.into_iter().cloned().collect::<Vec<_>>(),
+        compact::summary_budget(forker.home),
+    )?;
     let (home, id) = (forker.home, forker.parent.id());
     if record::is_recorded(forker.parent) {
-        let tip = point.branch.iter().rfind(|message| message.kind != Kind::Summary).map(|message| message.key);
+        let tip = point
+            .branch
+            .iter()
+            .rfind(|message| message.kind != Kind::Summary)
+            .map(|message| message.key);
         compact::store_summary(home, id, tip, text, compaction)?;
         return home.store.write(|writer| {
             writer.edit(id, |header| header.head.set(tip, Timestamp::now()))?;
             writer.session(id)
         });
     }
-    let text = if side == Side::From { format!("Summary of the rest of this conversation:\n\n{text}") } else { text };
+    let text = if side == Side::From {
+        format!("Summary of the rest of this conversation:\n\n{text}")
+    } else {
+        text
+    };
     let summary = Message {
         key: MessageKey::random(),
         compaction: Some(compaction),
         ..Message::new(Kind::Summary, Timestamp::now(), text)
     };
-    forker.fork(&point.branch.iter().copied().chain([&summary]).collect::<Vec<_>>())
+    forker.fork(
+        &point
+            .branch
+            .iter()
+            .copied()
+            .chain([&summary])
+            .collect::<Vec<_>>(),
+    )
 }

@@ -21,7 +21,15 @@ pub struct Backup {
 /// The caller holds the turn. A backup has its final name only once it is whole.
 pub fn back_up(home: &Home, folder: &Path, keep: Option<NonZeroUsize>) -> Result<Backup> {
     // The end of the name tells this archive's backups from all else in the folder.
-    let mark = format!("-{}", home.store.connection()?.uuid()?.chars().take(8).collect::<String>());
+    let mark = format!(
+        "-{}",
+        home.store
+            .connection()?
+            .uuid()?
+            .chars()
+            .take(8)
+            .collect::<String>()
+    );
     let staged = folder.join(format!("{}sessions{mark}", files::UNFINISHED));
     files::create_dir(folder)?;
     files::remove(&staged)?;
@@ -30,12 +38,17 @@ pub fn back_up(home: &Home, folder: &Path, keep: Option<NonZeroUsize>) -> Result
         return Err(error);
     }
     let now = Timestamp::now();
-    let path = folder.join(format!("sessions-{}{mark}", now.utc().format("%Y%m%dT%H%M%S%3fZ")));
+    let path = folder.join(format!(
+        "sessions-{}{mark}",
+        now.utc().format("%Y%m%dT%H%M%S%3fZ")
+    ));
     std::fs::rename(&staged, &path).at(&path)?;
     files::sync_dir(folder)?;
 
     let is_older = |other: &PathBuf| {
-        let time = files::name_of(other).strip_prefix("sessions-").and_then(|rest| rest.strip_suffix(&mark));
+        let time = files::name_of(other)
+            .strip_prefix("sessions-")
+            .and_then(|rest| rest.strip_suffix(&mark));
         *other != path
             && time.is_some_and(|time| time.len() == 19 && time.ends_with('Z'))
             && other.join(home::DATABASE).is_file()
@@ -47,23 +60,39 @@ pub fn back_up(home: &Home, folder: &Path, keep: Option<NonZeroUsize>) -> Result
         files::remove(&staged)?;
     }
     if !home.store.is_read_only() {
-        home.store.write(|writer| writer.set_meta(LAST_BACKUP, &now.to_string()))?;
+        home.store
+            .write(|writer| writer.set_meta(LAST_BACKUP, &now.to_string()))?;
     }
     let database = path.join(home::DATABASE);
-    Ok(Backup { bytes: database.metadata().at(&database)?.len(), path, rotated })
+    Ok(Backup {
+        bytes: database.metadata().at(&database)?.len(),
+        path,
+        rotated,
+    })
 }
 
 fn copy(home: &Home, to: &Path) -> Result<()> {
     home.store.copy_to(&to.join(home::DATABASE))?;
-    let mut copies = vec![(home::beside(home.store.path(), home::CONFIG), to.join(home::CONFIG))];
-    for (from, name) in [(home.memories(), home::MEMORIES), (home.trash(), home::TRASH)] {
+    let mut copies = vec![(
+        home::beside(home.store.path(), home::CONFIG),
+        to.join(home::CONFIG),
+    )];
+    for (from, name) in [
+        (home.memories(), home::MEMORIES),
+        (home.trash(), home::TRASH),
+    ] {
         let mut walk = Walk::new(&from);
-        copies
-            .extend(walk.below("", true, 6).iter().map(|file| (from.join(&file.name), to.join(name).join(&file.name))));
+        copies.extend(
+            walk.below("", true, 6)
+                .iter()
+                .map(|file| (from.join(&file.name), to.join(name).join(&file.name))),
+        );
         walk.failures.pop().map_or(Ok(()), Err)?;
     }
     for (from, to) in copies.iter().filter(|(from, _)| from.is_file()) {
-        files::write_with(to, |out| std::io::copy(&mut std::fs::File::open(from).at(from)?, out).at(to))?;
+        files::write_with(to, |out| {
+            std::io::copy(&mut std::fs::File::open(from).at(from)?, out).at(to)
+        })?;
     }
     Ok(())
 }

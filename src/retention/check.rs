@@ -30,12 +30,22 @@ impl Health {
 
 pub fn examine(store: &Store, is_deep: bool) -> Result<Health> {
     let (db, mut health) = (store.read()?, Health::default());
-    let or_cause = |found: Result<Vec<String>>| found.unwrap_or_else(|cause| vec![cause.to_string()]);
-    let is_of_index =
-        |fault: &String| ["terms", "fts5", "text_facts", " index "].iter().any(|name| fault.contains(name));
-    (health.derived, health.damage) = or_cause(db.structure_faults()).into_iter().partition(is_of_index);
+    let or_cause =
+        |found: Result<Vec<String>>| found.unwrap_or_else(|cause| vec![cause.to_string()]);
+    let is_of_index = |fault: &String| {
+        ["terms", "fts5", "text_facts", " index "]
+            .iter()
+            .any(|name| fault.contains(name))
+    };
+    (health.derived, health.damage) = or_cause(db.structure_faults())
+        .into_iter()
+        .partition(is_of_index);
     health.derived.extend(or_cause(db.derived_faults()));
-    health.damage.extend(or_cause(content_faults(&db, is_deep, &mut health.originals)));
+    health.damage.extend(or_cause(content_faults(
+        &db,
+        is_deep,
+        &mut health.originals,
+    )));
     Ok(health)
 }
 
@@ -44,9 +54,16 @@ fn content_faults(db: &Db, is_deep: bool, verified: &mut u64) -> Result<Vec<Stri
         (db.broken_references()?, "rows refer to rows that are gone"),
         (db.altered_texts()?, "texts do not match their hash"),
     ];
-    let mut faults: Vec<_> =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, fault)| format!("{count} {fault}")).collect();
-    for session in db.sessions(&Filter::default(), Depth::Everything, None)?.iter().filter(|_| is_deep) {
+    let mut faults: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, fault)| format!("{count} {fault}"))
+        .collect();
+    for session in db
+        .sessions(&Filter::default(), Depth::Everything, None)?
+        .iter()
+        .filter(|_| is_deep)
+    {
         for original in db.originals(session.id())? {
             *verified += 1;
             if digest_of(db.open_original(&original)).ok() != Some((original.size, original.hash)) {
@@ -74,17 +91,46 @@ pub struct Salvage {
 /// Moves a damaged database aside, and starts a new one with all that can still be read from it. Nothing is deleted.
 pub fn salvage(database: &Path, config: Config, environment: &Environment) -> Result<Salvage> {
     let _turn = Store::turn_at(database)?;
-    let aside = files::with_suffix(database, &format!("{ASIDE}{}", Timestamp::now().utc().format("%Y%m%dT%H%M%S%3f")));
+    let aside = files::with_suffix(
+        database,
+        &format!(
+            "{ASIDE}{}",
+            Timestamp::now().utc().format("%Y%m%dT%H%M%S%3f")
+        ),
+    );
     // The WAL first: a new database must never meet the old one's.
-    for suffix in ["-wal", "-shm", ""].into_iter().filter(|suffix| files::with_suffix(database, suffix).exists()) {
-        std::fs::rename(files::with_suffix(database, suffix), files::with_suffix(&aside, suffix)).at(database)?;
+    for suffix in ["-wal", "-shm", ""]
+        .into_iter()
+        .filter(|suffix| files::with_suffix(database, suffix).exists())
+    {
+        std::fs::rename(
+            files::with_suffix(database, suffix),
+            files::with_suffix(&aside, suffix),
+        )
+        .at(database)?;
     }
-    let home = Home { store: Store::open(database)?, config };
+    let home = Home {
+        store: Store::open(database)?,
+        config,
+    };
     // Any of these steps may meet the damage. What the others bring is kept, and the caller reports how much that is.
-    let _ = Store::open_read_only(&aside).and_then(|old| home.store.write(|writer| writer.succeed(&old.connection()?)));
-    let _ = import::import_backup(&home, &aside, Ownership::Mine, &|_, _| {}, &mut Default::default());
+    let _ = Store::open_read_only(&aside).and_then(|old| {
+        home.store
+            .write(|writer| writer.succeed(&old.connection()?))
+    });
+    let _ = import::import_backup(
+        &home,
+        &aside,
+        Ownership::Mine,
+        &|_, _| {},
+        &mut Default::default(),
+    );
     import::reparse(&home, environment, &|_, _| {})?;
-    let sessions = home.store.connection()?.session_rows(&Filter::default(), Depth::TopLevel)?.len();
+    let sessions = home
+        .store
+        .connection()?
+        .session_rows(&Filter::default(), Depth::TopLevel)?
+        .len();
     Ok(Salvage { aside, sessions })
 }
 

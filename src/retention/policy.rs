@@ -19,9 +19,14 @@ pub struct Verdict {
 impl Policy {
     /// `sessions` are newest first. One stays if any rule keeps it, and with no rule all stay.
     pub fn judge(&self, sessions: Vec<Session>, is_pinned: impl Fn(&Session) -> bool) -> Verdict {
-        let (mut verdict, has_rule) = (Verdict::default(), self.cutoff.is_some() || self.keep_last.is_some());
+        let (mut verdict, has_rule) = (
+            Verdict::default(),
+            self.cutoff.is_some() || self.keep_last.is_some(),
+        );
         for (index, session) in sessions.into_iter().enumerate() {
-            let is_recent = self.cutoff.is_some_and(|cutoff| session.last_active() >= cutoff);
+            let is_recent = self
+                .cutoff
+                .is_some_and(|cutoff| session.last_active() >= cutoff);
             if !has_rule || is_recent || self.keep_last.is_some_and(|count| index < count) {
                 verdict.kept_by_rule += 1;
             } else if is_pinned(&session) {

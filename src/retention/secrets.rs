@@ -17,8 +17,11 @@ pub struct Finding {
 
 fn mask(secret: &str) -> String {
     const SHOWN: usize = 4;
-    let start: String =
-        secret.chars().take(if secret.len() >= 6 * SHOWN { SHOWN } else { 0 }).filter(|c| *c != '-').collect();
+    let start: String = secret
+        .chars()
+        .take(if secret.len() >= 6 * SHOWN { SHOWN } else { 0 })
+        .filter(|c| *c != '-')
+        .collect();
     format!("{start}******** ({} characters)", secret.chars().count())
 }
 
@@ -27,11 +30,18 @@ pub fn find(db: &Db, filter: &Filter) -> Result<Vec<Finding>> {
     for session in db.sessions(filter, Depth::WithSubagents, None)? {
         let mut look = |message: u32, place: Kind, text: &str| {
             let text = clean(text);
-            let mut secrets: Vec<_> =
-                find_secrets(&text).into_iter().map(|secret| (secret.kind, &text[secret.range])).collect();
+            let mut secrets: Vec<_> = find_secrets(&text)
+                .into_iter()
+                .map(|secret| (secret.kind, &text[secret.range]))
+                .collect();
             secrets.dedup();
-            let finding =
-                |(kind, secret)| Finding { session: session.clone(), message, place, kind, masked: mask(secret) };
+            let finding = |(kind, secret)| Finding {
+                session: session.clone(),
+                message,
+                place,
+                kind,
+                masked: mask(secret),
+            };
             findings.extend(secrets.into_iter().map(finding));
         };
         [&session.header.name.value, &session.header.title.value]

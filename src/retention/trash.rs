@@ -35,14 +35,32 @@ pub struct Operation {
 impl Operation {
     /// Its folder is made by the first file that is put in it.
     pub fn begin(home: &Home, kind: OperationKind) -> Result<Self> {
-        let time = Timestamp::now().max(all(home)?.last().map(|last| last.time.next()).unwrap_or_default());
-        Ok(Self { folder: home.trash().join(format!("{}-{kind}", time.utc().format(TIME))), kind, time })
+        let time = Timestamp::now().max(
+            all(home)?
+                .last()
+                .map(|last| last.time.next())
+                .unwrap_or_default(),
+        );
+        Ok(Self {
+            folder: home
+                .trash()
+                .join(format!("{}-{kind}", time.utc().format(TIME))),
+            kind,
+            time,
+        })
     }
 
     fn at(folder: PathBuf) -> Option<Self> {
         let (time, kind) = files::name_of(&folder).split_once('-')?;
-        let time = chrono::NaiveDateTime::parse_from_str(time, TIME).ok()?.and_utc().timestamp_millis();
-        Some(Self { kind: kind.parse().ok()?, time: Timestamp::from_millis(time), folder })
+        let time = chrono::NaiveDateTime::parse_from_str(time, TIME)
+            .ok()?
+            .and_utc()
+            .timestamp_millis();
+        Some(Self {
+            kind: kind.parse().ok()?,
+            time: Timestamp::from_millis(time),
+            folder,
+        })
     }
 
     pub fn id(&self) -> &str {
@@ -51,8 +69,12 @@ impl Operation {
 
     /// The sessions that it has a file for.
     pub fn sessions(&self) -> Result<Vec<(SessionId, PathBuf)>> {
-        let named = |path: PathBuf| Some((files::name_of(&path).split_once('.')?.0.parse().ok()?, path));
-        Ok(files::list(&self.folder)?.into_iter().filter_map(named).collect())
+        let named =
+            |path: PathBuf| Some((files::name_of(&path).split_once('.')?.0.parse().ok()?, path));
+        Ok(files::list(&self.folder)?
+            .into_iter()
+            .filter_map(named)
+            .collect())
     }
 
     /// Writes a session and its sub-agents, durably.
@@ -84,24 +106,35 @@ impl Operation {
             }
         }
         merger.finish()?;
-        fault.map_or_else(|| self.discard(), Err).map(|()| sessions.len())
+        fault
+            .map_or_else(|| self.discard(), Err)
+            .map(|()| sessions.len())
     }
 
     /// Renamed first, so that a kill never leaves half an operation to be undone.
     pub fn discard(&self) -> Result<()> {
-        let doomed = self.folder.with_file_name(format!("{}{}", files::UNFINISHED, self.id()));
+        let doomed = self
+            .folder
+            .with_file_name(format!("{}{}", files::UNFINISHED, self.id()));
         std::fs::rename(&self.folder, &doomed).at(&self.folder)?;
         files::remove(&doomed)
     }
 }
 
 pub fn read(path: &Path, emit: bundle::Emit) -> Result<()> {
-    bundle::read_from(File::open(path).and_then(zstd::Decoder::new).at(path)?, path, emit)
+    bundle::read_from(
+        File::open(path).and_then(zstd::Decoder::new).at(path)?,
+        path,
+        emit,
+    )
 }
 
 /// Oldest first.
 pub fn all(home: &Home) -> Result<Vec<Operation>> {
-    Ok(files::list(&home.trash())?.into_iter().filter_map(Operation::at).collect())
+    Ok(files::list(&home.trash())?
+        .into_iter()
+        .filter_map(Operation::at)
+        .collect())
 }
 
 /// Removes what has expired, and what a killed process left unfinished. The caller holds the turn.

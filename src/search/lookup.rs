@@ -45,14 +45,24 @@ pub fn loosely(db: &Db, wanted: &str) -> Result<Session> {
         // A mistyped id must not turn into some other session.
         Err(Error::NotFound(_)) if !looks_like_id(wanted.trim()) => {
             let all = db.sessions(&Filter::default(), Depth::TopLevel, None)?;
-            let titles: Vec<_> = all.iter().map(|session| session.title().unwrap_or_default().to_lowercase()).collect();
+            let titles: Vec<_> = all
+                .iter()
+                .map(|session| session.title().unwrap_or_default().to_lowercase())
+                .collect();
             let lower = wanted.to_lowercase();
-            let has_words = |index: &usize| lower.split_whitespace().all(|word| titles[*index].contains(word));
+            let has_words = |index: &usize| {
+                lower
+                    .split_whitespace()
+                    .all(|word| titles[*index].contains(word))
+            };
             let mut found: Vec<_> = (0..all.len()).filter(has_words).collect();
             if found.is_empty() {
                 found = fuzzy(&lower, &titles);
             }
-            only(wanted, found.into_iter().map(|index| all[index].clone()).collect())
+            only(
+                wanted,
+                found.into_iter().map(|index| all[index].clone()).collect(),
+            )
         }
         other => other,
     }
@@ -60,11 +70,15 @@ pub fn loosely(db: &Db, wanted: &str) -> Result<Session> {
 
 /// A `SESSION[:N]`. A name may itself end in a colon and digits. Number 0, a hit in the title, is the session.
 pub fn reference(db: &Db, wanted: &str) -> Result<(Session, Option<u32>)> {
-    let split = wanted.trim().rsplit_once(':').and_then(|(session, number)| Some((session, number.parse().ok()?)));
+    let split = wanted
+        .trim()
+        .rsplit_once(':')
+        .and_then(|(session, number)| Some((session, number.parse().ok()?)));
     match split {
-        Some((session, number)) if db.sessions_named(wanted)?.is_empty() => {
-            Ok((loosely(db, session)?, Some(number).filter(|number| *number > 0)))
-        }
+        Some((session, number)) if db.sessions_named(wanted)?.is_empty() => Ok((
+            loosely(db, session)?,
+            Some(number).filter(|number| *number > 0),
+        )),
         _ => Ok((loosely(db, wanted)?, None)),
     }
 }
@@ -74,9 +88,19 @@ pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
     let found = loosely(&store.read()?, wanted);
     match found {
         Err(Error::NotFound(_)) if !looks_like_id(wanted.trim()) => {
-            let options = SearchOptions { mode: SearchMode::Exact, ..SearchOptions::default() };
+            let options = SearchOptions {
+                mode: SearchMode::Exact,
+                ..SearchOptions::default()
+            };
             let found = super::search(store, wanted, &options, &Redactor::verbatim())?;
-            only(wanted, found.results.into_iter().map(|result| result.session).collect())
+            only(
+                wanted,
+                found
+                    .results
+                    .into_iter()
+                    .map(|result| result.session)
+                    .collect(),
+            )
         }
         other => other,
     }
@@ -89,23 +113,42 @@ pub fn project(environment: &Environment, given: &Path) -> Filter {
     if !is_name && folder.is_dir() {
         return Project::of(&folder, environment.user_home().as_deref()).filter();
     }
-    Filter { project: Some(if is_name { given.components().collect() } else { folder }), ..Filter::default() }
+    Filter {
+        project: Some(if is_name {
+            given.components().collect()
+        } else {
+            folder
+        }),
+        ..Filter::default()
+    }
 }
 
 fn looks_like_id(text: &str) -> bool {
     text.is_empty()
-        || (text.contains(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
+        || (text.contains(|c: char| c.is_ascii_digit())
+            && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
 }
 
 /// The positions of the titles that hold each word's letters in order and close together, best first.
 pub fn fuzzy(wanted: &str, titles: &[String]) -> Vec<usize> {
     /// A letter scores 12 and a gap costs about half of that, so this allows a few gaps.
     const LEAST_PER_LETTER: usize = 10;
-    let words: Vec<_> = wanted.split_whitespace().take(8).map(|word| &word[..word.floor_char_boundary(60)]).collect();
-    let patterns: Vec<_> = words.iter().map(|word| frizbee::Pattern::new(word, Default::default())).collect();
+    let words: Vec<_> = wanted
+        .split_whitespace()
+        .take(8)
+        .map(|word| &word[..word.floor_char_boundary(60)])
+        .collect();
+    let patterns: Vec<_> = words
+        .iter()
+        .map(|word| frizbee::Pattern::new(word, Default::default()))
+        .collect();
     let least = LEAST_PER_LETTER * words.iter().map(|word| word.chars().count()).sum::<usize>();
     let found = frizbee::Matcher::from_patterns(&patterns, &Default::default()).match_list(titles);
-    found.iter().filter(|found| usize::from(found.score) >= least).map(|found| found.index as usize).collect()
+    found
+        .iter()
+        .filter(|found| usize::from(found.score) >= least)
+        .map(|found| found.index as usize)
+        .collect()
 }
 
 fn only(wanted: &str, mut found: Vec<Session>) -> Result<Session> {
@@ -115,18 +158,36 @@ fn only(wanted: &str, mut found: Vec<Session>) -> Result<Session> {
     found.sort_by_key(|session| std::cmp::Reverse(session.last_active()));
     let line = |session: &Session| {
         let title = Redactor::masking().session(session).caption();
-        format!("{}  {}  {}  {}", session.id(), session.last_active().on_screen(), session.agent(), one_line(&title))
+        format!(
+            "{}  {}  {}  {}",
+            session.id(),
+            session.last_active().on_screen(),
+            session.agent(),
+            one_line(&title)
+        )
     };
     let mut candidates: Vec<_> = found.iter().take(MOST_CANDIDATES).map(line).collect();
-    candidates.extend((found.len() > MOST_CANDIDATES).then(|| format!("and {} more", found.len() - MOST_CANDIDATES)));
-    Err(Error::Ambiguous { wanted: wanted.into(), candidates })
+    candidates.extend(
+        (found.len() > MOST_CANDIDATES)
+            .then(|| format!("and {} more", found.len() - MOST_CANDIDATES)),
+    );
+    Err(Error::Ambiguous {
+        wanted: wanted.into(),
+        candidates,
+    })
 }
 
 /// The most recently active session that has a conversation, or was recorded here and may yet get one.
-pub fn latest(db: &Db, filter: &Filter, is_wanted: impl Fn(&Session) -> bool) -> Result<Option<Session>> {
+pub fn latest(
+    db: &Db,
+    filter: &Filter,
+    is_wanted: impl Fn(&Session) -> bool,
+) -> Result<Option<Session>> {
     for limit in [Some(32), None] {
         let mut sessions = db.sessions(filter, Depth::TopLevel, limit)?.into_iter();
-        if let Some(found) = sessions.find(|s| (s.messages > 0 || s.agent() == Agent::Sessions) && is_wanted(s)) {
+        if let Some(found) =
+            sessions.find(|s| (s.messages > 0 || s.agent() == Agent::Sessions) && is_wanted(s))
+        {
             return Ok(Some(found));
         }
     }
@@ -139,13 +200,18 @@ pub fn current(db: &Db, environment: &Environment) -> Result<Option<Session>> {
         return exactly(db, &wanted).map(Some);
     }
     for (variable, agent) in CALLERS {
-        let caller = environment.text(variable).map(|id| db.find_session(SessionId::derive(agent, &id))).transpose()?;
+        let caller = environment
+            .text(variable)
+            .map(|id| db.find_session(SessionId::derive(agent, &id)))
+            .transpose()?;
         // An MCP server outlives `/clear`, and is then left with the id of a session that has ended.
         if let Some(session) = caller.flatten().filter(|session| !session.is_ended()) {
             return Ok(Some(session));
         }
     }
-    latest(db, &here(environment), |session| !session.is_ended() && !session.is_foreign())
+    latest(db, &here(environment), |session| {
+        !session.is_ended() && !session.is_foreign()
+    })
 }
 
 /// Selects the project that the process runs in.

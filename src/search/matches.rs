@@ -52,7 +52,9 @@ struct Postings(std::iter::Peekable<std::vec::IntoIter<TextId>>);
 impl Postings {
     fn of(db: &Db, expression: &Option<String>) -> Result<Self> {
         let mut ids = Vec::new();
-        expression.as_ref().map_or(Ok(()), |expression| db.each_match(expression, |id| ids.push(id)))?;
+        expression.as_ref().map_or(Ok(()), |expression| {
+            db.each_match(expression, |id| ids.push(id))
+        })?;
         Ok(Self(ids.into_iter().peekable()))
     }
 
@@ -79,14 +81,31 @@ pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Res
         ranking.extend((!ranking.contains(&clause)).then_some(clause));
     }
     if ranking.is_empty() {
-        return if query.clauses.is_empty() { Ok(Matches::default()) } else { of_fillers(db, query, scope) };
+        return if query.clauses.is_empty() {
+            Ok(Matches::default())
+        } else {
+            of_fillers(db, query, scope)
+        };
     }
     let mask = |test: fn(&Clause) -> bool| {
-        ranking.iter().enumerate().map(|(bit, clause)| u64::from(test(clause)) << bit).sum()
+        ranking
+            .iter()
+            .enumerate()
+            .map(|(bit, clause)| u64::from(test(clause)) << bit)
+            .sum()
     };
     let (all, texts) = (mask(|_| true), db.index_size()?.0 as f32);
     let mut matches = Matches {
-        weights: ranking.iter().map(|clause| if clause.is_corrected { CORRECTED_WEIGHT } else { 1.0 }).collect(),
+        weights: ranking
+            .iter()
+            .map(|clause| {
+                if clause.is_corrected {
+                    CORRECTED_WEIGHT
+                } else {
+                    1.0
+                }
+            })
+            .collect(),
         required: mask(|clause| clause.terms.iter().all(|term| term.is_quoted)),
         corrected: mask(|clause| clause.is_corrected),
         is_sentence: query.clauses.len() >= SENTENCE,
@@ -95,20 +114,39 @@ pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Res
     // The longest lookups go first, so that the others run beside them.
     let has_fillers = query.clauses.iter().any(Clause::is_filler);
     let mut expressions = vec![has_fillers.then(|| query.all()), query.phrase()];
-    expressions.extend(ranking.iter().flat_map(|clause| [Some(clause.expression()), repeated(clause)]));
+    expressions.extend(
+        ranking
+            .iter()
+            .flat_map(|clause| [Some(clause.expression()), repeated(clause)]),
+    );
     let threads = query.clauses.len().min(MOST_THREADS);
-    let mut looked_up = store.read_each(db, &expressions, threads, Postings::of)?.into_iter();
-    let mut next = || looked_up.next().unwrap_or(Postings(Vec::new().into_iter().peekable()));
+    let mut looked_up = store
+        .read_each(db, &expressions, threads, Postings::of)?
+        .into_iter();
+    let mut next = || {
+        looked_up
+            .next()
+            .unwrap_or(Postings(Vec::new().into_iter().peekable()))
+    };
     let (mut whole, mut phrase, mut lists) = (next(), next(), Vec::new());
     for weight in &matches.weights {
         let (postings, repeats) = (next(), next());
-        lists.push((weight * rarity(texts, postings.0.len() as f32), postings, repeats));
+        lists.push((
+            weight * rarity(texts, postings.0.len() as f32),
+            postings,
+            repeats,
+        ));
     }
     let mut facts = FactReader::new(db);
     let norms: [f32; 256] = std::array::from_fn(|length| {
-        SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * TextFacts::words(length as u8) / USUAL_WORDS)
+        SATURATION
+            * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * TextFacts::words(length as u8) / USUAL_WORDS)
     });
-    while let Some(text) = lists.iter_mut().filter_map(|(_, postings, _)| postings.0.peek().copied()).min() {
+    while let Some(text) = lists
+        .iter_mut()
+        .filter_map(|(_, postings, _)| postings.0.peek().copied())
+        .min()
+    {
         let facts = facts.get(text)?;
         let norm = norms[usize::from(facts.map_or(0, |facts| facts.length))];
         let (mut score, mut words, mut repeated) = (0.0, 0, 0);
@@ -131,7 +169,10 @@ pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Res
         }));
     }
     for found in matches.texts.iter_mut().filter(|found| found.is_exact) {
-        (found.is_exact, found.is_phrase) = (!has_fillers || whole.has(found.text), phrase.has(found.text));
+        (found.is_exact, found.is_phrase) = (
+            !has_fillers || whole.has(found.text),
+            phrase.has(found.text),
+        );
         found.score *= match (found.is_phrase, found.is_exact) {
             (true, _) => PHRASE_BONUS,
             (_, true) => EXACT_BONUS,
@@ -144,7 +185,11 @@ pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Res
 fn of_fillers(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
     // `to be or not to be` is best answered as a phrase.
     for expression in query.phrase().into_iter().chain([query.all()]) {
-        let (mut facts, mut ids, mut sessions) = (FactReader::new(db), Vec::new(), foldhash::HashSet::default());
+        let (mut facts, mut ids, mut sessions) = (
+            FactReader::new(db),
+            Vec::new(),
+            foldhash::HashSet::default(),
+        );
         db.latest_matches(&expression, |text| {
             if let Some(facts) = facts.get(text)? {
                 let before = sessions.len();
@@ -155,7 +200,9 @@ fn of_fillers(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
                 })?;
                 ids.extend(
                     (is_admitted
-                        && (ids.len() < MOST_FILLER_MATCHES || sessions.len() > before || scope.is_one_session()))
+                        && (ids.len() < MOST_FILLER_MATCHES
+                            || sessions.len() > before
+                            || scope.is_one_session()))
                     .then_some(text),
                 );
             }
@@ -172,8 +219,20 @@ fn of_fillers(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
 pub fn of_texts(db: &Db, ids: &[TextId]) -> Result<Matches> {
     let (mut facts, mut texts) = (FactReader::new(db), Vec::new());
     for &text in ids {
-        let found = |facts| Match { text, facts, score: 1.0, words: 1, repeated: 0, is_exact: true, is_phrase: false };
+        let found = |facts| Match {
+            text,
+            facts,
+            score: 1.0,
+            words: 1,
+            repeated: 0,
+            is_exact: true,
+            is_phrase: false,
+        };
         texts.extend(facts.get(text)?.map(found));
     }
-    Ok(Matches { texts, weights: vec![0.0], ..Matches::default() })
+    Ok(Matches {
+        texts,
+        weights: vec![0.0],
+        ..Matches::default()
+    })
 }

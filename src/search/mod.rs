@@ -63,7 +63,16 @@ pub struct SearchOptions {
 impl Default for SearchOptions {
     fn default() -> Self {
         let (filter, session, kinds, mode, tool, without, by_recency) = Default::default();
-        Self { filter, session, limit: 20, kinds, mode, tool, without, by_recency }
+        Self {
+            filter,
+            session,
+            limit: 20,
+            kinds,
+            mode,
+            tool,
+            without,
+            by_recency,
+        }
     }
 }
 
@@ -137,14 +146,27 @@ impl Hit {
 impl Found {
     /// How the query was loosened, for whoever asked.
     pub fn remarks(&self) -> Vec<String> {
-        let corrected = |(typed, searched): &_| format!("\"{typed}\" is in no session; searched for \"{searched}\".");
+        let corrected = |(typed, searched): &_| {
+            format!("\"{typed}\" is in no session; searched for \"{searched}\".")
+        };
         let mut remarks: Vec<_> = self.corrections.iter().map(corrected).collect();
-        remarks.extend(self.missing.iter().map(|word| format!("\"{word}\" is in no session.")));
-        match self.results.iter().position(|result| result.fit == MatchKind::Relaxed) {
-            Some(0) => remarks.push("The query was relaxed: these have some of the words, or have them apart.".into()),
-            Some(_) => {
-                remarks.push("The query was relaxed: later results have some of the words, or have them apart.".into())
-            }
+        remarks.extend(
+            self.missing
+                .iter()
+                .map(|word| format!("\"{word}\" is in no session.")),
+        );
+        match self
+            .results
+            .iter()
+            .position(|result| result.fit == MatchKind::Relaxed)
+        {
+            Some(0) => remarks.push(
+                "The query was relaxed: these have some of the words, or have them apart.".into(),
+            ),
+            Some(_) => remarks.push(
+                "The query was relaxed: later results have some of the words, or have them apart."
+                    .into(),
+            ),
             None => {}
         }
         remarks
@@ -154,20 +176,34 @@ impl Found {
 /// The query as it was typed, for looking through text that is not in the index.
 pub(crate) fn pattern(text: &str, mode: SearchMode) -> Result<Pattern> {
     if text.trim().is_empty() {
-        return Err(Error::refused("there is nothing to search for", "give a word or a few"));
+        return Err(Error::refused(
+            "there is nothing to search for",
+            "give a word or a few",
+        ));
     }
     let query = Query::parse(text);
     match mode {
         SearchMode::Regex => scan::regex(text).map(Pattern::Regex),
-        SearchMode::Smart | SearchMode::Exact if !query.clauses.is_empty() => Ok(Pattern::Words(query)),
+        SearchMode::Smart | SearchMode::Exact if !query.clauses.is_empty() => {
+            Ok(Pattern::Words(query))
+        }
         // Punctuation alone, such as `=>`, is in no index.
         _ => scan::literal(text).map(Pattern::Regex),
     }
 }
 
 /// Snippets pass through `redactor` before they are cut.
-pub(crate) fn search(store: &Store, text: &str, options: &SearchOptions, redactor: &Redactor) -> Result<Found> {
-    let (mut pattern, db, mut found) = (pattern(text, options.mode)?, store.read()?, Found::default());
+pub(crate) fn search(
+    store: &Store,
+    text: &str,
+    options: &SearchOptions,
+    redactor: &Redactor,
+) -> Result<Found> {
+    let (mut pattern, db, mut found) = (
+        pattern(text, options.mode)?,
+        store.read()?,
+        Found::default(),
+    );
     let mut scope = Scope::new(&db, options)?;
     let matches = match &mut pattern {
         Pattern::Regex(regex) => matches::of_texts(&db, &scan::scan(store, &db, regex)?)?,
@@ -191,24 +227,41 @@ pub(crate) fn search(store: &Store, text: &str, options: &SearchOptions, redacto
         if options.session.is_some() {
             hits.sort_by_key(|hit| (hit.subagent, hit.message));
         }
-        found.results.push(SearchResult { session: db.session_at(session.top)?, fit, hits });
+        found.results.push(SearchResult {
+            session: db.session_at(session.top)?,
+            fit,
+            hits,
+        });
     }
     Ok(found)
 }
 
-fn hits(db: &Db, scope: &Scope, session: &Ranked, pattern: &Pattern, redactor: &Redactor) -> Result<Vec<Hit>> {
+fn hits(
+    db: &Db,
+    scope: &Scope,
+    session: &Ranked,
+    pattern: &Pattern,
+    redactor: &Redactor,
+) -> Result<Vec<Hit>> {
     let mut hits = Vec::new();
     for place in &session.best {
-        let (snippet, highlights) = pattern.snippet(&redactor.filter(&db.searchable_text(place.text)?));
-        let subagent =
-            (place.session != session.top).then(|| db.session_at(place.session)).transpose()?.map(|s| s.id());
+        let (snippet, highlights) =
+            pattern.snippet(&redactor.filter(&db.searchable_text(place.text)?));
+        let subagent = (place.session != session.top)
+            .then(|| db.session_at(place.session))
+            .transpose()?
+            .map(|s| s.id());
         let mut holders = db.holders_in(place.text, place.session)?;
         holders.retain(|holder| scope.admits(holder));
         // A title that repeats a prompt says nothing more, and opens no message.
         if holders.iter().any(|holder| holder.kind != Kind::Title) {
             holders.retain(|holder| holder.kind != Kind::Title);
         }
-        for holder in holders.into_iter().take(if scope.is_one_session() { usize::MAX } else { 1 }) {
+        for holder in holders.into_iter().take(if scope.is_one_session() {
+            usize::MAX
+        } else {
+            1
+        }) {
             let (snippet, highlights) = (snippet.clone(), highlights.clone());
             hits.push(Hit {
                 message: holder.number,

@@ -34,34 +34,68 @@ pub struct Query {
 
 impl Term {
     pub fn of(parts: Vec<String>) -> Self {
-        Self { parts, is_prefix: false, is_quoted: false }
+        Self {
+            parts,
+            is_prefix: false,
+            is_quoted: false,
+        }
     }
 
     fn parse(text: &str, is_quoted: bool) -> Option<Self> {
         let mut parts = Vec::new();
         words(text, |word| {
-            parts.extend((word.role == Role::Part && parts.len() < MOST_PARTS).then(|| word.folded.to_owned()))
+            parts.extend(
+                (word.role == Role::Part && parts.len() < MOST_PARTS)
+                    .then(|| word.folded.to_owned()),
+            )
         });
         let is_prefix = !is_quoted
-            && text.strip_suffix('*').is_some_and(|rest| rest.ends_with(char::is_alphanumeric))
+            && text
+                .strip_suffix('*')
+                .is_some_and(|rest| rest.ends_with(char::is_alphanumeric))
             && !text.starts_with('*');
-        (!parts.is_empty()).then_some(Self { parts, is_prefix, is_quoted })
+        (!parts.is_empty()).then_some(Self {
+            parts,
+            is_prefix,
+            is_quoted,
+        })
     }
 
     /// The sequences of index terms that match. In the first, the last term of a prefix is not stemmed.
     pub fn spellings(&self) -> Vec<Vec<String>> {
-        let Some((last, before)) = self.parts.split_last() else { return Vec::new() };
-        let ending = |last: String| before.iter().map(|part| stem(part).into_owned()).chain([last]).collect();
-        let mut spellings = vec![ending(if self.is_prefix { last.clone() } else { stem(last).into() })];
+        let Some((last, before)) = self.parts.split_last() else {
+            return Vec::new();
+        };
+        let ending = |last: String| {
+            before
+                .iter()
+                .map(|part| stem(part).into_owned())
+                .chain([last])
+                .collect()
+        };
+        let mut spellings = vec![ending(if self.is_prefix {
+            last.clone()
+        } else {
+            stem(last).into()
+        })];
         if self.is_prefix {
             // The index has `configur` for "configuration", which `configurat*` would miss.
-            const ENDINGS: &str = " e d s n g y ed es ng on ly er al ing ion ies ive ity ent tion ment ation";
-            let stems: std::collections::BTreeSet<_> =
-                ENDINGS.split(' ').map(|end| stem(&format!("{last}{end}")).into_owned()).collect();
+            const ENDINGS: &str =
+                " e d s n g y ed es ng on ly er al ing ion ies ive ity ent tion ment ation";
+            let stems: std::collections::BTreeSet<_> = ENDINGS
+                .split(' ')
+                .map(|end| stem(&format!("{last}{end}")).into_owned())
+                .collect();
             spellings.extend(
-                stems.into_iter().filter(|stem| stem.len() > 3 && !stem.starts_with(last.as_str())).map(ending),
+                stems
+                    .into_iter()
+                    .filter(|stem| stem.len() > 3 && !stem.starts_with(last.as_str()))
+                    .map(ending),
             );
-        } else if !before.is_empty() && !self.is_quoted && !self.parts.concat().contains(is_unspaced) {
+        } else if !before.is_empty()
+            && !self.is_quoted
+            && !self.parts.concat().contains(is_unspaced)
+        {
             // `maxRetries` also finds `MAXRETRIES`.
             spellings.push(vec![stem(&self.parts.concat()).into()]);
         }
@@ -69,8 +103,18 @@ impl Term {
     }
 
     fn expression(&self) -> String {
-        let star = |index: usize| if self.is_prefix && index == 0 { "*" } else { "" };
-        let phrases = self.spellings().into_iter().enumerate().map(|(index, terms)| quote(&terms) + star(index));
+        let star = |index: usize| {
+            if self.is_prefix && index == 0 {
+                "*"
+            } else {
+                ""
+            }
+        };
+        let phrases = self
+            .spellings()
+            .into_iter()
+            .enumerate()
+            .map(|(index, terms)| quote(&terms) + star(index));
         phrases.collect::<Vec<_>>().join(" OR ")
     }
 }
@@ -81,60 +125,98 @@ pub fn quote(terms: &[String]) -> String {
 
 impl Clause {
     pub fn of(term: Term) -> Self {
-        Self { terms: vec![term], is_corrected: false }
+        Self {
+            terms: vec![term],
+            is_corrected: false,
+        }
     }
 
     pub fn expression(&self) -> String {
-        format!("({})", self.terms.iter().map(Term::expression).collect::<Vec<_>>().join(" OR "))
+        format!(
+            "({})",
+            self.terms
+                .iter()
+                .map(Term::expression)
+                .collect::<Vec<_>>()
+                .join(" OR ")
+        )
     }
 
     /// The term, where it is alone and neither quoted nor a prefix.
     pub fn plain(&self) -> Option<&Term> {
-        self.terms.first().filter(|term| self.terms.len() == 1 && !term.is_prefix && !term.is_quoted)
+        self.terms
+            .first()
+            .filter(|term| self.terms.len() == 1 && !term.is_prefix && !term.is_quoted)
     }
 
     /// Says nothing about a text's subject: `the`, or `it's`.
     pub fn is_filler(&self) -> bool {
-        self.plain().is_some_and(|term| term.parts.iter().all(|part| is_stop_word(part)))
+        self.plain()
+            .is_some_and(|term| term.parts.iter().all(|part| is_stop_word(part)))
     }
 }
 
 impl Query {
     pub fn parse(text: &str) -> Self {
-        let (text, mut clauses, mut joins) = (clean(text).replace(['“', '”'], "\""), Vec::<Clause>::new(), false);
+        let (text, mut clauses, mut joins) = (
+            clean(text).replace(['“', '”'], "\""),
+            Vec::<Clause>::new(),
+            false,
+        );
         let quotes = text.matches('"').count();
         let pieces = text.split('"').enumerate().flat_map(|(index, piece)| {
             let is_quoted = index % 2 == 1 && index < quotes;
-            let pieces: Vec<_> = if is_quoted { vec![piece] } else { piece.split_whitespace().collect() };
+            let pieces: Vec<_> = if is_quoted {
+                vec![piece]
+            } else {
+                piece.split_whitespace().collect()
+            };
             pieces.into_iter().map(move |piece| (piece, is_quoted))
         });
         let mut terms = pieces
-            .filter_map(|(piece, is_quoted)| Some((piece == "OR" && !is_quoted, Term::parse(piece, is_quoted)?)))
+            .filter_map(|(piece, is_quoted)| {
+                Some((piece == "OR" && !is_quoted, Term::parse(piece, is_quoted)?))
+            })
             .peekable();
         while let Some((is_or, term)) = terms.next() {
             match clauses.last_mut() {
-                Some(last) if std::mem::take(&mut joins) => {
-                    last.terms.extend((last.terms.len() < MOST_ALTERNATIVES).then_some(term))
-                }
+                Some(last) if std::mem::take(&mut joins) => last
+                    .terms
+                    .extend((last.terms.len() < MOST_ALTERNATIVES).then_some(term)),
                 Some(_) if is_or && terms.peek().is_some() => joins = true,
                 _ => clauses.push(Clause::of(term)),
             }
         }
         let is_loosened = clauses.len() > MOST_CLAUSES;
         clauses.truncate(MOST_CLAUSES);
-        Self { clauses, is_loosened }
+        Self {
+            clauses,
+            is_loosened,
+        }
     }
 
     /// Every clause in one message.
     pub fn all(&self) -> String {
-        self.clauses.iter().map(Clause::expression).collect::<Vec<_>>().join(" AND ")
+        self.clauses
+            .iter()
+            .map(Clause::expression)
+            .collect::<Vec<_>>()
+            .join(" AND ")
     }
 
     /// All words in the order that they were typed, where that is more than each clause asks already.
     pub fn phrase(&self) -> Option<String> {
-        let is_simple = self.clauses.iter().all(|clause| matches!(&clause.terms[..], [term] if !term.is_prefix));
-        let parts = self.clauses.iter().flat_map(|clause| &clause.terms).flat_map(|term| &term.parts);
-        (is_simple && self.clauses.len() > 1).then(|| quote(&parts.map(|part| stem(part).into()).collect::<Vec<_>>()))
+        let is_simple = self
+            .clauses
+            .iter()
+            .all(|clause| matches!(&clause.terms[..], [term] if !term.is_prefix));
+        let parts = self
+            .clauses
+            .iter()
+            .flat_map(|clause| &clause.terms)
+            .flat_map(|term| &term.parts);
+        (is_simple && self.clauses.len() > 1)
+            .then(|| quote(&parts.map(|part| stem(part).into()).collect::<Vec<_>>()))
     }
 }
 

@@ -61,19 +61,53 @@ pub struct Ranked {
 impl Ranked {
     fn new(top: SessionRow, clauses: usize) -> Self {
         let (words, is_exact, best, has_phrase, score, last_active) = Default::default();
-        Self { top, words, is_exact, best, has_phrase, score, last_active, counts: vec![[0.0; 2]; clauses] }
+        Self {
+            top,
+            words,
+            is_exact,
+            best,
+            has_phrase,
+            score,
+            last_active,
+            counts: vec![[0.0; 2]; clauses],
+        }
     }
 
     fn add(&mut self, found: &Match, session: SessionRow, kind: Kind, most_hits: usize) {
         let (is_title, score) = (kind == Kind::Title, found.score * weight(kind));
-        let place = Place { text: found.text, session, is_exact: found.is_exact, is_title, score };
+        let place = Place {
+            text: found.text,
+            session,
+            is_exact: found.is_exact,
+            is_title,
+            score,
+        };
         (self.words, self.score) = (self.words | found.words, self.score.max(place.score));
-        (self.is_exact, self.has_phrase) = (self.is_exact || found.is_exact, self.has_phrase || found.is_phrase);
-        for (bit, counts) in self.counts.iter_mut().enumerate().filter(|(bit, _)| found.words >> bit & 1 == 1) {
-            counts[usize::from(!kind.is_dialogue())] += if found.repeated >> bit & 1 == 1 { REPEATS } else { 1.0 };
+        (self.is_exact, self.has_phrase) = (
+            self.is_exact || found.is_exact,
+            self.has_phrase || found.is_phrase,
+        );
+        for (bit, counts) in self
+            .counts
+            .iter_mut()
+            .enumerate()
+            .filter(|(bit, _)| found.words >> bit & 1 == 1)
+        {
+            counts[usize::from(!kind.is_dialogue())] += if found.repeated >> bit & 1 == 1 {
+                REPEATS
+            } else {
+                1.0
+            };
         }
-        let at = self.best.partition_point(|held| held.worth() >= place.worth());
-        if at < most_hits && !self.best.iter().any(|held| (held.text, held.session) == (place.text, place.session)) {
+        let at = self
+            .best
+            .partition_point(|held| held.worth() >= place.worth());
+        if at < most_hits
+            && !self
+                .best
+                .iter()
+                .any(|held| (held.text, held.session) == (place.text, place.session))
+        {
             self.best.insert(at, place);
             self.best.truncate(most_hits);
         }
@@ -83,17 +117,28 @@ impl Ranked {
 /// The sessions that are results, best first.
 pub fn rank(scope: &mut Scope, matches: &Matches, options: &SearchOptions) -> Result<Vec<Ranked>> {
     // A text that many sessions share costs a lookup. Those that score too low to reach the page are spared it.
-    let mut shared: Vec<f32> = matches.texts.iter().filter(|found| found.facts.shared).map(merit).collect();
+    let mut shared: Vec<f32> = matches
+        .texts
+        .iter()
+        .filter(|found| found.facts.shared)
+        .map(merit)
+        .collect();
     let budget = options.limit.saturating_mul(SHARED_PER_RESULT);
     let mut sessions = Vec::new();
     if shared.len() > budget && !scope.is_narrowed() {
-        let floor = *shared.select_nth_unstable_by(budget, |a, b| b.total_cmp(a)).1;
+        let floor = *shared
+            .select_nth_unstable_by(budget, |a, b| b.total_cmp(a))
+            .1;
         sessions = results(scope, matches, options, floor)?;
     }
     if !scope.is_filled_by(sessions.len()) {
         sessions = results(scope, matches, options, f32::MIN)?;
     }
-    let newest = sessions.iter().map(|session| session.last_active).max().unwrap_or_default();
+    let newest = sessions
+        .iter()
+        .map(|session| session.last_active)
+        .max()
+        .unwrap_or_default();
     for session in &mut sessions {
         let days = newest.since(session.last_active).as_secs_f32() / 86_400.0;
         session.score *= 1.0 + RECENCY_BONUS * (-days / RECENCY_DAYS).exp();
@@ -108,7 +153,11 @@ pub fn rank(scope: &mut Scope, matches: &Matches, options: &SearchOptions) -> Re
     let tier = |session: &Ranked| !is_loose && session.is_exact;
     sessions.sort_by(|a, b| {
         let by_time = b.last_active.cmp(&a.last_active).then(a.top.cmp(&b.top));
-        tier(b).cmp(&tier(a)).then(if options.by_recency { by_time } else { b.score.total_cmp(&a.score).then(by_time) })
+        tier(b).cmp(&tier(a)).then(if options.by_recency {
+            by_time
+        } else {
+            b.score.total_cmp(&a.score).then(by_time)
+        })
     });
     Ok(sessions)
 }
@@ -122,16 +171,34 @@ fn is_loose(matches: &Matches, sessions: &[Ranked]) -> bool {
     matches.is_sentence && !sessions.iter().any(|session| session.has_phrase)
 }
 
-fn results(scope: &mut Scope, matches: &Matches, options: &SearchOptions, floor: f32) -> Result<Vec<Ranked>> {
-    let most_hits = if scope.is_one_session() { usize::MAX } else { HITS_PER_SESSION };
+fn results(
+    scope: &mut Scope,
+    matches: &Matches,
+    options: &SearchOptions,
+    floor: f32,
+) -> Result<Vec<Ranked>> {
+    let most_hits = if scope.is_one_session() {
+        usize::MAX
+    } else {
+        HITS_PER_SESSION
+    };
     let mut sessions: HashMap<SessionRow, Ranked> = HashMap::default();
-    for found in matches.texts.iter().filter(|found| found.is_exact || options.mode != SearchMode::Exact) {
-        scope.each_place(found.text, found.facts, merit(found) > floor, |session, top, kind| {
-            sessions
-                .entry(top)
-                .or_insert_with(|| Ranked::new(top, matches.weights.len()))
-                .add(found, session, kind, most_hits);
-        })?;
+    for found in matches
+        .texts
+        .iter()
+        .filter(|found| found.is_exact || options.mode != SearchMode::Exact)
+    {
+        scope.each_place(
+            found.text,
+            found.facts,
+            merit(found) > floor,
+            |session, top, kind| {
+                sessions
+                    .entry(top)
+                    .or_insert_with(|| Ranked::new(top, matches.weights.len()))
+                    .add(found, session, kind, most_hits);
+            },
+        )?;
     }
     let mut sessions: Vec<_> = sessions.into_values().collect();
     score_as_wholes(scope, matches, &mut sessions)?;
@@ -155,13 +222,24 @@ fn score_as_wholes(scope: &mut Scope, matches: &Matches, sessions: &mut [Ranked]
         session.last_active = node.map(|node| node.last_active).unwrap_or_default();
         lengths.push(node.map_or(0, |node| node.messages).max(1) as f32);
     }
-    let (all, usual) = (scope.db.index_size()?.1 as f32, lengths.iter().sum::<f32>() / lengths.len() as f32);
+    let (all, usual) = (
+        scope.db.index_size()?.1 as f32,
+        lengths.iter().sum::<f32>() / lengths.len() as f32,
+    );
     for (bit, weight) in matches.weights.iter().enumerate() {
-        let rarity =
-            weight * rarity(all, sessions.iter().filter(|session| session.words >> bit & 1 == 1).count() as f32);
+        let rarity = weight
+            * rarity(
+                all,
+                sessions
+                    .iter()
+                    .filter(|session| session.words >> bit & 1 == 1)
+                    .count() as f32,
+            );
         for (session, length) in sessions.iter_mut().zip(&lengths) {
-            let norm = SATURATION * (1.0 - SESSION_LENGTH_WEIGHT + SESSION_LENGTH_WEIGHT * length / usual);
-            let [dialogue, payload] = session.counts[bit].map(|count| count * (SATURATION + 1.0) / (count + norm));
+            let norm =
+                SATURATION * (1.0 - SESSION_LENGTH_WEIGHT + SESSION_LENGTH_WEIGHT * length / usual);
+            let [dialogue, payload] =
+                session.counts[bit].map(|count| count * (SATURATION + 1.0) / (count + norm));
             session.score += rarity * dialogue.max(PAYLOAD_WEIGHT * payload);
         }
     }

@@ -32,22 +32,49 @@ impl<'a> Scope<'a> {
         let family = |id| {
             Ok::<_, crate::Error>((
                 db.row_of(id)?,
-                db.family(id)?.iter().map(|member| db.row_of(member.id())).collect::<Result<_>>()?,
+                db.family(id)?
+                    .iter()
+                    .map(|member| db.row_of(member.id()))
+                    .collect::<Result<_>>()?,
             ))
         };
         let (nodes, has_all_nodes, unwanted_sessions, unwanted_texts) = Default::default();
-        let (allowed, family) = (rows.map(HashSet::from_iter), options.session.map(family).transpose()?);
-        let mut scope = Self { db, options, nodes, has_all_nodes, allowed, family, unwanted_sessions, unwanted_texts };
-        for query in options.without.iter().map(|word| Query::parse(word)).filter(|query| !query.clauses.is_empty()) {
+        let (allowed, family) = (
+            rows.map(HashSet::from_iter),
+            options.session.map(family).transpose()?,
+        );
+        let mut scope = Self {
+            db,
+            options,
+            nodes,
+            has_all_nodes,
+            allowed,
+            family,
+            unwanted_sessions,
+            unwanted_texts,
+        };
+        for query in options
+            .without
+            .iter()
+            .map(|word| Query::parse(word))
+            .filter(|query| !query.clauses.is_empty())
+        {
             db.each_match(&query.all(), |text| _ = scope.unwanted_texts.insert(text))?;
         }
         if !scope.is_one_session() {
-            let (mut facts, mut texts) = (FactReader::new(db), Vec::from_iter(scope.unwanted_texts.drain()));
+            let (mut facts, mut texts) = (
+                FactReader::new(db),
+                Vec::from_iter(scope.unwanted_texts.drain()),
+            );
             texts.sort();
             for text in texts {
                 let holders = match facts.get(text)? {
                     Some(facts) if !facts.shared => vec![facts.session],
-                    _ => db.holders(text)?.iter().map(|holder| holder.session).collect(),
+                    _ => db
+                        .holders(text)?
+                        .iter()
+                        .map(|holder| holder.session)
+                        .collect(),
                 };
                 for session in holders {
                     let top = scope.node(session)?.map(|node| node.top);
@@ -64,8 +91,17 @@ impl<'a> Scope<'a> {
 
     /// True when a text that one holder is ruled out of may still count for another.
     pub fn is_narrowed(&self) -> bool {
-        let SearchOptions { kinds, tool, without, .. } = self.options;
-        self.allowed.is_some() || self.is_one_session() || !kinds.is_empty() || tool.is_some() || !without.is_empty()
+        let SearchOptions {
+            kinds,
+            tool,
+            without,
+            ..
+        } = self.options;
+        self.allowed.is_some()
+            || self.is_one_session()
+            || !kinds.is_empty()
+            || tool.is_some()
+            || !without.is_empty()
     }
 
     /// True when this many sessions are more than the search will return.
@@ -79,7 +115,10 @@ impl<'a> Scope<'a> {
         }
         if !self.has_all_nodes {
             self.has_all_nodes = self.nodes.len() >= MOST_LOOKUPS;
-            self.db.each_node((!self.has_all_nodes).then_some(row), |row, node| _ = self.nodes.insert(row, node))?;
+            self.db
+                .each_node((!self.has_all_nodes).then_some(row), |row, node| {
+                    _ = self.nodes.insert(row, node)
+                })?;
         }
         Ok(self.nodes.get(&row).copied())
     }
@@ -88,8 +127,15 @@ impl<'a> Scope<'a> {
         if let Some((top, members)) = &self.family {
             return Ok(members.contains(&row).then_some(*top));
         }
-        let top = self.node(row)?.map(|node| node.top).filter(|top| !self.unwanted_sessions.contains(top));
-        Ok(top.filter(|top| self.allowed.as_ref().is_none_or(|allowed| allowed.contains(top))))
+        let top = self
+            .node(row)?
+            .map(|node| node.top)
+            .filter(|top| !self.unwanted_sessions.contains(top));
+        Ok(top.filter(|top| {
+            self.allowed
+                .as_ref()
+                .is_none_or(|allowed| allowed.contains(top))
+        }))
     }
 
     fn admits_kind(&self, kind: Kind) -> bool {
@@ -97,7 +143,12 @@ impl<'a> Scope<'a> {
     }
 
     pub fn admits(&self, holder: &Holder) -> bool {
-        let is_tool = |wanted: &String| holder.tool.as_ref().is_some_and(|tool| tool.eq_ignore_ascii_case(wanted));
+        let is_tool = |wanted: &String| {
+            holder
+                .tool
+                .as_ref()
+                .is_some_and(|tool| tool.eq_ignore_ascii_case(wanted))
+        };
         self.admits_kind(holder.kind) && self.options.tool.as_ref().is_none_or(is_tool)
     }
 
@@ -114,7 +165,12 @@ impl<'a> Scope<'a> {
             return Ok(());
         }
         if !(facts.shared && thorough) {
-            let Some(top) = self.top_of(facts.session)?.filter(|_| self.admits_kind(facts.kind)) else { return Ok(()) };
+            let Some(top) = self
+                .top_of(facts.session)?
+                .filter(|_| self.admits_kind(facts.kind))
+            else {
+                return Ok(());
+            };
             if self.options.tool.is_none() {
                 visit(facts.session, top, facts.kind);
                 return Ok(());
@@ -122,7 +178,10 @@ impl<'a> Scope<'a> {
         }
         let mut places = Vec::new();
         for holder in self.db.holders(text)? {
-            if let Some(top) = self.top_of(holder.session)?.filter(|_| self.admits(&holder)) {
+            if let Some(top) = self
+                .top_of(holder.session)?
+                .filter(|_| self.admits(&holder))
+            {
                 places.push((holder.inherited, holder.session, top, holder.kind));
             }
         }
@@ -130,7 +189,10 @@ impl<'a> Scope<'a> {
         places.sort_by_key(|place| (place.0, place.1));
         places.dedup_by_key(|place| (place.1, place.3));
         let kept = places.iter().filter(|place| !place.0).count().max(1);
-        places.into_iter().take(kept).for_each(|(_, session, top, kind)| visit(session, top, kind));
+        places
+            .into_iter()
+            .take(kept)
+            .for_each(|(_, session, top, kind)| visit(session, top, kind));
         Ok(())
     }
 }

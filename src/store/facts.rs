@@ -40,7 +40,12 @@ impl TextFacts {
 
     pub(super) fn new(session: SessionRow, kind: Kind, document_bytes: usize) -> Self {
         let length = ((document_bytes.max(1) as f32).log2() * Self::STEPS_PER_DOUBLING) as u8;
-        Self { session, kind, shared: false, length }
+        Self {
+            session,
+            kind,
+            shared: false,
+            length,
+        }
     }
 
     /// Roughly how many words a text of this `length` has.
@@ -51,14 +56,31 @@ impl TextFacts {
 
     fn pack(self) -> [u8; WIDTH] {
         let [a, b, c, d] = self.session.0.to_le_bytes();
-        let kind = KINDS.iter().position(|kind| *kind == self.kind).unwrap_or_default() as u8;
-        [a, b, c, d, kind | if self.shared { SHARED } else { 0 }, self.length]
+        let kind = KINDS
+            .iter()
+            .position(|kind| *kind == self.kind)
+            .unwrap_or_default() as u8;
+        [
+            a,
+            b,
+            c,
+            d,
+            kind | if self.shared { SHARED } else { 0 },
+            self.length,
+        ]
     }
 
     fn unpack(page: &[u8], id: TextId) -> Option<Self> {
         let &[a, b, c, d, kind, length] = page.get(offset(id)..)?.first_chunk()?;
-        let session = Some(u32::from_le_bytes([a, b, c, d])).filter(|row| *row != 0).map(SessionRow)?;
-        Some(Self { session, kind: *KINDS.get(usize::from(kind & !SHARED))?, shared: kind & SHARED != 0, length })
+        let session = Some(u32::from_le_bytes([a, b, c, d]))
+            .filter(|row| *row != 0)
+            .map(SessionRow)?;
+        Some(Self {
+            session,
+            kind: *KINDS.get(usize::from(kind & !SHARED))?,
+            shared: kind & SHARED != 0,
+            length,
+        })
     }
 }
 
@@ -67,7 +89,9 @@ fn offset(id: TextId) -> usize {
 }
 
 fn load(db: &Db, page: u32) -> Result<Vec<u8>> {
-    let mut facts: Vec<u8> = db.value("SELECT facts FROM text_facts WHERE page = ?", [page])?.unwrap_or_default();
+    let mut facts: Vec<u8> = db
+        .value("SELECT facts FROM text_facts WHERE page = ?", [page])?
+        .unwrap_or_default();
     facts.resize(PER_PAGE as usize * WIDTH, 0);
     Ok(facts)
 }
@@ -81,7 +105,11 @@ pub struct FactReader<'a> {
 
 impl<'a> FactReader<'a> {
     pub fn new(db: &'a Db) -> Self {
-        Self { db, page: None, facts: Vec::new() }
+        Self {
+            db,
+            page: None,
+            facts: Vec::new(),
+        }
     }
 
     pub fn get(&mut self, id: TextId) -> Result<Option<TextFacts>> {
@@ -118,7 +146,13 @@ impl FactPages {
         Ok(())
     }
 
-    pub fn add_holder(&mut self, db: &Db, id: TextId, session: SessionRow, kind: Kind) -> Result<()> {
+    pub fn add_holder(
+        &mut self,
+        db: &Db,
+        id: TextId,
+        session: SessionRow,
+        kind: Kind,
+    ) -> Result<()> {
         let share = |facts: TextFacts| TextFacts {
             shared: facts.shared || (facts.session, facts.kind) != (session, kind),
             ..facts
@@ -131,7 +165,8 @@ impl FactPages {
             if facts.iter().all(|byte| *byte == 0) {
                 db.execute("DELETE FROM text_facts WHERE page = ?", [page])?;
             } else {
-                let sql = "INSERT INTO text_facts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2";
+                let sql =
+                    "INSERT INTO text_facts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2";
                 db.execute(sql, (page, facts))?;
             }
         }

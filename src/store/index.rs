@@ -35,12 +35,20 @@ pub struct Node {
 impl Db {
     /// Visits the texts that match an FTS5 expression, by ascending id.
     pub fn each_match(&self, expression: &str, mut visit: impl FnMut(TextId)) -> Result<()> {
-        self.each("SELECT rowid FROM terms(?)", [expression], |row| Ok(row.get(0).map(&mut visit)?))
+        self.each("SELECT rowid FROM terms(?)", [expression], |row| {
+            Ok(row.get(0).map(&mut visit)?)
+        })
     }
 
     /// Visits matches from the newest text back, while `visit` returns true.
-    pub fn latest_matches(&self, expression: &str, mut visit: impl FnMut(TextId) -> Result<bool>) -> Result<()> {
-        let mut statement = self.0.prepare_cached("SELECT rowid FROM terms(?) ORDER BY rowid DESC")?;
+    pub fn latest_matches(
+        &self,
+        expression: &str,
+        mut visit: impl FnMut(TextId) -> Result<bool>,
+    ) -> Result<()> {
+        let mut statement = self
+            .0
+            .prepare_cached("SELECT rowid FROM terms(?) ORDER BY rowid DESC")?;
         let mut rows = statement.query([expression])?;
         while let Some(row) = rows.next()?
             && visit(row.get(0)?)?
@@ -50,7 +58,12 @@ impl Db {
 
     /// How many texts match, counting no further than `most`.
     pub fn count_matches(&self, expression: &str, most: u32) -> Result<u32> {
-        Ok(self.value("SELECT count(*) FROM (SELECT 1 FROM terms(?) LIMIT ?)", (expression, most))?.unwrap_or(0))
+        Ok(self
+            .value(
+                "SELECT count(*) FROM (SELECT 1 FROM terms(?) LIMIT ?)",
+                (expression, most),
+            )?
+            .unwrap_or(0))
     }
 
     pub fn holders(&self, text: TextId) -> Result<Vec<Holder>> {
@@ -63,15 +76,28 @@ impl Db {
 
     fn holders_where(&self, also: &str, params: impl rusqlite::Params) -> Result<Vec<Holder>> {
         let columns = "session, number, kind, time, tool, inherited";
-        let sql = format!("SELECT {columns} FROM messages INDEXED BY messages_by_text WHERE text = ? {also}");
+        let sql = format!(
+            "SELECT {columns} FROM messages INDEXED BY messages_by_text WHERE text = ? {also}"
+        );
         self.all(&sql, params, |row| {
             let (session, number, kind, time, tool, inherited) = row.try_into()?;
-            Ok(Holder { session, number, kind, time, tool, inherited })
+            Ok(Holder {
+                session,
+                number,
+                kind,
+                time,
+                tool,
+                inherited,
+            })
         })
     }
 
     /// Visits every session, or the one given.
-    pub fn each_node(&self, only: Option<SessionRow>, mut visit: impl FnMut(SessionRow, Node)) -> Result<()> {
+    pub fn each_node(
+        &self,
+        only: Option<SessionRow>,
+        mut visit: impl FnMut(SessionRow, Node),
+    ) -> Result<()> {
         let sql = format!(
             "SELECT s.row, iif(s.owner IS NULL, s.row, coalesce((SELECT row FROM sessions WHERE id = s.owner), s.row)),
                     s.messages, coalesce(s.last_active, 0) FROM sessions s {}",
@@ -79,22 +105,35 @@ impl Db {
         );
         self.each(&sql, rusqlite::params_from_iter(only), |row| {
             let (session, top, messages, last_active) = row.try_into()?;
-            visit(session, Node { top, messages, last_active });
+            visit(
+                session,
+                Node {
+                    top,
+                    messages,
+                    last_active,
+                },
+            );
             Ok(())
         })
     }
 
     /// Roughly how many texts are indexed, and how many sessions hold them. Both are cheap to get.
     pub fn index_size(&self) -> Result<(u32, u32)> {
-        let sql = "SELECT coalesce((SELECT max(id) FROM texts) - (SELECT min(id) FROM texts) + 1, 0),
+        let sql =
+            "SELECT coalesce((SELECT max(id) FROM texts) - (SELECT min(id) FROM texts) + 1, 0),
                           (SELECT count(*) FROM sessions)";
-        Ok(self.first(sql, [], |row| Ok(row.try_into()?))?.unwrap_or_default())
+        Ok(self
+            .first(sql, [], |row| Ok(row.try_into()?))?
+            .unwrap_or_default())
     }
 }
 
 impl Writer {
     pub(super) fn index(&mut self, id: TextId, document: &str, facts: TextFacts) -> Result<()> {
-        self.execute("INSERT INTO terms (rowid, document) VALUES (?, ?)", (id, document))?;
+        self.execute(
+            "INSERT INTO terms (rowid, document) VALUES (?, ?)",
+            (id, document),
+        )?;
         self.facts.update(&self.db, id, |_| Some(facts))
     }
 
@@ -104,7 +143,12 @@ impl Writer {
         let holders: Vec<(SessionRow, Kind)> = self.all(sql, [id], |row| Ok(row.try_into()?))?;
         self.facts.update(&self.db, id, |facts| {
             let &(session, kind) = holders.first()?;
-            Some(TextFacts { session, kind, shared: holders.len() > 1, ..facts? })
+            Some(TextFacts {
+                session,
+                kind,
+                shared: holders.len() > 1,
+                ..facts?
+            })
         })?;
         Ok(holders.len())
     }
@@ -115,10 +159,20 @@ impl Writer {
         self.db.0.execute_batch(EMPTY_INDEX)?;
         let mut last = TextId(0);
         let sql = "SELECT id, class, body FROM texts WHERE id > ? ORDER BY id LIMIT 1";
-        let read = |row: &rusqlite::Row| Ok((row.get(0)?, Class::from_column(row.get(1)?)?, decode(row.get_ref(2)?)?));
+        let read = |row: &rusqlite::Row| {
+            Ok((
+                row.get(0)?,
+                Class::from_column(row.get(1)?)?,
+                decode(row.get_ref(2)?)?,
+            ))
+        };
         while let Some((id, class, text)) = self.first(sql, [last], read)? {
             let document = self.encoder.document(class, &text);
-            self.index(id, &document, TextFacts::new(SessionRow(u32::MAX), Kind::Context, document.len()))?;
+            self.index(
+                id,
+                &document,
+                TextFacts::new(SessionRow(u32::MAX), Kind::Context, document.len()),
+            )?;
             self.release(id)?;
             last = id;
         }

@@ -27,14 +27,17 @@ impl Writer {
         title: &str,
         is_foreign: bool,
     ) -> Result<()> {
-        let sql = "INSERT INTO title_hints VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET title = ?4";
-        self.execute(sql, (folder, key, is_foreign, title)).map(drop)
+        let sql =
+            "INSERT INTO title_hints VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET title = ?4";
+        self.execute(sql, (folder, key, is_foreign, title))
+            .map(drop)
     }
 
     /// Links the sessions that are new since the last call. The result does not depend on their order of arrival.
     pub fn link_new_sessions(&mut self) -> Result<()> {
         self.flush()?;
-        let waiting = "SELECT 1 FROM sessions WHERE NOT linked UNION ALL SELECT 1 FROM title_hints LIMIT 1";
+        let waiting =
+            "SELECT 1 FROM sessions WHERE NOT linked UNION ALL SELECT 1 FROM title_hints LIMIT 1";
         if self.value::<bool>(waiting, [])?.is_none() {
             return Ok(());
         }
@@ -67,13 +70,19 @@ impl Writer {
                 // Sessions that name each other as parents stay top-level, where they can be seen.
                 return Ok(());
             }
-            match self.find_session(id)?.filter(|above| above.header.started.is_some()) {
+            match self
+                .find_session(id)?
+                .filter(|above| above.header.started.is_some())
+            {
                 Some(above) => top = above,
                 None => break,
             }
         }
         if top.id() != session.id() {
-            self.execute("UPDATE sessions SET owner = ? WHERE id = ?", (top.id(), session.id()))?;
+            self.execute(
+                "UPDATE sessions SET owner = ? WHERE id = ?",
+                (top.id(), session.id()),
+            )?;
             self.touch(top.id(), session.last_active())?;
         }
         Ok(())
@@ -89,8 +98,10 @@ impl Writer {
             ON m.text = starts.text AND m.key = starts.key AND m.time = starts.time
             CROSS JOIN sessions s ON s.row = m.session
             WHERE s.row <> ?1 AND s.agent = ?3 AND s.relation IS NOT 'subagent'";
-        let mut sharers: Vec<SessionId> =
-            self.values(sql, (self.row_of(session.id())?, or_summaries, session.agent()))?;
+        let mut sharers: Vec<SessionId> = self.values(
+            sql,
+            (self.row_of(session.id())?, or_summaries, session.agent()),
+        )?;
         sharers.retain(|id| id.is_foreign() == session.is_foreign());
         Ok(sharers)
     }
@@ -99,7 +110,14 @@ impl Writer {
         let sql = "SELECT number, key, time, text, kind, inherited FROM messages WHERE session = ? AND number > 0";
         let mut marks = self.all(sql, [row], |row| {
             let (number, key, time, text, kind, inherited) = row.try_into()?;
-            Ok(Mark { number, key, time, text, kind, inherited })
+            Ok(Mark {
+                number,
+                key,
+                time,
+                text,
+                kind,
+                inherited,
+            })
         })?;
         marks.retain(|mark| mark.kind.is_counted());
         Ok(marks)
@@ -120,22 +138,44 @@ impl Writer {
         // which was made first: its ids count down.
         let seniority = |marks: &[Mark], of: &Session| {
             let birth = (of.agent() == Agent::Opencode).then(|| Reverse(of.native_id().to_owned()));
-            (birth, marks.iter().map(|mark| mark.time).collect::<Vec<_>>(), of.id())
+            (
+                birth,
+                marks.iter().map(|mark| mark.time).collect::<Vec<_>>(),
+                of.id(),
+            )
         };
         let mut best = None;
         for id in candidates {
             let (other, theirs) = (self.session(id)?, self.marks(self.row_of(id)?)?);
             let rank = seniority(&theirs, &other);
-            let is_its_fork = other.header.parent.is_some_and(|link| link.id == session.id());
-            if session.header.parent.is_some() || (rank < seniority(&own, session) && !is_its_fork) {
-                best = best.max(Some((copied_run(&own, &theirs, session.agent()), Reverse(rank))));
+            let is_its_fork = other
+                .header
+                .parent
+                .is_some_and(|link| link.id == session.id());
+            if session.header.parent.is_some() || (rank < seniority(&own, session) && !is_its_fork)
+            {
+                best = best.max(Some((
+                    copied_run(&own, &theirs, session.agent()),
+                    Reverse(rank),
+                )));
             }
         }
-        let Some((copied, Reverse((.., parent)))) = best else { return Ok(()) };
-        self.edit(session.id(), |header| header.parent = Some(Link { id: parent, relation: Relation::Fork }))?;
+        let Some((copied, Reverse((.., parent)))) = best else {
+            return Ok(());
+        };
+        self.edit(session.id(), |header| {
+            header.parent = Some(Link {
+                id: parent,
+                relation: Relation::Fork,
+            })
+        })?;
         // A reader that marked what was inherited knew better than we can guess.
-        if let Some(last) = own[..copied].last().filter(|_| !own.iter().any(|mark| mark.inherited)) {
-            let sql = "UPDATE messages SET inherited = 1 WHERE session = ? AND number BETWEEN 1 AND ?";
+        if let Some(last) = own[..copied]
+            .last()
+            .filter(|_| !own.iter().any(|mark| mark.inherited))
+        {
+            let sql =
+                "UPDATE messages SET inherited = 1 WHERE session = ? AND number BETWEEN 1 AND ?";
             self.execute(sql, (row, last.number))?;
             self.mark_for_recount(row)?;
         }
@@ -153,7 +193,10 @@ impl Writer {
         let hints: Vec<(SessionId, String, u32)> = self.all(sql, [], |row| Ok(row.try_into()?))?;
         for (id, title, number) in hints {
             // Stamped in 1970 by the message's number: a later message's title wins, and any title of its own does.
-            let hint = crate::model::Latest { at: Timestamp::from_millis(number.into()), value: Some(title) };
+            let hint = crate::model::Latest {
+                at: Timestamp::from_millis(number.into()),
+                value: Some(title),
+            };
             self.edit(id, |header| header.title = hint.max(header.title.clone()))?;
         }
         self.execute("DELETE FROM title_hints", []).map(drop)
@@ -164,11 +207,23 @@ impl Writer {
 fn copied_run(fork: &[Mark], parent: &[Mark], agent: Agent) -> usize {
     let exact: HashSet<_> = parent.iter().map(|mark| (mark.key, mark.time)).collect();
     let mut texts: HashMap<TextId, u32> = HashMap::default();
-    parent.iter().for_each(|mark| *texts.entry(mark.text).or_default() += 1);
-    let keeps_keys = agent.forks_keep_keys() && fork.iter().any(|mark| exact.contains(&(mark.key, mark.time)));
+    parent
+        .iter()
+        .for_each(|mark| *texts.entry(mark.text).or_default() += 1);
+    let keeps_keys = agent.forks_keep_keys()
+        && fork
+            .iter()
+            .any(|mark| exact.contains(&(mark.key, mark.time)));
     let is_copy = |mark: &&Mark| {
-        let mut take_text = || texts.get_mut(&mark.text).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-        exact.contains(&(mark.key, mark.time)) || ((!keeps_keys || mark.kind == Kind::Summary) && take_text())
+        let mut take_text = || {
+            texts
+                .get_mut(&mark.text)
+                .filter(|left| **left > 0)
+                .map(|left| *left -= 1)
+                .is_some()
+        };
+        exact.contains(&(mark.key, mark.time))
+            || ((!keeps_keys || mark.kind == Kind::Summary) && take_text())
     };
     fork.iter().take_while(is_copy).count()
 }

@@ -14,9 +14,16 @@ impl Store {
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         let staged = files::stage(path)?;
         let name = std::path::absolute(staged.path()).at(path)?;
-        self.connection()?.execute("VACUUM INTO ?", [name.to_string_lossy()])?;
-        if let Some(fault) = Self::open_read_only(staged.path())?.connection()?.structure_faults()?.pop() {
-            return Err(Error::Damaged(format!("its copy fails the check ({fault})")));
+        self.connection()?
+            .execute("VACUUM INTO ?", [name.to_string_lossy()])?;
+        if let Some(fault) = Self::open_read_only(staged.path())?
+            .connection()?
+            .structure_faults()?
+            .pop()
+        {
+            return Err(Error::Damaged(format!(
+                "its copy fails the check ({fault})"
+            )));
         }
         files::publish(staged, path)
     }
@@ -83,29 +90,46 @@ impl Db {
 
     /// Rows that refer to rows that are gone. Only a backup has what is missing.
     pub fn broken_references(&self) -> Result<u64> {
-        Ok(self.value("SELECT count(*) FROM pragma_foreign_key_check", [])?.unwrap_or(0))
+        Ok(self
+            .value("SELECT count(*) FROM pragma_foreign_key_check", [])?
+            .unwrap_or(0))
     }
 
     /// Where what is derived disagrees with what it is derived from.
     pub fn derived_faults(&self) -> Result<Vec<String>> {
         let count = |sql: &str| Ok::<_, Error>(self.value::<u64>(sql, [])?.unwrap_or(0));
-        let unindexed = count("SELECT count(*) FROM texts WHERE id NOT IN (SELECT id FROM terms_docsize)")?;
-        let stale = count("SELECT count(*) FROM terms_docsize WHERE id NOT IN (SELECT id FROM texts)")?;
-        let miscounted = count(&format!("SELECT count(*) FROM sessions WHERE ({TOTALS}) <> ({RECOUNT})"))?;
+        let unindexed =
+            count("SELECT count(*) FROM texts WHERE id NOT IN (SELECT id FROM terms_docsize)")?;
+        let stale =
+            count("SELECT count(*) FROM terms_docsize WHERE id NOT IN (SELECT id FROM texts)")?;
+        let miscounted = count(&format!(
+            "SELECT count(*) FROM sessions WHERE ({TOTALS}) <> ({RECOUNT})"
+        ))?;
         let (mut facts, mut misplaced) = (FactReader::new(self), 0);
-        self.each("SELECT text, session FROM messages INDEXED BY messages_by_text ORDER BY text", [], |row| {
-            let session: SessionRow = row.get(1)?;
-            misplaced +=
-                u64::from(!facts.get(row.get(0)?)?.is_some_and(|facts| facts.shared || facts.session == session));
-            Ok(())
-        })?;
+        self.each(
+            "SELECT text, session FROM messages INDEXED BY messages_by_text ORDER BY text",
+            [],
+            |row| {
+                let session: SessionRow = row.get(1)?;
+                misplaced += u64::from(
+                    !facts
+                        .get(row.get(0)?)?
+                        .is_some_and(|facts| facts.shared || facts.session == session),
+                );
+                Ok(())
+            },
+        )?;
         let faults = [
             (unindexed, "texts are missing from the index"),
             (stale, "index entries have no text"),
             (misplaced, "messages are not where the index says"),
             (miscounted, "sessions have wrong totals"),
         ];
-        Ok(faults.iter().filter(|(count, _)| *count > 0).map(|(count, fault)| format!("{count} {fault}")).collect())
+        Ok(faults
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, fault)| format!("{count} {fault}"))
+            .collect())
     }
 
     /// How many texts cannot be read or do not match their hash.

@@ -32,22 +32,40 @@ pub(super) struct Merge {
 impl Writer {
     pub(super) fn open_merge(&mut self, header: &Header, origin: Origin) -> Result<Merge> {
         let (id, row) = (header.id, self.ensure_session(header)?);
-        Ok(Merge { id, row, origin, is_first: true, latest: Timestamp::default(), last_added: None, moves: Vec::new() })
+        Ok(Merge {
+            id,
+            row,
+            origin,
+            is_first: true,
+            latest: Timestamp::default(),
+            last_added: None,
+            moves: Vec::new(),
+        })
     }
 
-    pub(super) fn merge_message(&mut self, merge: &mut Merge, mut incoming: Prepared) -> Result<()> {
+    pub(super) fn merge_message(
+        &mut self,
+        merge: &mut Merge,
+        mut incoming: Prepared,
+    ) -> Result<()> {
         let message = &mut incoming.message;
         let is_first = message.kind.is_in_tree() && std::mem::take(&mut merge.is_first);
         merge.latest = merge.latest.max(message.time);
         if let Some(held) = self.held(merge.row, message.key)? {
-            if let Some(parent) = message.parent.filter(|parent| Some(*parent) != held.message.parent) {
+            if let Some(parent) = message
+                .parent
+                .filter(|parent| Some(*parent) != held.message.parent)
+            {
                 merge.moves.push((message.key, held.message.parent, parent));
             }
             return self.complete(merge, held, incoming);
         }
         // A source that begins with something new has lost its beginning, and goes on from what we hold.
         if is_first && message.parent.is_none() && merge.origin == Origin::Source {
-            message.parent = self.head_of(merge)?.filter(|head| head.time <= message.time).map(|head| head.key);
+            message.parent = self
+                .head_of(merge)?
+                .filter(|head| head.time <= message.time)
+                .map(|head| head.key);
         }
         merge.last_added = Some(message.key);
         let number = self.count_message(merge.row, &incoming.message)?;
@@ -59,7 +77,8 @@ impl Writer {
     /// Adds what a copy knows about a held message. Text is replaced only by its completion.
     fn complete(&mut self, merge: &Merge, held: Held, mut incoming: Prepared) -> Result<()> {
         let (old, new) = (&held.message, &incoming.message);
-        let is_reparse = merge.origin == Origin::Reparse && self.reparsed.insert((merge.row, new.key));
+        let is_reparse =
+            merge.origin == Origin::Reparse && self.reparsed.insert((merge.row, new.key));
         let takes_text = held.hash != incoming.hash
             && (old.partial || !new.partial)
             && (is_reparse || (old.partial && !new.partial && !new.text.is_empty()) || {
@@ -67,7 +86,11 @@ impl Writer {
                 new.kind == old.kind && new.text.len() > text.len() && new.text.starts_with(&text)
             });
         let mut merged = Message {
-            usage: if is_reparse { new.usage } else { old.usage.highest(new.usage) },
+            usage: if is_reparse {
+                new.usage
+            } else {
+                old.usage.highest(new.usage)
+            },
             inherited: old.inherited || new.inherited,
             failed: old.failed || new.failed,
             partial: old.partial && (new.partial || (held.hash != incoming.hash && !takes_text)),
@@ -83,7 +106,11 @@ impl Writer {
             return Ok(());
         }
         merged.echo = if takes_text { new.echo } else { old.echo };
-        let text = if takes_text { self.intern(merge.row, &mut incoming)? } else { held.text };
+        let text = if takes_text {
+            self.intern(merge.row, &mut incoming)?
+        } else {
+            held.text
+        };
         self.update_message(merge.row, &merged, text)?;
         self.release(held.text)?;
         self.tally.changed.insert(merge.id);
@@ -92,14 +119,21 @@ impl Writer {
 
     fn head_of(&self, merge: &Merge) -> Result<Option<Message>> {
         let head = self.value("SELECT head FROM sessions WHERE row = ?", [merge.row])?;
-        Ok(head.map(|key| self.held(merge.row, key)).transpose()?.flatten().map(|held| held.message))
+        Ok(head
+            .map(|key| self.held(merge.row, key))
+            .transpose()?
+            .flatten()
+            .map(|held| held.message))
     }
 
     pub(super) fn close_merge(&mut self, merge: Merge, mut copy: Header) -> Result<()> {
         // A message moves only to make room for ones that belong between it and its parent.
         for &(key, old, new) in &merge.moves {
             if self.descends(merge.row, new, old, Some(key))? {
-                self.execute("UPDATE messages SET parent = ? WHERE session = ? AND key = ?", (new, merge.row, key))?;
+                self.execute(
+                    "UPDATE messages SET parent = ? WHERE session = ? AND key = ?",
+                    (new, merge.row, key),
+                )?;
                 self.mark_for_recount(merge.row)?;
             }
         }
@@ -151,14 +185,20 @@ fn merge_headers(held: &mut Header, copy: Header, is_current: bool) {
     fn keep_latest<T: Ord + Default>(held: &mut T, copy: T) {
         *held = std::mem::take(held).max(copy);
     }
-    copy.started.into_iter().chain(copy.last_active).for_each(|time| held.span(time));
+    copy.started
+        .into_iter()
+        .chain(copy.last_active)
+        .for_each(|time| held.span(time));
     keep_first(&mut held.parent, copy.parent);
     keep_first(&mut held.cwd, copy.cwd);
     held.folders.extend(copy.folders);
     keep_first(&mut held.project, copy.project);
     keep_first(&mut held.remote, copy.remote);
     keep_first(&mut held.root, copy.root);
-    for (held, copy) in [(&mut held.branch, copy.branch), (&mut held.model, copy.model)] {
+    for (held, copy) in [
+        (&mut held.branch, copy.branch),
+        (&mut held.model, copy.model),
+    ] {
         if copy.is_some() && (is_current || held.is_none()) {
             *held = copy;
         }

@@ -10,9 +10,12 @@ use super::sessions::{as_suffix, ends_with};
 use super::texts::verified;
 use super::{Db, Prepared, SessionRow, TextId, Writer};
 use crate::error::Result;
-use crate::model::{Compaction, Digest, FileChange, Kind, Message, MessageKey, SessionId, Transcript};
+use crate::model::{
+    Compaction, Digest, FileChange, Kind, Message, MessageKey, SessionId, Transcript,
+};
 
-const COLUMNS: &str = "m.number, m.key, m.parent, m.kind, m.time, m.tool, m.call_id, m.model, m.failed, m.inherited,
+const COLUMNS: &str =
+    "m.number, m.key, m.parent, m.kind, m.time, m.tool, m.call_id, m.model, m.failed, m.inherited,
     m.partial, m.echo, m.input, m.output, m.cache_read, m.cache_write";
 /// The position of the first column after [`COLUMNS`].
 const NEXT: usize = 16;
@@ -76,10 +79,16 @@ impl Db {
 
     /// Copies of messages from an outline, with their texts.
     pub fn fill(&self, id: SessionId, messages: &[&Message]) -> Result<Vec<Message>> {
-        let (row, sql) = (self.row_of(id)?, "SELECT text FROM messages WHERE session = ? AND number = ?");
+        let (row, sql) = (
+            self.row_of(id)?,
+            "SELECT text FROM messages WHERE session = ? AND number = ?",
+        );
         let filled = |message: &&Message| {
             let text = self.text(self.value(sql, (row, message.number))?.unwrap_or(TextId(0)))?;
-            Ok(Message { text, ..(*message).clone() })
+            Ok(Message {
+                text,
+                ..(*message).clone()
+            })
         };
         messages.iter().map(filled).collect()
     }
@@ -93,30 +102,49 @@ impl Db {
     ) -> Result<()> {
         let session = self.row_of(id)?;
         let mut changes: HashMap<MessageKey, Vec<FileChange>> = HashMap::default();
-        self.each("SELECT message, path, change FROM file_changes WHERE session = ?", [session], |row| {
-            changes.entry(row.get(0)?).or_default().push(FileChange { path: row.get(1)?, change: row.get(2)? });
-            Ok(())
-        })?;
+        self.each(
+            "SELECT message, path, change FROM file_changes WHERE session = ?",
+            [session],
+            |row| {
+                changes.entry(row.get(0)?).or_default().push(FileChange {
+                    path: row.get(1)?,
+                    change: row.get(2)?,
+                });
+                Ok(())
+            },
+        )?;
         let mut compactions: HashMap<MessageKey, Compaction> = HashMap::default();
         self.each(
             "SELECT summary, from_key, until_key, author FROM compactions WHERE session = ?",
             [session],
             |row| {
-                compactions
-                    .insert(row.get(0)?, Compaction { from: row.get(1)?, until: row.get(2)?, author: row.get(3)? });
+                compactions.insert(
+                    row.get(0)?,
+                    Compaction {
+                        from: row.get(1)?,
+                        until: row.get(2)?,
+                        author: row.get(3)?,
+                    },
+                );
                 Ok(())
             },
         )?;
         let (body, join) = match texts {
             Texts::Omitted => ("NULL", ""),
-            _ => ("t.class, t.body, t.hash", "LEFT JOIN texts t ON t.id = m.text"),
+            _ => (
+                "t.class, t.body, t.hash",
+                "LEFT JOIN texts t ON t.id = m.text",
+            ),
         };
-        let sql =
-            format!("SELECT {COLUMNS}, {body} FROM messages m {join} WHERE session = ? AND number > 0 ORDER BY number");
+        let sql = format!(
+            "SELECT {COLUMNS}, {body} FROM messages m {join} WHERE session = ? AND number > 0 ORDER BY number"
+        );
         self.each(&sql, [session], |row| {
             let mut message = read(row)?;
             match (texts != Texts::Omitted).then(|| verified(row, NEXT)) {
-                Some(Err(_)) if texts == Texts::Salvaged => (message.text, message.partial) = (LOST.into(), true),
+                Some(Err(_)) if texts == Texts::Salvaged => {
+                    (message.text, message.partial) = (LOST.into(), true)
+                }
                 Some(text) => message.text = text?,
                 None => {}
             }
@@ -135,7 +163,11 @@ impl Db {
             )
         });
         self.first(&SQL, (session, key), |row| {
-            Ok(Held { message: read(row)?, text: row.get(NEXT)?, hash: row.get(NEXT + 1)? })
+            Ok(Held {
+                message: read(row)?,
+                text: row.get(NEXT)?,
+                hash: row.get(NEXT + 1)?,
+            })
         })
     }
 
@@ -173,7 +205,9 @@ impl Db {
         let (mut seen, mut at) = (foldhash::HashSet::from_iter(avoiding), key);
         while seen.insert(at) {
             let sql = "SELECT parent FROM messages WHERE session = ? AND key = ?";
-            match self.first(sql, (session, at), |row| Ok(row.get::<_, Option<MessageKey>>(0)?))? {
+            match self.first(sql, (session, at), |row| {
+                Ok(row.get::<_, Option<MessageKey>>(0)?)
+            })? {
                 Some(parent) if parent == ancestor => return Ok(true),
                 Some(Some(parent)) => at = parent,
                 _ => break,
@@ -184,10 +218,16 @@ impl Db {
 }
 
 impl Writer {
-    pub(super) fn insert_message(&mut self, session: SessionRow, number: u32, prepared: &mut Prepared) -> Result<()> {
+    pub(super) fn insert_message(
+        &mut self,
+        session: SessionRow,
+        number: u32,
+        prepared: &mut Prepared,
+    ) -> Result<()> {
         let text = self.intern(session, prepared)?;
         let m = &prepared.message;
-        let sql = "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql =
+            "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let usage = m.usage.plus(Default::default());
         #[rustfmt::skip]
         self.execute(sql, params![
@@ -197,7 +237,12 @@ impl Writer {
         self.insert_details(session, m).map(drop)
     }
 
-    pub(super) fn update_message(&mut self, session: SessionRow, m: &Message, text: TextId) -> Result<()> {
+    pub(super) fn update_message(
+        &mut self,
+        session: SessionRow,
+        m: &Message,
+        text: TextId,
+    ) -> Result<()> {
         let sql = "UPDATE messages SET (kind, text, tool, model, failed, inherited, partial, echo, input, output,
                    cache_read, cache_write) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE session = ? AND number = ?";
         #[rustfmt::skip]
@@ -209,14 +254,22 @@ impl Writer {
     }
 
     /// Adds the message's file changes and compaction. Returns whether any was new.
-    pub(super) fn insert_details(&mut self, session: SessionRow, message: &Message) -> Result<bool> {
+    pub(super) fn insert_details(
+        &mut self,
+        session: SessionRow,
+        message: &Message,
+    ) -> Result<bool> {
         let mut added = 0;
         for FileChange { path, change } in &message.changes {
             let sql = "INSERT INTO file_changes VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
             added += self.execute(sql, (session, message.key, path, change))?;
         }
         if message.kind == Kind::Summary {
-            let Compaction { from, until, author } = message.compaction.clone().unwrap_or_default();
+            let Compaction {
+                from,
+                until,
+                author,
+            } = message.compaction.clone().unwrap_or_default();
             let sql = "INSERT INTO compactions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
             added += self.execute(sql, (session, message.key, from, until, author))?;
         }

@@ -64,14 +64,24 @@ impl Store {
             files::create_dir(files::folder_of(path))?;
             // `create_new` never opens a live database, whose locks a close would drop.
             match files::private().create_new(true).open(path) {
-                Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => return Err(error).at(path),
+                Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
+                    return Err(error).at(path);
+                }
                 _ => {}
             }
         }
         let opened = Self::connect(path, path.into(), OpenFlags::SQLITE_OPEN_READ_WRITE);
         match opened.and_then(|store| migrate::bring_up_to_date(&store).map(|()| store)) {
-            Err(error) if matches!(error.sqlite_code(), Some(ReadOnly | CannotOpen | SystemIoFailure | DiskFull)) => {
-                Self::open_read_only(path).ok().filter(|store| store.is_current().unwrap_or(false)).ok_or(error)
+            Err(error)
+                if matches!(
+                    error.sqlite_code(),
+                    Some(ReadOnly | CannotOpen | SystemIoFailure | DiskFull)
+                ) =>
+            {
+                Self::open_read_only(path)
+                    .ok()
+                    .filter(|store| store.is_current().unwrap_or(false))
+                    .ok_or(error)
             }
             other => other,
         }
@@ -87,7 +97,8 @@ impl Store {
     }
 
     fn connect(path: &Path, name: PathBuf, flags: OpenFlags) -> Result<Self> {
-        let manager = SqliteConnectionManager::file(name).with_flags(flags | OpenFlags::SQLITE_OPEN_NO_MUTEX);
+        let manager =
+            SqliteConnectionManager::file(name).with_flags(flags | OpenFlags::SQLITE_OPEN_NO_MUTEX);
         // The pool would retry a failure until its timeout, and then report no cause.
         let probe = r2d2::ManageConnection::connect(&manager)?;
         let read_only = probe.is_readonly(rusqlite::MAIN_DB)?;
@@ -99,7 +110,11 @@ impl Store {
             .test_on_check_out(false)
             .connection_timeout(Duration::from_secs(60))
             .build_unchecked(manager.with_init(configure));
-        Ok(Self { pool, path: path.into(), read_only })
+        Ok(Self {
+            pool,
+            path: path.into(),
+            read_only,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -117,7 +132,10 @@ impl Store {
 
     /// A connection on which each statement sees the latest commit.
     pub fn connection(&self) -> Result<Db> {
-        self.pool.get().map(Db).map_err(|cause| Error::Database(cause.into()))
+        self.pool
+            .get()
+            .map(Db)
+            .map_err(|cause| Error::Database(cause.into()))
     }
 
     /// A consistent view. Drop it soon: the WAL cannot be reset while it lives.
@@ -165,7 +183,10 @@ impl Store {
 fn configure(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.set_prepared_statement_cache_capacity(64);
     // Otherwise a statement whose plan could depend on a parameter is compiled again at every use.
-    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    connection.set_db_config(
+        rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
+        true,
+    )?;
     wait_patiently(connection)
 }
 
@@ -186,15 +207,36 @@ impl Db {
         Ok(self.0.prepare_cached(sql)?.execute(params)?)
     }
 
-    fn first<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<Option<T>> {
-        self.0.prepare_cached(sql)?.query(params)?.next()?.map(read).transpose()
+    fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.0
+            .prepare_cached(sql)?
+            .query(params)?
+            .next()?
+            .map(read)
+            .transpose()
     }
 
-    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        Ok(self.first(sql, params, |row| Ok(row.get::<_, Option<T>>(0)?))?.flatten())
+    fn value<T: rusqlite::types::FromSql>(
+        &self,
+        sql: &str,
+        params: impl Params,
+    ) -> Result<Option<T>> {
+        Ok(self
+            .first(sql, params, |row| Ok(row.get::<_, Option<T>>(0)?))?
+            .flatten())
     }
 
-    fn each(&self, sql: &str, params: impl Params, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+    fn each(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
         let mut statement = self.0.prepare_cached(sql)?;
         let mut rows = statement.query(params)?;
         while let Some(row) = rows.next()? {
@@ -203,13 +245,22 @@ impl Db {
         Ok(())
     }
 
-    fn all<T>(&self, sql: &str, params: impl Params, mut read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut read: impl FnMut(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut all = Vec::new();
         self.each(sql, params, |row| read(row).map(|item| all.push(item)))?;
         Ok(all)
     }
 
-    fn values<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+    fn values<T: rusqlite::types::FromSql>(
+        &self,
+        sql: &str,
+        params: impl Params,
+    ) -> Result<Vec<T>> {
         self.all(sql, params, |row| Ok(row.get(0)?))
     }
 }

@@ -57,28 +57,55 @@ impl Db {
         );
         self.all(&sql, params, |row| {
             let (id, path, generation, is_transcript, size, hash) = row.try_into()?;
-            Ok(Original { id, path, generation, is_transcript, size, hash })
+            Ok(Original {
+                id,
+                path,
+                generation,
+                is_transcript,
+                size,
+                hash,
+            })
         })
     }
 
     /// Reads an original in bounded memory.
     pub fn open_original(&self, original: &Original) -> impl Read + use<'_> {
-        OriginalReader { db: self, id: original.id, next: 0, size: original.size, chunk: io::Cursor::default() }
+        OriginalReader {
+            db: self,
+            id: original.id,
+            next: 0,
+            size: original.size,
+            chunk: io::Cursor::default(),
+        }
     }
 
     /// Visits the chunks that end after `from`: where each starts, and its zstd frame.
-    pub fn each_chunk(&self, id: OriginalId, from: u64, mut visit: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
+    pub fn each_chunk(
+        &self,
+        id: OriginalId,
+        from: u64,
+        mut visit: impl FnMut(u64, &[u8]) -> Result<()>,
+    ) -> Result<()> {
         let sql = "SELECT start, data FROM chunks JOIN blobs ON blobs.id = blob WHERE original = ?1 AND start >=
                    (SELECT max(start) FROM chunks WHERE original = ?1 AND start <= ?2) ORDER BY start";
-        self.each(sql, (id, from), |row| visit(row.get(0)?, row.get_ref(1)?.as_blob().unwrap_or_default()))
+        self.each(sql, (id, from), |row| {
+            visit(row.get(0)?, row.get_ref(1)?.as_blob().unwrap_or_default())
+        })
     }
 
     fn chunk_at(&self, id: OriginalId, start: u64) -> Result<Vec<u8>> {
         let sql = "SELECT data, hash FROM chunks JOIN blobs ON blobs.id = blob WHERE original = ? AND start = ?";
-        let read = |row: &rusqlite::Row| Ok((decompress(row.get_ref(0)?.as_blob().unwrap_or_default())?, row.get(1)?));
+        let read = |row: &rusqlite::Row| {
+            Ok((
+                decompress(row.get_ref(0)?.as_blob().unwrap_or_default())?,
+                row.get(1)?,
+            ))
+        };
         match self.first(sql, (id, start), read)? {
             Some((bytes, hash)) if !bytes.is_empty() && Digest::of(&bytes) == hash => Ok(bytes),
-            _ => Err(Error::Damaged("part of an original is missing or altered".into())),
+            _ => Err(Error::Damaged(
+                "part of an original is missing or altered".into(),
+            )),
         }
     }
 }
@@ -94,7 +121,11 @@ struct OriginalReader<'a> {
 impl Read for OriginalReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.position() == self.chunk.get_ref().len() as u64 && self.next < self.size {
-            self.chunk = io::Cursor::new(self.db.chunk_at(self.id, self.next).map_err(io::Error::other)?);
+            self.chunk = io::Cursor::new(
+                self.db
+                    .chunk_at(self.id, self.next)
+                    .map_err(io::Error::other)?,
+            );
             self.next += self.chunk.get_ref().len() as u64;
         }
         self.chunk.read(buffer)
@@ -116,7 +147,11 @@ impl Writer {
             let sql = "INSERT INTO originals VALUES (NULL, ?, ?, ?, ?, 0, ?)";
             self.execute(sql, (row, path, generation, is_transcript, Digest::of(&[])))?;
         }
-        let growing = Growing { id: extends.map_or_else(|| self.last_row().map(OriginalId), Ok)?, session, row };
+        let growing = Growing {
+            id: extends.map_or_else(|| self.last_row().map(OriginalId), Ok)?,
+            session,
+            row,
+        };
         self.note_growth(&growing)?;
         Ok(growing)
     }
@@ -125,19 +160,32 @@ impl Writer {
         let blob = match self.value("SELECT id FROM blobs WHERE hash = ?", [chunk.hash])? {
             Some(id) => id,
             None => {
-                self.execute("INSERT INTO blobs VALUES (NULL, ?, ?)", (chunk.hash, &chunk.compressed))?;
+                self.execute(
+                    "INSERT INTO blobs VALUES (NULL, ?, ?)",
+                    (chunk.hash, &chunk.compressed),
+                )?;
                 self.written += chunk.compressed.len();
                 self.last_row()?
             }
         };
-        self.execute("INSERT INTO chunks VALUES (?, ?, ?)", (growing.id, chunk.start, blob))?;
+        self.execute(
+            "INSERT INTO chunks VALUES (?, ?, ?)",
+            (growing.id, chunk.start, blob),
+        )?;
         let sql = "UPDATE originals SET size = ?, hash = ? WHERE id = ?";
-        self.execute(sql, (chunk.start + chunk.length, chunk.hash_so_far, growing.id))?;
+        self.execute(
+            sql,
+            (chunk.start + chunk.length, chunk.hash_so_far, growing.id),
+        )?;
         self.note_growth(growing)
     }
 
     fn note_growth(&mut self, growing: &Growing) -> Result<()> {
         self.tally.changed.insert(growing.session);
-        self.execute("UPDATE sessions SET revision = revision + 1 WHERE row = ?", [growing.row]).map(drop)
+        self.execute(
+            "UPDATE sessions SET revision = revision + 1 WHERE row = ?",
+            [growing.row],
+        )
+        .map(drop)
     }
 }

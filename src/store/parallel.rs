@@ -24,10 +24,16 @@ impl Store {
         };
         let helpers = self.helpers(most_threads.min(items.len()));
         let mut results = std::thread::scope(|scope| -> Result<_> {
-            let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(|| work(&self.connection()?))).collect();
+            let helpers: Vec<_> = (0..helpers)
+                .map(|_| scope.spawn(|| work(&self.connection()?)))
+                .collect();
             let mut results = work(db)?;
             for helper in helpers {
-                results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                results.extend(
+                    helper
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                );
             }
             Ok(results)
         })?;
@@ -41,7 +47,12 @@ impl Store {
             return 0;
         }
         let pool = self.pool.state();
-        let spare = (MOST_CONNECTIONS / 2).saturating_sub(pool.connections - pool.idle_connections) as usize;
-        (std::thread::available_parallelism().map_or(1, usize::from).min(most_threads) - 1).min(spare)
+        let spare = (MOST_CONNECTIONS / 2).saturating_sub(pool.connections - pool.idle_connections)
+            as usize;
+        (std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(most_threads)
+            - 1)
+        .min(spare)
     }
 }

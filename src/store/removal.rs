@@ -33,9 +33,18 @@ impl Db {
 
     fn tombstone(&self, id: SessionId) -> Result<Option<Tombstone>> {
         self.first("SELECT keys FROM tombstones WHERE id = ?", [id], |row| {
-            let keys =
-                |bytes: Vec<u8>| bytes.as_chunks().0.iter().map(|key| MessageKey(u64::from_le_bytes(*key))).collect();
-            Ok(row.get::<_, Option<Vec<u8>>>(0)?.map(keys).map_or(Tombstone::Deleted, Tombstone::Pruned))
+            let keys = |bytes: Vec<u8>| {
+                bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|key| MessageKey(u64::from_le_bytes(*key)))
+                    .collect()
+            };
+            Ok(row
+                .get::<_, Option<Vec<u8>>>(0)?
+                .map(keys)
+                .map_or(Tombstone::Deleted, Tombstone::Pruned))
         })
     }
 }
@@ -47,14 +56,20 @@ impl Writer {
         self.flush()?;
         for member in self.family(id)? {
             let row = self.row_of(member.id())?;
-            let keys: Vec<MessageKey> = self.values("SELECT key FROM messages WHERE session = ?", [row])?;
+            let keys: Vec<MessageKey> =
+                self.values("SELECT key FROM messages WHERE session = ?", [row])?;
             let keys: Vec<u8> = keys.iter().flat_map(|key| key.0.to_le_bytes()).collect();
             self.bury(member.id(), id, (removal == Removal::Prune).then_some(keys))?;
 
-            let texts: Vec<TextId> =
-                self.values("SELECT DISTINCT text FROM messages WHERE session = ? ORDER BY 1", [row])?;
+            let texts: Vec<TextId> = self.values(
+                "SELECT DISTINCT text FROM messages WHERE session = ? ORDER BY 1",
+                [row],
+            )?;
             let owned = "original IN (SELECT id FROM originals WHERE session = ?)";
-            let blobs: Vec<u32> = self.values(&format!("SELECT DISTINCT blob FROM chunks WHERE {owned}"), [row])?;
+            let blobs: Vec<u32> = self.values(
+                &format!("SELECT DISTINCT blob FROM chunks WHERE {owned}"),
+                [row],
+            )?;
             self.execute(&format!("DELETE FROM chunks WHERE {owned}"), [row])?;
             for table in ["originals", "file_changes", "compactions", "messages"] {
                 self.execute(&format!("DELETE FROM {table} WHERE session = ?"), [row])?;
@@ -75,13 +90,16 @@ impl Writer {
     pub fn bury_for_good(&mut self, id: SessionId) -> Result<()> {
         self.begin()?;
         self.bury(id, id, None)?;
-        self.execute("UPDATE tombstones SET keys = NULL WHERE family = ?", [id]).map(drop)
+        self.execute("UPDATE tombstones SET keys = NULL WHERE family = ?", [id])
+            .map(drop)
     }
 
     /// For an archive that takes another's place, so that what was removed there stays removed.
     pub fn copy_tombstones(&mut self, from: &Db) -> Result<()> {
         self.begin()?;
-        from.each("SELECT id, family, keys FROM tombstones", [], |row| self.bury(row.get(0)?, row.get(1)?, row.get(2)?))
+        from.each("SELECT id, family, keys FROM tombstones", [], |row| {
+            self.bury(row.get(0)?, row.get(1)?, row.get(2)?)
+        })
     }
 
     fn bury(&mut self, id: SessionId, family: SessionId, keys: Option<Vec<u8>>) -> Result<()> {
@@ -93,7 +111,10 @@ impl Writer {
     pub(super) fn lift(&mut self, id: SessionId) -> Result<()> {
         let family = "SELECT id FROM tombstones WHERE family = (SELECT family FROM tombstones WHERE id = ?1)";
         for member in self.values::<SessionId>(family, [id])? {
-            self.execute("DELETE FROM sources WHERE session IS NULL OR session = ?", [member])?;
+            self.execute(
+                "DELETE FROM sources WHERE session IS NULL OR session = ?",
+                [member],
+            )?;
             self.execute("DELETE FROM sync_state WHERE name = ?", [member])?;
             self.execute("DELETE FROM tombstones WHERE id = ?", [member])?;
             self.tally.lifted = true;

@@ -6,7 +6,9 @@ use rusqlite::{Row, params, params_from_iter};
 use super::columns::{from_json, to_json, tokens};
 use super::{Db, Prepared, Writer};
 use crate::error::{Error, Result};
-use crate::model::{Filter, Header, Kind, Latest, Link, Message, MessageKey, Session, SessionId, Timestamp};
+use crate::model::{
+    Filter, Header, Kind, Latest, Link, Message, MessageKey, Session, SessionId, Timestamp,
+};
 
 /// A session's row in this database. Unlike its id, it means nothing elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,7 +28,10 @@ const COLUMNS: &str = "id, agent, native_id, parent, relation, cwd, project, rem
 
 fn read(row: &Row) -> Result<Session> {
     fn latest<T: rusqlite::types::FromSql>(row: &Row, first: usize) -> rusqlite::Result<Latest<T>> {
-        Ok(Latest { value: row.get(first)?, at: row.get(first + 1)? })
+        Ok(Latest {
+            value: row.get(first)?,
+            at: row.get(first + 1)?,
+        })
     }
     let header = Header {
         id: row.get(0)?,
@@ -68,7 +73,13 @@ pub(super) fn ends_with(column: &str, parameter: &str) -> String {
 }
 
 pub(super) fn as_suffix(path: &std::path::Path) -> String {
-    format!("/{}", path.to_string_lossy().replace('\\', "/").trim_start_matches("./").trim_end_matches('/'))
+    format!(
+        "/{}",
+        path.to_string_lossy()
+            .replace('\\', "/")
+            .trim_start_matches("./")
+            .trim_end_matches('/')
+    )
 }
 
 /// The filter as a condition on `sessions s`, with its parameters.
@@ -84,23 +95,35 @@ pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
         format!("?{}", values.len())
     };
     if !filter.agents.is_empty() {
-        let agents: Vec<_> = filter.agents.iter().map(|agent| bind(agent.to_string().into())).collect();
+        let agents: Vec<_> = filter
+            .agents
+            .iter()
+            .map(|agent| bind(agent.to_string().into()))
+            .collect();
         clauses.push(format!("s.agent IN ({})", agents.join(", ")));
     }
     if let Some(project) = &filter.project {
         clauses.push(if project.has_root() {
-            let (path, remote) =
-                (bind(project.to_string_lossy().into_owned().into()), bind(filter.remote.clone().into()));
+            let (path, remote) = (
+                bind(project.to_string_lossy().into_owned().into()),
+                bind(filter.remote.clone().into()),
+            );
             format!("(s.project = {path} OR s.cwd = {path} OR s.remote = {remote})")
         } else {
-            format!("{} COLLATE NOCASE", ends_with("s.project", &bind(as_suffix(project).into())))
+            format!(
+                "{} COLLATE NOCASE",
+                ends_with("s.project", &bind(as_suffix(project).into()))
+            )
         });
     }
     if let Some(branch) = &filter.branch {
         clauses.push(format!("s.branch = {}", bind(branch.clone().into())));
     }
     if let Some(model) = &filter.model {
-        clauses.push(format!("instr(lower(s.model), lower({}))", bind(model.clone().into())));
+        clauses.push(format!(
+            "instr(lower(s.model), lower({}))",
+            bind(model.clone().into())
+        ));
     }
     if let Some(since) = filter.since {
         clauses.push(format!("s.last_active >= {}", bind(since.millis().into())));
@@ -110,21 +133,39 @@ pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
     }
     if let Some(file) = &filter.file {
         let changed = ends_with("c.path", &bind(as_suffix(file).into()));
-        let editors = format!("FROM file_changes c JOIN sessions e ON e.row = c.session WHERE {changed}");
-        clauses.push(format!("s.id IN (SELECT e.id {editors} UNION SELECT e.owner {editors})"));
+        let editors =
+            format!("FROM file_changes c JOIN sessions e ON e.row = c.session WHERE {changed}");
+        clauses.push(format!(
+            "s.id IN (SELECT e.id {editors} UNION SELECT e.owner {editors})"
+        ));
     }
     (clauses.join(" AND "), values)
 }
 
 impl Db {
-    pub(super) fn sessions_where(&self, tail: &str, params: impl rusqlite::Params) -> Result<Vec<Session>> {
-        self.all(&format!("SELECT {COLUMNS} FROM sessions s WHERE {tail}"), params, read)
+    pub(super) fn sessions_where(
+        &self,
+        tail: &str,
+        params: impl rusqlite::Params,
+    ) -> Result<Vec<Session>> {
+        self.all(
+            &format!("SELECT {COLUMNS} FROM sessions s WHERE {tail}"),
+            params,
+            read,
+        )
     }
 
     /// Newest activity first.
-    pub fn sessions(&self, filter: &Filter, depth: Depth, limit: Option<usize>) -> Result<Vec<Session>> {
+    pub fn sessions(
+        &self,
+        filter: &Filter,
+        depth: Depth,
+        limit: Option<usize>,
+    ) -> Result<Vec<Session>> {
         let (condition, values) = condition(filter, depth);
-        let limit = limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(-1);
+        let limit = limit
+            .and_then(|limit| i64::try_from(limit).ok())
+            .unwrap_or(-1);
         self.sessions_where(
             &format!("{condition} ORDER BY last_active DESC, id LIMIT {limit}"),
             params_from_iter(values),
@@ -133,7 +174,10 @@ impl Db {
 
     pub fn session_rows(&self, filter: &Filter, depth: Depth) -> Result<Vec<SessionRow>> {
         let (condition, values) = condition(filter, depth);
-        self.values(&format!("SELECT row FROM sessions s WHERE {condition}"), params_from_iter(values))
+        self.values(
+            &format!("SELECT row FROM sessions s WHERE {condition}"),
+            params_from_iter(values),
+        )
     }
 
     pub fn find_session(&self, id: SessionId) -> Result<Option<Session>> {
@@ -141,7 +185,8 @@ impl Db {
     }
 
     pub fn session(&self, id: SessionId) -> Result<Session> {
-        self.find_session(id)?.ok_or_else(|| Error::NotFound(id.to_string()))
+        self.find_session(id)?
+            .ok_or_else(|| Error::NotFound(id.to_string()))
     }
 
     pub fn session_at(&self, row: SessionRow) -> Result<Session> {
@@ -150,22 +195,37 @@ impl Db {
     }
 
     pub fn row_of(&self, id: SessionId) -> Result<SessionRow> {
-        self.value("SELECT row FROM sessions WHERE id = ?", [id])?.ok_or_else(|| Error::NotFound(id.to_string()))
+        self.value("SELECT row FROM sessions WHERE id = ?", [id])?
+            .ok_or_else(|| Error::NotFound(id.to_string()))
     }
 
     pub fn sessions_with_id(&self, id: &str) -> Result<Vec<Session>> {
-        self.sessions_where("listed AND (id = lower(?1) OR native_id IN (?1, lower(?1)))", [id])
+        self.sessions_where(
+            "listed AND (id = lower(?1) OR native_id IN (?1, lower(?1)))",
+            [id],
+        )
     }
 
     /// Sessions that go by this name, or failing that, by this title.
     pub fn sessions_named(&self, name: &str) -> Result<Vec<Session>> {
         let named = self.sessions_where("listed AND name = ?", [name])?;
-        if named.is_empty() { self.sessions_where("listed AND name IS NULL AND title = ?", [name]) } else { Ok(named) }
+        if named.is_empty() {
+            self.sessions_where("listed AND name IS NULL AND title = ?", [name])
+        } else {
+            Ok(named)
+        }
     }
 
     pub fn sessions_with_prefix(&self, prefix: &str) -> Result<Vec<Session>> {
-        let starts = |column: &str, prefix: &str| format!("({column} >= {prefix} AND {column} < {prefix} || '~')");
-        let any = [starts("id", "lower(?1)"), starts("native_id", "?1"), starts("native_id", "lower(?1)")].join(" OR ");
+        let starts = |column: &str, prefix: &str| {
+            format!("({column} >= {prefix} AND {column} < {prefix} || '~')")
+        };
+        let any = [
+            starts("id", "lower(?1)"),
+            starts("native_id", "?1"),
+            starts("native_id", "lower(?1)"),
+        ]
+        .join(" OR ");
         self.sessions_where(&format!("listed AND ({any})"), [prefix])
     }
 
@@ -179,7 +239,10 @@ impl Db {
         let members = "WITH RECURSIVE members (id) AS (SELECT ?1 UNION
             SELECT c.id FROM sessions c JOIN members ON c.parent = members.id WHERE c.relation = 'subagent')
             SELECT id FROM members";
-        self.sessions_where(&format!("id IN ({members}) ORDER BY id <> ?1, started, id"), [id])
+        self.sessions_where(
+            &format!("id IN ({members}) ORDER BY id <> ?1, started, id"),
+            [id],
+        )
     }
 
     /// The folders of the user's own projects.
@@ -194,7 +257,11 @@ impl Db {
 
     /// Every session's id, with a number that changes whenever the session does.
     pub fn revisions(&self) -> Result<Vec<(SessionId, i64)>> {
-        self.all("SELECT id, revision FROM sessions ORDER BY row", [], |row| Ok(row.try_into()?))
+        self.all(
+            "SELECT id, revision FROM sessions ORDER BY row",
+            [],
+            |row| Ok(row.try_into()?),
+        )
     }
 }
 
@@ -207,7 +274,13 @@ impl Writer {
         let parent = header.parent;
         self.execute(
             sql,
-            (header.id, header.agent, &header.native_id, parent.map(|p| p.id), parent.map(|p| p.relation)),
+            (
+                header.id,
+                header.agent,
+                &header.native_id,
+                parent.map(|p| p.id),
+                parent.map(|p| p.relation),
+            ),
         )?;
         self.row_of(header.id)
     }
@@ -221,7 +294,15 @@ impl Writer {
         if after == *before {
             return Ok(false);
         }
-        let Header { parent, head, title, name, pinned, ended, .. } = &after;
+        let Header {
+            parent,
+            head,
+            title,
+            name,
+            pinned,
+            ended,
+            ..
+        } = &after;
         let sql =
             "UPDATE sessions SET (parent, relation, cwd, project, remote, branch, model, root, started, last_active,
                    head, head_at, title, title_at, name, name_at, pinned, pinned_at, ended, ended_at, reported, skipped,
@@ -244,18 +325,33 @@ impl Writer {
     }
 
     pub(super) fn touch(&mut self, id: SessionId, time: Timestamp) -> Result<()> {
-        let sql = "UPDATE sessions SET last_active = ?2 WHERE id = ?1 AND coalesce(last_active, 0) < ?2";
+        let sql =
+            "UPDATE sessions SET last_active = ?2 WHERE id = ?1 AND coalesce(last_active, 0) < ?2";
         self.execute(sql, (id, time)).map(drop)
     }
 
     /// Keeps name and title in message 0, where search finds them.
     fn index_title(&mut self, header: &Header) -> Result<()> {
         let row = self.row_of(header.id)?;
-        let old = self.value("SELECT text FROM messages WHERE session = ? AND number = 0", [row])?;
-        self.execute("DELETE FROM messages WHERE session = ? AND number = 0", [row])?;
-        let lines: Vec<_> = [&header.name.value, &header.title.value].into_iter().flatten().cloned().collect();
+        let old = self.value(
+            "SELECT text FROM messages WHERE session = ? AND number = 0",
+            [row],
+        )?;
+        self.execute(
+            "DELETE FROM messages WHERE session = ? AND number = 0",
+            [row],
+        )?;
+        let lines: Vec<_> = [&header.name.value, &header.title.value]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect();
         if !lines.is_empty() {
-            let mut title = Message::new(Kind::Title, header.started.unwrap_or_default(), lines.join("\n"));
+            let mut title = Message::new(
+                Kind::Title,
+                header.started.unwrap_or_default(),
+                lines.join("\n"),
+            );
             title.key = MessageKey::of("\0title");
             self.insert_message(row, 0, &mut Prepared::lazily(title))?;
         }

@@ -35,16 +35,25 @@ impl Class {
     }
 
     pub(super) fn from_column(value: u8) -> Result<Self> {
-        Self::from_repr(value).ok_or_else(|| Error::Damaged(format!("a text has the unknown class {value}")))
+        Self::from_repr(value)
+            .ok_or_else(|| Error::Damaged(format!("a text has the unknown class {value}")))
     }
 
     pub(super) fn hash(self, text: &str) -> Digest {
-        Digest::from(&*blake3::Hasher::new().update(&[self as u8]).update(text.as_bytes()))
+        Digest::from(
+            &*blake3::Hasher::new()
+                .update(&[self as u8])
+                .update(text.as_bytes()),
+        )
     }
 
     /// The text as it is indexed, scanned and quoted in snippets.
     pub(super) fn searchable(self, text: &str) -> std::borrow::Cow<'_, str> {
-        if self == Self::Arguments { tool::argument_values(text) } else { text.into() }
+        if self == Self::Arguments {
+            tool::argument_values(text)
+        } else {
+            text.into()
+        }
     }
 }
 
@@ -63,12 +72,17 @@ struct Encoded {
 impl Prepared {
     /// Leaves analysis and compression to the writer, which does them only if the text is new.
     pub fn lazily(message: Message) -> Self {
-        Self { hash: Class::of(&message).hash(&message.text), message, encoded: None }
+        Self {
+            hash: Class::of(&message).hash(&message.text),
+            message,
+            encoded: None,
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        let encoded =
-            |encoded: &Encoded| encoded.document.capacity() + encoded.compressed.as_ref().map_or(0, Vec::capacity);
+        let encoded = |encoded: &Encoded| {
+            encoded.document.capacity() + encoded.compressed.as_ref().map_or(0, Vec::capacity)
+        };
         size_of::<Self>() + self.message.text.len() + self.encoded.as_ref().map_or(0, encoded)
     }
 }
@@ -79,7 +93,11 @@ pub struct Claims(std::sync::Mutex<foldhash::HashSet<[u8; 8]>>);
 
 impl Claims {
     fn is_first(&self, hash: Digest) -> bool {
-        self.0.lock().ok().zip(hash.0.first_chunk()).is_none_or(|(mut claimed, start)| claimed.insert(*start))
+        self.0
+            .lock()
+            .ok()
+            .zip(hash.0.first_chunk())
+            .is_none_or(|(mut claimed, start)| claimed.insert(*start))
     }
 }
 
@@ -103,14 +121,21 @@ impl Encoder {
     fn encode(&mut self, message: &Message) -> Result<Encoded> {
         let (class, text) = (Class::of(message), &message.text);
         let is_compressed = class != Class::Dialogue && text.len() >= SHORTEST_COMPRESSED;
-        let compressed = is_compressed.then(|| self.compress(text.as_bytes())).transpose()?;
-        Ok(Encoded { compressed, document: self.document(class, text) })
+        let compressed = is_compressed
+            .then(|| self.compress(text.as_bytes()))
+            .transpose()?;
+        Ok(Encoded {
+            compressed,
+            document: self.document(class, text),
+        })
     }
 
     pub(super) fn document(&mut self, class: Class, text: &str) -> String {
         match class {
             Class::Unindexed => String::new(),
-            _ => self.analyzer.document(&class.searchable(text), class == Class::Dialogue),
+            _ => self
+                .analyzer
+                .document(&class.searchable(text), class == Class::Dialogue),
         }
     }
 
@@ -132,7 +157,10 @@ pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
     thread_local! {
         static CONTEXT: std::cell::RefCell<zstd::bulk::Decompressor<'static>> = Default::default();
     }
-    let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten().filter(|size| *size <= LARGEST);
+    let size = zstd::zstd_safe::get_frame_content_size(frame)
+        .ok()
+        .flatten()
+        .filter(|size| *size <= LARGEST);
     let size = size.ok_or_else(|| Error::Damaged("compressed content has a bad header".into()))?;
     CONTEXT
         .with_borrow_mut(|context| context.decompress(frame, size as usize))
@@ -152,14 +180,24 @@ pub(super) fn decode(body: ValueRef<'_>) -> Result<String> {
 /// The text in the columns `class`, `body` and `hash`, which start at `first`.
 pub(super) fn verified(row: &rusqlite::Row, first: usize) -> Result<String> {
     let text = decode(row.get_ref(first + 1)?)?;
-    let hash = row.get(first).ok().and_then(Class::from_repr).map(|class| class.hash(&text));
+    let hash = row
+        .get(first)
+        .ok()
+        .and_then(Class::from_repr)
+        .map(|class| class.hash(&text));
     let is_whole = hash.is_some() && hash == row.get(first + 2).ok();
-    if is_whole { Ok(text) } else { Err(Error::Damaged("a text does not match its hash".into())) }
+    if is_whole {
+        Ok(text)
+    } else {
+        Err(Error::Damaged("a text does not match its hash".into()))
+    }
 }
 
 impl Db {
     pub(super) fn text(&self, id: TextId) -> Result<String> {
-        let text = self.first("SELECT body FROM texts WHERE id = ?", [id], |row| decode(row.get_ref(0)?))?;
+        let text = self.first("SELECT body FROM texts WHERE id = ?", [id], |row| {
+            decode(row.get_ref(0)?)
+        })?;
         text.ok_or_else(|| Error::Damaged("a message has lost its text".into()))
     }
 
@@ -170,22 +208,35 @@ impl Db {
     }
 
     /// Visits the indexed texts in a range of ids, as they are searched.
-    pub fn scan_texts(&self, ids: std::ops::RangeInclusive<TextId>, mut visit: impl FnMut(TextId, &str)) -> Result<()> {
+    pub fn scan_texts(
+        &self,
+        ids: std::ops::RangeInclusive<TextId>,
+        mut visit: impl FnMut(TextId, &str),
+    ) -> Result<()> {
         let sql = "SELECT id, class, body FROM texts WHERE id BETWEEN ? AND ? AND class <> 3";
         self.each(sql, [ids.start(), ids.end()], |row| {
-            visit(row.get(0)?, &Class::from_column(row.get(1)?)?.searchable(&decode(row.get_ref(2)?)?));
+            visit(
+                row.get(0)?,
+                &Class::from_column(row.get(1)?)?.searchable(&decode(row.get_ref(2)?)?),
+            );
             Ok(())
         })
     }
 
     pub fn last_text(&self) -> Result<TextId> {
-        Ok(self.value("SELECT max(id) FROM texts", [])?.unwrap_or(TextId(0)))
+        Ok(self
+            .value("SELECT max(id) FROM texts", [])?
+            .unwrap_or(TextId(0)))
     }
 }
 
 impl Writer {
     /// Stores and indexes the message's text unless it is held already.
-    pub(super) fn intern(&mut self, session: SessionRow, prepared: &mut Prepared) -> Result<TextId> {
+    pub(super) fn intern(
+        &mut self,
+        session: SessionRow,
+        prepared: &mut Prepared,
+    ) -> Result<TextId> {
         let (message, hash) = (&prepared.message, &prepared.hash.0);
         let sql = "SELECT id FROM texts WHERE substr(hash, 1, 5) = ? AND hash = ?";
         if let Some(id) = self.value(sql, (&hash[..5], hash))? {
@@ -196,12 +247,25 @@ impl Writer {
             Some(encoded) => encoded,
             None => self.encoder.encode(message)?,
         };
-        let body = encoded.compressed.as_deref().map_or(ValueRef::Text(message.text.as_bytes()), ValueRef::Blob);
+        let body = encoded
+            .compressed
+            .as_deref()
+            .map_or(ValueRef::Text(message.text.as_bytes()), ValueRef::Blob);
         let sql = "INSERT INTO texts (hash, class, body) VALUES (?, ?, ?)";
-        self.execute(sql, (hash, Class::of(message) as u8, ToSqlOutput::Borrowed(body)))?;
+        self.execute(
+            sql,
+            (hash, Class::of(message) as u8, ToSqlOutput::Borrowed(body)),
+        )?;
         let id = TextId(self.last_row()?);
-        self.index(id, &encoded.document, TextFacts::new(session, message.kind, encoded.document.len()))?;
-        self.written += encoded.document.len() + encoded.compressed.map_or(message.text.len(), |frame| frame.len());
+        self.index(
+            id,
+            &encoded.document,
+            TextFacts::new(session, message.kind, encoded.document.len()),
+        )?;
+        self.written += encoded.document.len()
+            + encoded
+                .compressed
+                .map_or(message.text.len(), |frame| frame.len());
         Ok(id)
     }
 

@@ -16,7 +16,10 @@ use crate::model::{Header, Kind, Message, MessageKey, SessionId, Timestamp, Toke
 const OPENING_WITHIN: u32 = 200;
 
 /// A step of a merge. The database is valid after any of them, and repeating them changes nothing.
-#[expect(clippy::large_enum_variant, reason = "nearly every change is a message")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every change is a message"
+)]
 pub enum Change {
     /// Begins a copy of a session.
     Open(Box<Header>, Origin),
@@ -113,7 +116,15 @@ impl Writer {
         db.0.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")?;
         db.values::<i64>("PRAGMA journal_size_limit = 67108864", [])?;
         let (encoder, facts, reparsed, additions, tally) = Default::default();
-        Ok(Self { db, encoder, facts, written: 0, reparsed, additions, tally })
+        Ok(Self {
+            db,
+            encoder,
+            facts,
+            written: 0,
+            reparsed,
+            additions,
+            tally,
+        })
     }
 
     /// Takes the write lock at once: a read that later tried to write would fail without waiting.
@@ -134,7 +145,11 @@ impl Writer {
     }
 
     pub fn commit_if_large(&mut self) -> Result<()> {
-        if self.written >= Self::BYTES_PER_COMMIT { self.commit() } else { Ok(()) }
+        if self.written >= Self::BYTES_PER_COMMIT {
+            self.commit()
+        } else {
+            Ok(())
+        }
     }
 
     /// Makes this writer's commits survive a power cut, for when the only other copy is about to go.
@@ -144,22 +159,42 @@ impl Writer {
 
     pub fn apply(&mut self, lane: &mut Lane, change: Change) -> Result<()> {
         self.begin()?;
-        let unopened = || Error::refused("a record comes before the session or file that it belongs to", "");
+        let unopened = || {
+            Error::refused(
+                "a record comes before the session or file that it belongs to",
+                "",
+            )
+        };
         match change {
             Change::Open(header, origin) => {
-                lane.merges.insert(header.id, self.open_merge(&header, origin)?);
+                lane.merges
+                    .insert(header.id, self.open_merge(&header, origin)?);
             }
             Change::Message(id, message) => {
                 self.merge_message(lane.merges.get_mut(&id).ok_or_else(unopened)?, message)?
             }
-            Change::Close(header) => self.close_merge(lane.merges.remove(&header.id).ok_or_else(unopened)?, *header)?,
-            Change::Original { session, path, is_transcript, extends } => {
-                lane.original = Some(self.begin_original(session, &path, is_transcript, extends)?);
+            Change::Close(header) => self.close_merge(
+                lane.merges.remove(&header.id).ok_or_else(unopened)?,
+                *header,
+            )?,
+            Change::Original {
+                session,
+                path,
+                is_transcript,
+                extends,
+            } => {
+                lane.original =
+                    Some(self.begin_original(session, &path, is_transcript, extends)?);
             }
-            Change::Chunk(chunk) => self.add_chunk(lane.original.as_mut().ok_or_else(unopened)?, &chunk)?,
-            Change::TitleHint { folder, key, title, is_foreign } => {
-                self.add_title_hint(&folder, key, &title, is_foreign)?
+            Change::Chunk(chunk) => {
+                self.add_chunk(lane.original.as_mut().ok_or_else(unopened)?, &chunk)?
             }
+            Change::TitleHint {
+                folder,
+                key,
+                title,
+                is_foreign,
+            } => self.add_title_hint(&folder, key, &title, is_foreign)?,
             Change::Source(state) => self.save_source(&state)?,
             Change::Lift(id) => self.lift(id)?,
         }
@@ -167,7 +202,11 @@ impl Writer {
     }
 
     /// Merges a session that is at hand in memory.
-    pub fn merge(&mut self, header: Header, messages: impl IntoIterator<Item = Message>) -> Result<()> {
+    pub fn merge(
+        &mut self,
+        header: Header,
+        messages: impl IntoIterator<Item = Message>,
+    ) -> Result<()> {
         self.begin()?;
         let mut merge = self.open_merge(&header, Origin::Archive)?;
         for message in messages {
@@ -186,8 +225,14 @@ impl Writer {
         Ok(match self.additions.entry(session) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let last = self.db.value("SELECT max(number) FROM messages WHERE session = ?", [session])?;
-                entry.insert(Additions { last_number: last.unwrap_or(0), ..Additions::default() })
+                let last = self.db.value(
+                    "SELECT max(number) FROM messages WHERE session = ?",
+                    [session],
+                )?;
+                entry.insert(Additions {
+                    last_number: last.unwrap_or(0),
+                    ..Additions::default()
+                })
             }
         })
     }
@@ -231,7 +276,10 @@ impl Writer {
                 usage.cache_read, usage.cache_write, first, last, session,
             ])?;
             if added.needs_recount {
-                self.execute(&format!("UPDATE sessions SET ({TOTALS}) = ({RECOUNT}) WHERE row = ?"), [session])?;
+                self.execute(
+                    &format!("UPDATE sessions SET ({TOTALS}) = ({RECOUNT}) WHERE row = ?"),
+                    [session],
+                )?;
             }
             if added.needs_opening {
                 self.refresh_opening(session)?;
@@ -248,15 +296,20 @@ impl Writer {
         if let Some(id) = self.value(sql, (session, OPENING_WITHIN))? {
             let text = self.text(id)?;
             let line = crate::text::one_line(&text[..text.floor_char_boundary(8 * CHARS)]);
-            let opening = Some(line.chars().take(CHARS).collect::<String>()).filter(|line| !line.is_empty());
-            self.execute("UPDATE sessions SET opening = ?1 WHERE row = ?2 AND opening IS NOT ?1", (opening, session))?;
+            let opening =
+                Some(line.chars().take(CHARS).collect::<String>()).filter(|line| !line.is_empty());
+            self.execute(
+                "UPDATE sessions SET opening = ?1 WHERE row = ?2 AND opening IS NOT ?1",
+                (opening, session),
+            )?;
         }
         Ok(())
     }
 }
 
 /// The columns of `sessions` that [`RECOUNT`] derives from its messages.
-pub(super) const TOTALS: &str = "messages, compactions, events, snapshots, input, output, cache_read, cache_write";
+pub(super) const TOTALS: &str =
+    "messages, compactions, events, snapshots, input, output, cache_read, cache_write";
 pub(super) const RECOUNT: &str = "SELECT
     count(*) FILTER (WHERE kind NOT IN ('context', 'event', 'snapshot', 'title')),
     count(*) FILTER (WHERE kind = 'summary'), count(*) FILTER (WHERE kind = 'event'),

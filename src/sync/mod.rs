@@ -43,8 +43,15 @@ struct State {
     revision: Option<i64>,
 }
 
-fn load<T: serde::de::DeserializeOwned + Default>(db: &Db, objects: &Objects, name: &str) -> Result<T> {
-    Ok(db.sync_state(&objects.id, name)?.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default())
+fn load<T: serde::de::DeserializeOwned + Default>(
+    db: &Db,
+    objects: &Objects,
+    name: &str,
+) -> Result<T> {
+    Ok(db
+        .sync_state(&objects.id, name)?
+        .and_then(|json| serde_json::from_slice(&json).ok())
+        .unwrap_or_default())
 }
 
 fn encode(state: &impl Serialize) -> Vec<u8> {
@@ -53,19 +60,35 @@ fn encode(state: &impl Serialize) -> Vec<u8> {
 
 fn state_of(db: &Db, objects: &Objects, id: SessionId) -> Result<State> {
     let state: State = load(db, objects, &id.to_string())?;
-    let listed: BTreeSet<_> = objects.of(&id.to_string()).iter().map(Name::to_string).collect();
-    Ok(if state.objects.is_subset(&listed) { state } else { State::default() })
+    let listed: BTreeSet<_> = objects
+        .of(&id.to_string())
+        .iter()
+        .map(Name::to_string)
+        .collect();
+    Ok(if state.objects.is_subset(&listed) {
+        state
+    } else {
+        State::default()
+    })
 }
 
 /// The caller holds the turn. `progress` is told the sessions done, and how many there are.
-pub fn sync(home: &Home, remote: &Remote, key: Option<&Key>, progress: &dyn Fn(u64, u64)) -> Result<Outcome> {
+pub fn sync(
+    home: &Home,
+    remote: &Remote,
+    key: Option<&Key>,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     let objects = Objects::list(remote, key, home.folder(), &mut outcome)?;
     let mut merger = Merger::new(&home.store, Trust::AsStored)?;
     let mut waiting = BTreeMap::new();
     // A second pass fetches the earlier objects of sessions whose tombstones the first one lifted.
     loop {
-        let ids: Vec<SessionId> = objects.groups().filter_map(|group| group.parse().ok()).collect();
+        let ids: Vec<SessionId> = objects
+            .groups()
+            .filter_map(|group| group.parse().ok())
+            .collect();
         for (done, id) in (1..).zip(&ids) {
             waiting.insert(*id, pull(&objects, &mut merger, *id)?);
             progress(done, ids.len() as u64);
@@ -75,8 +98,10 @@ pub fn sync(home: &Home, remote: &Remote, key: Option<&Key>, progress: &dyn Fn(u
             break;
         }
     }
-    (outcome.received, outcome.waiting) =
-        (merger.writer.tally.changed.len(), outcome.waiting + waiting.values().sum::<usize>());
+    (outcome.received, outcome.waiting) = (
+        merger.writer.tally.changed.len(),
+        outcome.waiting + waiting.values().sum::<usize>(),
+    );
 
     let revisions = home.store.connection()?.revisions()?;
     for (done, (id, revision)) in (1..).zip(&revisions) {
@@ -90,8 +115,11 @@ pub fn sync(home: &Home, remote: &Remote, key: Option<&Key>, progress: &dyn Fn(u
 /// Returns how many of the session's objects must wait.
 fn pull(objects: &Objects, merger: &mut Merger, id: SessionId) -> Result<usize> {
     let (mut state, mut waiting) = (state_of(&merger.writer, objects, id)?, 0);
-    let unseen: Vec<_> =
-        objects.of(&id.to_string()).iter().filter(|name| !state.objects.contains(&name.to_string())).collect();
+    let unseen: Vec<_> = objects
+        .of(&id.to_string())
+        .iter()
+        .filter(|name| !state.objects.contains(&name.to_string()))
+        .collect();
     for name in &unseen {
         // Nobody should wait to write while we wait for the network.
         if objects.is_slow() {
@@ -114,35 +142,55 @@ fn pull(objects: &Objects, merger: &mut Merger, id: SessionId) -> Result<usize> 
                 }
                 _ => {}
             }
-            if grave.is_some() { Ok(()) } else { merger.take(record) }
+            if grave.is_some() {
+                Ok(())
+            } else {
+                merger.take(record)
+            }
         })?;
         match grave {
             Some((grave, _)) if lifts => {
-                return merger.writer.apply(&mut Lane::default(), Change::Lift(grave)).map(|()| 0);
+                return merger
+                    .writer
+                    .apply(&mut Lane::default(), Change::Lift(grave))
+                    .map(|()| 0);
             }
             _ if merger.incomplete > incomplete => waiting += 1,
             _ => drop(state.objects.insert(name.to_string())),
         }
     }
     if !unseen.is_empty() {
-        merger.writer.save_sync_state(&objects.id, &id.to_string(), &encode(&state))?;
+        merger
+            .writer
+            .save_sync_state(&objects.id, &id.to_string(), &encode(&state))?;
     }
     Ok(waiting)
 }
 
-fn push(home: &Home, objects: &Objects, id: SessionId, revision: i64, outcome: &mut Outcome) -> Result<()> {
+fn push(
+    home: &Home,
+    objects: &Objects,
+    id: SessionId,
+    revision: i64,
+    outcome: &mut Outcome,
+) -> Result<()> {
     let db = home.store.read()?;
     let mut state = state_of(&db, objects, id)?;
     if state.revision == Some(revision) {
         return Ok(());
     }
     let (file, has_news) = objects.pack(|out, path| {
-        bundle::write_to(out, path, |emit| bundle::session(&db, id, Texts::Verified, Some(&mut state.holdings), emit))
+        bundle::write_to(out, path, |emit| {
+            bundle::session(&db, id, Texts::Verified, Some(&mut state.holdings), emit)
+        })
     })?;
     drop(db);
     if has_news {
-        state.objects.insert(objects.upload(&id.to_string(), file, outcome)?.to_string());
+        state
+            .objects
+            .insert(objects.upload(&id.to_string(), file, outcome)?.to_string());
     }
     state.revision = Some(revision);
-    home.store.write(|writer| writer.save_sync_state(&objects.id, &id.to_string(), &encode(&state)))
+    home.store
+        .write(|writer| writer.save_sync_state(&objects.id, &id.to_string(), &encode(&state)))
 }

@@ -21,7 +21,12 @@ const PART: u64 = 16 << 20;
 
 pub enum Remote {
     Folder(PathBuf),
-    Bucket { store: AmazonS3, url: String, prefix: String, runtime: tokio::runtime::Runtime },
+    Bucket {
+        store: AmazonS3,
+        url: String,
+        prefix: String,
+        runtime: tokio::runtime::Runtime,
+    },
 }
 
 impl fmt::Display for Remote {
@@ -50,16 +55,24 @@ impl Remote {
                 if parent.is_dir() {
                     Ok(Self::Folder(folder))
                 } else {
-                    Err(Error::refused(format!("{} does not exist", parent.display()), "mount or create it"))
+                    Err(Error::refused(
+                        format!("{} does not exist", parent.display()),
+                        "mount or create it",
+                    ))
                 }
             }
         }
     }
 
     fn bucket(place: &str, environment: &Environment) -> Result<Self> {
-        let ((bucket, prefix), url) = (place.split_once('/').unwrap_or((place, "")), format!("s3://{place}"));
+        let ((bucket, prefix), url) = (
+            place.split_once('/').unwrap_or((place, "")),
+            format!("s3://{place}"),
+        );
         // Without these the client would ask the cloud's metadata service, which nobody configured.
-        let Some((id, secret)) = environment.text("AWS_ACCESS_KEY_ID").zip(environment.text("AWS_SECRET_ACCESS_KEY"))
+        let Some((id, secret)) = environment
+            .text("AWS_ACCESS_KEY_ID")
+            .zip(environment.text("AWS_SECRET_ACCESS_KEY"))
         else {
             return Err(Error::refused(
                 format!("there are no credentials for {url}"),
@@ -67,19 +80,39 @@ impl Remote {
             ));
         };
         let first = |names: &[&str]| names.iter().find_map(|name| environment.text(name));
-        let retry = RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(30), ..RetryConfig::default() };
-        let client = object_store::ClientOptions::new().with_timeout(Duration::from_secs(600)).with_allow_http(true);
-        let mut builder =
-            AmazonS3Builder::new().with_bucket_name(bucket).with_access_key_id(id).with_secret_access_key(secret);
+        let retry = RetryConfig {
+            max_retries: 4,
+            retry_timeout: Duration::from_secs(30),
+            ..RetryConfig::default()
+        };
+        let client = object_store::ClientOptions::new()
+            .with_timeout(Duration::from_secs(600))
+            .with_allow_http(true);
+        let mut builder = AmazonS3Builder::new()
+            .with_bucket_name(bucket)
+            .with_access_key_id(id)
+            .with_secret_access_key(secret);
         builder = builder.with_retry(retry).with_client_options(client);
-        builder = builder.with_region(first(&["AWS_REGION", "AWS_DEFAULT_REGION"]).unwrap_or("us-east-1".into()));
+        builder = builder.with_region(
+            first(&["AWS_REGION", "AWS_DEFAULT_REGION"]).unwrap_or("us-east-1".into()),
+        );
         builder = first(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"])
             .into_iter()
             .fold(builder, AmazonS3Builder::with_endpoint);
-        builder = first(&["AWS_SESSION_TOKEN"]).into_iter().fold(builder, AmazonS3Builder::with_token);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().at(&url)?;
+        builder = first(&["AWS_SESSION_TOKEN"])
+            .into_iter()
+            .fold(builder, AmazonS3Builder::with_token);
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .at(&url)?;
         let prefix = format!("{prefix}/{LAYOUT}").trim_start_matches('/').into();
-        Ok(Self::Bucket { store: builder.build().map_err(|cause| failure(&url, cause))?, url, prefix, runtime })
+        Ok(Self::Bucket {
+            store: builder.build().map_err(|cause| failure(&url, cause))?,
+            url,
+            prefix,
+            runtime,
+        })
     }
 
     /// Names and sizes.
@@ -87,15 +120,32 @@ impl Remote {
         match self {
             Self::Folder(folder) => {
                 let mut walk = Walk::new(&folder.join(LAYOUT));
-                let found = walk.below("", false, 2).into_iter().map(|file| (file.name, file.size)).collect();
+                let found = walk
+                    .below("", false, 2)
+                    .into_iter()
+                    .map(|file| (file.name, file.size))
+                    .collect();
                 walk.failures.pop().map_or(Ok(found), Err)
             }
-            Self::Bucket { store, url, prefix, runtime } => {
+            Self::Bucket {
+                store,
+                url,
+                prefix,
+                runtime,
+            } => {
                 let prefix = object_store::path::Path::from(prefix.as_str());
-                let objects: Vec<_> =
-                    runtime.block_on(store.list(Some(&prefix)).try_collect()).map_err(|cause| failure(url, cause))?;
+                let objects: Vec<_> = runtime
+                    .block_on(store.list(Some(&prefix)).try_collect())
+                    .map_err(|cause| failure(url, cause))?;
                 let below = |object: &object_store::ObjectMeta| {
-                    Some((object.location.as_ref().strip_prefix(&format!("{prefix}/"))?.into(), object.size))
+                    Some((
+                        object
+                            .location
+                            .as_ref()
+                            .strip_prefix(&format!("{prefix}/"))?
+                            .into(),
+                        object.size,
+                    ))
                 };
                 Ok(objects.iter().filter_map(below).collect())
             }
@@ -106,12 +156,24 @@ impl Remote {
         match self {
             Self::Folder(folder) => {
                 let path = folder.join(LAYOUT).join(name);
-                File::open(&path).and_then(|mut file| io::copy(&mut file, out)).map(drop).at(&path)
+                File::open(&path)
+                    .and_then(|mut file| io::copy(&mut file, out))
+                    .map(drop)
+                    .at(&path)
             }
-            Self::Bucket { store, url, prefix, runtime } => runtime.block_on(async {
+            Self::Bucket {
+                store,
+                url,
+                prefix,
+                runtime,
+            } => runtime.block_on(async {
                 let object = store.get(&format!("{prefix}/{name}").into()).await;
                 let mut stream = object.map_err(|cause| failure(url, cause))?.into_stream();
-                while let Some(bytes) = stream.try_next().await.map_err(|cause| failure(url, cause))? {
+                while let Some(bytes) = stream
+                    .try_next()
+                    .await
+                    .map_err(|cause| failure(url, cause))?
+                {
                     out.write_all(&bytes).at(name)?;
                 }
                 Ok(())
@@ -126,14 +188,29 @@ impl Remote {
                 let path = folder.join(LAYOUT).join(name);
                 files::write_with(&path, |out| io::copy(&mut content, out).map(drop).at(&path))
             }
-            Self::Bucket { store, url, prefix, runtime } => runtime.block_on(async {
-                let (location, failed) = (format!("{prefix}/{name}").into(), |cause| failure(url, cause));
+            Self::Bucket {
+                store,
+                url,
+                prefix,
+                runtime,
+            } => runtime.block_on(async {
+                let (location, failed) = (format!("{prefix}/{name}").into(), |cause| {
+                    failure(url, cause)
+                });
                 let next_part = || {
                     let mut part = Vec::new();
-                    (&content).take(PART).read_to_end(&mut part).map(|_| part).at(name)
+                    (&content)
+                        .take(PART)
+                        .read_to_end(&mut part)
+                        .map(|_| part)
+                        .at(name)
                 };
                 if size <= PART {
-                    return store.put(&location, next_part()?.into()).await.map(drop).map_err(failed);
+                    return store
+                        .put(&location, next_part()?.into())
+                        .await
+                        .map(drop)
+                        .map_err(failed);
                 }
                 let mut upload = WriteMultipart::new_with_chunk_size(
                     store.put_multipart(&location).await.map_err(failed)?,
@@ -150,6 +227,12 @@ impl Remote {
 }
 
 fn failure(url: &str, cause: object_store::Error) -> Error {
-    let problem = format!("{url}: {}", crate::text::shorten(&crate::text::one_line(&cause.to_string()), 400));
-    Error::refused(problem, "check the bucket, AWS_ENDPOINT_URL, AWS_REGION and the credentials")
+    let problem = format!(
+        "{url}: {}",
+        crate::text::shorten(&crate::text::one_line(&cause.to_string()), 400)
+    );
+    Error::refused(
+        problem,
+        "check the bucket, AWS_ENDPOINT_URL, AWS_REGION and the credentials",
+    )
 }

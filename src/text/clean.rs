@@ -26,32 +26,50 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 
 /// True for a character that a terminal would act on.
 pub fn is_unsafe(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Looks at bytes alone, so that the common case of clean text is a vectorised scan.
 fn needs_cleaning(bytes: &[u8]) -> bool {
     let is_control = |byte: u8| (byte < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
-    bytes.chunks(64).any(|chunk| chunk.iter().fold(false, |found, byte| found | is_control(*byte)))
-        || memchr::memchr2_iter(0xc2, 0xe2, bytes).any(|at| {
-            matches!(
-                bytes[at..],
-                [0xc2, 0x80..=0x9f, ..] | [0xe2, 0x80, 0xaa..=0xae, ..] | [0xe2, 0x81, 0xa6..=0xa9, ..]
-            )
-        })
+    bytes.chunks(64).any(|chunk| {
+        chunk
+            .iter()
+            .fold(false, |found, byte| found | is_control(*byte))
+    }) || memchr::memchr2_iter(0xc2, 0xe2, bytes).any(|at| {
+        matches!(
+            bytes[at..],
+            [0xc2, 0x80..=0x9f, ..] | [0xe2, 0x80, 0xaa..=0xae, ..] | [0xe2, 0x81, 0xa6..=0xa9, ..]
+        )
+    })
 }
 
 /// How many bytes after an ESC belong to its sequence. An unfinished one hides nothing.
 fn escape_length(bytes: &[u8]) -> usize {
     const LONGEST_STRING: usize = 4096;
     let through_final = |start: usize, middle: std::ops::Range<u8>| {
-        let end = start + bytes[start..].iter().take_while(|byte| middle.contains(byte)).count();
-        if bytes.get(end).is_some_and(|byte| (0x30..0x7f).contains(byte)) { end + 1 } else { start }
+        let end = start
+            + bytes[start..]
+                .iter()
+                .take_while(|byte| middle.contains(byte))
+                .count();
+        if bytes
+            .get(end)
+            .is_some_and(|byte| (0x30..0x7f).contains(byte))
+        {
+            end + 1
+        } else {
+            start
+        }
     };
     match bytes.first() {
         Some(b'[') => through_final(1, 0x20..0x40),
         Some(b']' | b'P' | b'X' | b'^' | b'_') => {
-            let end = bytes.iter().take(LONGEST_STRING).position(|byte| matches!(byte, 0x07 | 0x1b | b'\n'));
+            let end = bytes
+                .iter()
+                .take(LONGEST_STRING)
+                .position(|byte| matches!(byte, 0x07 | 0x1b | b'\n'));
             end.filter(|end| bytes[*end] != b'\n').unwrap_or(1)
         }
         _ => through_final(0, 0x20..0x30),
@@ -72,7 +90,10 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }
-    let mut starts = text.grapheme_indices(true).map(|(at, _)| at).skip(limit.saturating_sub(1));
+    let mut starts = text
+        .grapheme_indices(true)
+        .map(|(at, _)| at)
+        .skip(limit.saturating_sub(1));
     match (starts.next(), starts.next()) {
         (Some(cut), Some(_)) => format!("{}…", text[..cut].trim_end()).into(),
         _ => text.into(),
@@ -82,8 +103,17 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
 /// A few words of `text` that are safe in a file name on any system.
 pub fn slug(text: &str) -> String {
     let lower = text.to_lowercase();
-    let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").chars().take(48).collect::<String>().trim_end_matches('-').into()
+    let words: Vec<_> = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    words
+        .join("-")
+        .chars()
+        .take(48)
+        .collect::<String>()
+        .trim_end_matches('-')
+        .into()
 }
 
 #[cfg(test)]

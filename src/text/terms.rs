@@ -13,7 +13,11 @@ pub const REPEATED: char = '^';
 
 /// The English stem of a folded word. Anything but plain letters is its own stem.
 pub fn stem(folded: &str) -> Cow<'_, str> {
-    if has_stem(folded) { Stemmer::create(Algorithm::English).stem(folded) } else { folded.into() }
+    if has_stem(folded) {
+        Stemmer::create(Algorithm::English).stem(folded)
+    } else {
+        folded.into()
+    }
 }
 
 fn has_stem(folded: &str) -> bool {
@@ -57,9 +61,21 @@ struct Ending {
 impl Ending {
     fn of(word: &str) -> Self {
         let stem = stem(word);
-        let (shared, mut letters) = (word.bytes().zip(stem.bytes()).take_while(|(a, b)| a == b).count(), [0; 7]);
-        letters.iter_mut().zip(stem.bytes().skip(shared)).for_each(|(slot, letter)| *slot = letter);
-        Self { shared: shared as u8, letters }
+        let (shared, mut letters) = (
+            word.bytes()
+                .zip(stem.bytes())
+                .take_while(|(a, b)| a == b)
+                .count(),
+            [0; 7],
+        );
+        letters
+            .iter_mut()
+            .zip(stem.bytes().skip(shared))
+            .for_each(|(slot, letter)| *slot = letter);
+        Self {
+            shared: shared as u8,
+            letters,
+        }
     }
 }
 
@@ -71,7 +87,11 @@ impl Analyzer {
         let text = clean(text);
         let (mut terms, mut aliases) = (String::with_capacity(text.len()), String::new());
         words(&text, |word| {
-            let out = if word.role == Role::Part { &mut terms } else { &mut aliases };
+            let out = if word.role == Role::Part {
+                &mut terms
+            } else {
+                &mut aliases
+            };
             self.push_stem(word.folded, out);
             out.push(' ');
         });
@@ -101,10 +121,18 @@ impl Analyzer {
             if self.stems.len() >= Self::MOST_STEMS {
                 self.stems.clear();
             }
-            let key = folded.bytes().fold(0, |key, letter| key << 5 | u128::from(letter & 31));
+            let key = folded
+                .bytes()
+                .fold(0, |key, letter| key << 5 | u128::from(letter & 31));
             let ending = *self.stems.entry(key).or_insert_with(|| Ending::of(folded));
             out.push_str(&folded[..ending.shared.into()]);
-            out.extend(ending.letters.into_iter().take_while(|letter| *letter != 0).map(char::from));
+            out.extend(
+                ending
+                    .letters
+                    .into_iter()
+                    .take_while(|letter| *letter != 0)
+                    .map(char::from),
+            );
         }
     }
 }
@@ -115,8 +143,7 @@ mod tests {
 
     use super::*;
 
-    const SUFFIXES: &str =
-        "(|s|ies|ed|eed|ing|ly|y|ational|ization|fulness|ement|ant|ism|ic|ion|ator|er|ful|ll|al|iti)";
+    const SUFFIXES: &str = "(|s|ies|ed|eed|ing|ly|y|ational|ization|fulness|ement|ant|ism|ic|ion|ator|er|ful|ll|al|iti)";
 
     proptest! {
         #![proptest_config(crate::seeded(4000))]

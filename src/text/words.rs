@@ -45,7 +45,12 @@ fn is_alphanumeric(c: char) -> bool {
 
 /// Calls `each` for every word of `text`, in order.
 pub fn words(text: &str, each: impl FnMut(Word<'_>)) {
-    let mut splitter = Splitter { text, each, folded: String::new(), plain_until: 0 };
+    let mut splitter = Splitter {
+        text,
+        each,
+        folded: String::new(),
+        plain_until: 0,
+    };
     let (bytes, mut at) = (text.as_bytes(), 0);
     while let Some(&byte) = bytes.get(at) {
         at = if byte.is_ascii_alphanumeric() {
@@ -72,12 +77,24 @@ struct Splitter<'a, F> {
 
 impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
     fn character(&mut self, start: usize) -> usize {
-        let grapheme = self.text[start..].graphemes(true).next().unwrap_or_default();
+        let grapheme = self.text[start..]
+            .graphemes(true)
+            .next()
+            .unwrap_or_default();
         self.folded.clear();
-        self.folded.extend(grapheme.nfkc().filter(|c| !c.is_ascii() && !is_decoration(*c)).take(8));
+        self.folded.extend(
+            grapheme
+                .nfkc()
+                .filter(|c| !c.is_ascii() && !is_decoration(*c))
+                .take(8),
+        );
         let range = start..start + grapheme.len();
         if !self.folded.is_empty() {
-            (self.each)(Word { folded: &self.folded, range: range.clone(), role: Role::Part });
+            (self.each)(Word {
+                folded: &self.folded,
+                range: range.clone(),
+                role: Role::Part,
+            });
         }
         range.end
     }
@@ -110,8 +127,14 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
                 self.emit(start..end, Role::Alias);
             }
         }
-        if end > start + 2 && start > 0 && bytes[start - 1] == b'\\' && matches!(bytes[start], b'n' | b't' | b'r') {
-            let first_part = text[start + 1..end].find('_').map_or(end, |length| start + 1 + length);
+        if end > start + 2
+            && start > 0
+            && bytes[start - 1] == b'\\'
+            && matches!(bytes[start], b'n' | b't' | b'r')
+        {
+            let first_part = text[start + 1..end]
+                .find('_')
+                .map_or(end, |length| start + 1 + length);
             self.emit(start + 1..first_part, Role::Alias);
         }
         end
@@ -119,16 +142,26 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
 
     /// Splits at underscores and where the case changes, as in `parse|HTTP|Header`. Returns the number of parts.
     fn parts(&mut self, range: Range<usize>) -> usize {
-        let mut chars = self.text[range.clone()].char_indices().map(|(at, c)| (range.start + at, c)).peekable();
+        let mut chars = self.text[range.clone()]
+            .char_indices()
+            .map(|(at, c)| (range.start + at, c))
+            .peekable();
         let (mut start, mut previous, mut count) = (range.start, '_', 0);
         while let Some((at, c)) = chars.next() {
             let starts_word = |(next_at, next): &(usize, char)| {
                 // The `s` of `URLs` is a plural, not the start of a word.
-                let is_plural =
-                    *next == 's' && !self.text.as_bytes().get(next_at + 1).is_some_and(u8::is_ascii_lowercase);
+                let is_plural = *next == 's'
+                    && !self
+                        .text
+                        .as_bytes()
+                        .get(next_at + 1)
+                        .is_some_and(u8::is_ascii_lowercase);
                 next.is_lowercase() && !is_plural
             };
-            if c == '_' || (c.is_uppercase() && (previous.is_lowercase() || chars.peek().is_some_and(starts_word))) {
+            if c == '_'
+                || (c.is_uppercase()
+                    && (previous.is_lowercase() || chars.peek().is_some_and(starts_word)))
+            {
                 count += self.emit(start..at, Role::Part);
                 start = at + usize::from(c == '_');
             }
@@ -143,9 +176,13 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
             return None;
         }
         let rest = &self.text.as_bytes()[start..];
-        let run = &rest[..rest.iter().take_while(|b| b.is_ascii_alphanumeric() || b"+/=".contains(b)).count()];
+        let run = &rest[..rest
+            .iter()
+            .take_while(|b| b.is_ascii_alphanumeric() || b"+/=".contains(b))
+            .count()];
         // Two in five characters of base64 are capitals. Names and paths have far fewer, and no digits among them.
-        let share = |test: fn(&u8) -> bool| run.iter().filter(|byte| test(byte)).count() * 100 / run.len();
+        let share =
+            |test: fn(&u8) -> bool| run.iter().filter(|byte| test(byte)).count() * 100 / run.len();
         let is_base64 = run.len() >= SHORTEST_BASE64
             && share(u8::is_ascii_uppercase) >= 28
             && run.iter().any(u8::is_ascii_digit)
@@ -156,7 +193,10 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
 
     fn emit(&mut self, range: Range<usize>, role: Role) -> usize {
         let raw = &self.text[range.clone()];
-        let folded = if raw.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+        let folded = if raw
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        {
             raw
         } else {
             fold(raw, &mut self.folded);
@@ -164,7 +204,11 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
         };
         let folded = &folded[..folded.floor_char_boundary(LONGEST_WORD)];
         if !folded.is_empty() {
-            (self.each)(Word { folded, range, role });
+            (self.each)(Word {
+                folded,
+                range,
+                role,
+            });
         }
         usize::from(!folded.is_empty())
     }
@@ -188,11 +232,19 @@ fn fold(raw: &str, out: &mut String) {
     out.clear();
     if raw.is_ascii() {
         out.extend(
-            raw.bytes().filter(|byte| *byte != b'_').take(LONGEST_WORD).map(|b| char::from(b.to_ascii_lowercase())),
+            raw.bytes()
+                .filter(|byte| *byte != b'_')
+                .take(LONGEST_WORD)
+                .map(|b| char::from(b.to_ascii_lowercase())),
         );
         return;
     }
-    for c in raw.nfkd().flat_map(char::to_lowercase).filter(|c| !is_decoration(*c)).take(2 * LONGEST_WORD) {
+    for c in raw
+        .nfkd()
+        .flat_map(char::to_lowercase)
+        .filter(|c| !is_decoration(*c))
+        .take(2 * LONGEST_WORD)
+    {
         match c {
             'ß' => out.push_str("ss"),
             'æ' => out.push_str("ae"),
@@ -215,7 +267,11 @@ mod tests {
     fn split(text: &str) -> String {
         let mut out = Vec::new();
         words(text, |word| {
-            out.push(if word.role == Role::Alias { format!("({})", word.folded) } else { word.folded.into() })
+            out.push(if word.role == Role::Alias {
+                format!("({})", word.folded)
+            } else {
+                word.folded.into()
+            })
         });
         out.join(" ")
     }
@@ -223,10 +279,19 @@ mod tests {
     #[test]
     fn text_splits_as_people_search_it() {
         for (text, expected) in [
-            ("parseHTTPHeader max_retries", "parse http header (parsehttpheader) max retries (maxretries)"),
-            ("URLs __init__ E0277 base64Encode", "urls init e0277 base64 encode (base64encode)"),
+            (
+                "parseHTTPHeader max_retries",
+                "parse http header (parsehttpheader) max retries (maxretries)",
+            ),
+            (
+                "URLs __init__ E0277 base64Encode",
+                "urls init e0277 base64 encode (base64encode)",
+            ),
             ("C++ and C#, not C", "c++ and c# not c"),
-            ("Café cafe\u{301} Straße Łódź ＡＢＣ", "cafe cafe strasse lodz abc"),
+            (
+                "Café cafe\u{301} Straße Łódź ＡＢＣ",
+                "cafe cafe strasse lodz abc",
+            ),
             ("调用reindex之后", "调 用 reindex 之 后"),
             ("ｶﾞ カ\u{3099} \u{1112}\u{1161}\u{11ab}", "ガ ガ 한"),
             ("one\\ntwo", "one ntwo (two)"),
@@ -238,14 +303,18 @@ mod tests {
 
     #[test]
     fn the_shortcut_agrees_with_unicode() {
-        assert_eq!(('\0'..='\u{ffff}').find(|c| is_alphanumeric(*c) != c.is_alphanumeric()), None);
+        assert_eq!(
+            ('\0'..='\u{ffff}').find(|c| is_alphanumeric(*c) != c.is_alphanumeric()),
+            None
+        );
     }
 
     #[test]
     fn base64_is_skipped_and_long_paths_are_not() {
         let noise = "iVBORw0KGgoAAAANSUhEUgAAAOAAAADgCAIAAACVT/22AAAgAElEQVR4nOy9d5xk+V3e/z6pcnV1";
         assert_eq!(split(&format!("see {noise} here")), "see here");
-        let path = "AccountService/src/main/java/com/example/v2/billing/InvoiceTotalsCalculatorFactory";
+        let path =
+            "AccountService/src/main/java/com/example/v2/billing/InvoiceTotalsCalculatorFactory";
         assert!(split(path).contains("invoice totals calculator factory"));
     }
 }

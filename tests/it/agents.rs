@@ -9,16 +9,27 @@ fn each_agent_is_found_through_its_own_variable() {
     for (variable, from, to, agent) in [
         ("CODEX_HOME", ".codex", "moved", "codex"),
         ("GEMINI_CLI_HOME", ".gemini", "moved/.gemini", "gemini"),
-        ("XDG_DATA_HOME", ".local/share/opencode", "moved/opencode", "opencode"),
+        (
+            "XDG_DATA_HOME",
+            ".local/share/opencode",
+            "moved/opencode",
+            "opencode",
+        ),
         ("EDGECRAB_HOME", ".edgecrab", "moved", "edgecrab"),
         ("HERMES_HOME", ".hermes", "moved", "hermes"),
         ("CRABCODE_CONFIG_DIR", ".claude", "moved", "crabcode"),
     ] {
         let mut sandbox = Sandbox::new();
-        copy_tree(&repository().join("samples/home").join(from), &sandbox.home.join(to));
+        copy_tree(
+            &repository().join("samples/home").join(from),
+            &sandbox.home.join(to),
+        );
         sandbox.set(variable, sandbox.path("moved"));
         let listed = sandbox.json(&["list"]);
-        assert!(listed.len() > 1 && listed.iter().all(|session| session["agent"] == agent), "{variable}");
+        assert!(
+            listed.len() > 1 && listed.iter().all(|session| session["agent"] == agent),
+            "{variable}"
+        );
     }
 }
 
@@ -28,8 +39,7 @@ fn edgecrab_destroying_its_history_loses_and_doubles_nothing() {
     let sandbox = Sandbox::with_samples();
     let before = sandbox.json(&["load", "--full", ID]);
     let agent = Connection::open(sandbox.home.join(".edgecrab/state.db")).unwrap();
-    let summary =
-        "[CONTEXT COMPACTION] Earlier turns were summarised to reclaim context window space.\n\nBounds were fixed.";
+    let summary = "[CONTEXT COMPACTION] Earlier turns were summarised to reclaim context window space.\n\nBounds were fixed.";
     agent
         .execute_batch(&format!(
             "CREATE TEMP TABLE kept AS SELECT * FROM messages WHERE session_id = '{ID}' ORDER BY id DESC LIMIT 2;
@@ -40,9 +50,14 @@ fn edgecrab_destroying_its_history_loses_and_doubles_nothing() {
         ))
         .unwrap();
     // The agent's connection stays open, as while it runs.
-    let (summaries, after): (Vec<_>, Vec<_>) =
-        sandbox.json(&["load", "--full", ID]).into_iter().partition(|m| m["kind"] == "summary");
-    assert_eq!(field(&after, "text"), [field(&before, "text"), vec!["And now?"]].concat());
+    let (summaries, after): (Vec<_>, Vec<_>) = sandbox
+        .json(&["load", "--full", ID])
+        .into_iter()
+        .partition(|m| m["kind"] == "summary");
+    assert_eq!(
+        field(&after, "text"),
+        [field(&before, "text"), vec!["And now?"]].concat()
+    );
     assert_eq!(summaries.len(), 1);
     has(text(&summaries[0]["text"]), "Bounds were fixed.");
 }
@@ -50,10 +65,16 @@ fn edgecrab_destroying_its_history_loses_and_doubles_nothing() {
 #[test]
 fn edgecrab_memories_are_archived() {
     let sandbox = Sandbox::with_samples();
-    write(&sandbox.home.join(".edgecrab/memories/MEMORY.md"), "The staging host is called marmoset.");
+    write(
+        &sandbox.home.join(".edgecrab/memories/MEMORY.md"),
+        "The staging host is called marmoset.",
+    );
     sandbox.ok(&["import"]);
     std::fs::remove_dir_all(sandbox.home.join(".edgecrab")).unwrap();
-    assert_eq!(field(&sandbox.json(&["search", "marmoset"]), "agent"), ["edgecrab"]);
+    assert_eq!(
+        field(&sandbox.json(&["search", "marmoset"]), "agent"),
+        ["edgecrab"]
+    );
 }
 
 #[test]
@@ -64,10 +85,16 @@ fn opencode_credentials_are_never_copied() {
     let exported = sandbox.ok(&["export", "--agent", "opencode", "--format", "jsonl"]);
     lacks(&exported, "tapirsecret");
     let sessions = sandbox.json(&["list", "--agent", "opencode"]);
-    sandbox.ok(&[&["restore", "--into", &sandbox.path("out")], &field(&sessions, "id")[..]].concat());
+    sandbox.ok(&[
+        &["restore", "--into", &sandbox.path("out")],
+        &field(&sessions, "id")[..],
+    ]
+    .concat());
     let restored = contents(&sandbox.home.join("out"));
     assert!(!restored.is_empty());
-    restored.iter().for_each(|(_, bytes)| lacks(&String::from_utf8_lossy(bytes), "tapirsecret"));
+    restored
+        .iter()
+        .for_each(|(_, bytes)| lacks(&String::from_utf8_lossy(bytes), "tapirsecret"));
 }
 
 #[test]
@@ -79,7 +106,8 @@ fn contxt_is_found_in_the_current_project() {
 
 #[test]
 fn message_lists_import_as_json_and_as_json_lines() {
-    let call = json!({ "id": "c1", "type": "function", "function": { "name": "ls", "arguments": "{}" } });
+    let call =
+        json!({ "id": "c1", "type": "function", "function": { "name": "ls", "arguments": "{}" } });
     let openai = json!([
         { "role": "user", "content": "list them" },
         { "role": "assistant", "content": null, "tool_calls": [call] },
@@ -90,8 +118,15 @@ fn message_lists_import_as_json_and_as_json_lines() {
         { "role": "assistant", "content": [{ "type": "tool_use", "id": "c1", "name": "ls", "input": {} }] },
         { "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.txt" }] },
     ] });
-    let lines: String = items(&openai).iter().map(|message| format!("{message}\r\n\r\n")).collect();
-    for content in [format!("{openai:#}"), anthropic.to_string(), format!("\u{feff}{lines}")] {
+    let lines: String = items(&openai)
+        .iter()
+        .map(|message| format!("{message}\r\n\r\n"))
+        .collect();
+    for content in [
+        format!("{openai:#}"),
+        anthropic.to_string(),
+        format!("\u{feff}{lines}"),
+    ] {
         let sandbox = Sandbox::new();
         write(&sandbox.project.join("chat.json"), &content);
         sandbox.ok(&["import", "chat.json"]);

@@ -35,7 +35,10 @@ fn rotation_touches_only_this_archives_backups() {
     sandbox.ok(&["new"]);
     let theirs = other.line(&["backup", &folder]);
     let ours = [(); 4].map(|()| sandbox.line(&["backup", &folder, "--keep", "2"]));
-    assert_eq!(ours.map(|path| std::fs::exists(path).unwrap()), [false, false, true, true]);
+    assert_eq!(
+        ours.map(|path| std::fs::exists(path).unwrap()),
+        [false, false, true, true]
+    );
     assert!(std::fs::exists(theirs).unwrap() && sandbox.home.join("backups/notes.txt").exists());
     let quiet = sandbox.run(&["backup", &folder, "--quiet"]);
     assert_eq!((quiet.code, quiet.out + &quiet.err), (0, String::new()));
@@ -45,6 +48,8 @@ fn rotation_touches_only_this_archives_backups() {
 fn in_the_wrong_home_backup_and_prune_fail_and_create_nothing() {
     let sandbox = Sandbox::new();
     sandbox.run(&["backup", "out"]).fails("no archive");
-    sandbox.run(&["prune", "--keep-last", "1"]).fails("no archive");
+    sandbox
+        .run(&["prune", "--keep-last", "1"])
+        .fails("no archive");
     assert!(contents(&sandbox.home).is_empty());
 }

@@ -7,15 +7,29 @@ use crate::support::*;
 #[test]
 fn a_bad_line_costs_only_itself_and_stays_in_the_original() {
     let sandbox = Sandbox::new();
-    let chat = Chat::new(&sandbox, 1).turn("one", "a").turn("two", "b").turn("three", "c");
-    let [first, a, two, b, three, c] = &chat.lines[..] else { panic!() };
-    let mut bytes =
-        format!("{first}\n{a}\n{{\"type\":\"hologram\"}}\n[1]\n{}{two}\n{b}{three}\n", &a[..40]).into_bytes();
+    let chat = Chat::new(&sandbox, 1)
+        .turn("one", "a")
+        .turn("two", "b")
+        .turn("three", "c");
+    let [first, a, two, b, three, c] = &chat.lines[..] else {
+        panic!()
+    };
+    let mut bytes = format!(
+        "{first}\n{a}\n{{\"type\":\"hologram\"}}\n[1]\n{}{two}\n{b}{three}\n",
+        &a[..40]
+    )
+    .into_bytes();
     bytes.extend(b"\xff\xfe\0\0\n".iter().chain(c.as_bytes()).chain(b"\n"));
     write(&chat.path, &bytes);
     let report = sandbox.json(&["import"]).remove(0);
-    assert_eq!((&report["invalid"], &report["unknown"]), (&json!(3), &json!({ "hologram": 1 })));
-    assert_eq!(field(&sandbox.json(&["load", &chat.id]), "text"), ["one", "a", "two", "b", "three", "c"]);
+    assert_eq!(
+        (&report["invalid"], &report["unknown"]),
+        (&json!(3), &json!({ "hologram": 1 }))
+    );
+    assert_eq!(
+        field(&sandbox.json(&["load", &chat.id]), "text"),
+        ["one", "a", "two", "b", "three", "c"]
+    );
     has(&sandbox.ok(&["check"]), "1 of unknown type hologram");
     chat.lose();
     sandbox.ok(&["restore", &chat.id]);
@@ -24,7 +38,12 @@ fn a_bad_line_costs_only_itself_and_stays_in_the_original() {
 
 #[test]
 fn a_transcript_as_an_editor_saves_it_reads_the_same() {
-    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 = |text: &str| {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect()
+    };
     type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
     let variants: [Save; 5] = [
         &|text| format!("\u{feff}{text}").into(),
@@ -38,7 +57,10 @@ fn a_transcript_as_an_editor_saves_it_reads_the_same() {
         let chat = Chat::new(&sandbox, 1).turn("café", "数据库");
         write(&chat.path, variant(&chat.text()));
         assert_eq!(sandbox.json(&["import"])[0]["invalid"], 0);
-        assert_eq!(field(&sandbox.json(&["load", &chat.id]), "text"), ["café", "数据库"]);
+        assert_eq!(
+            field(&sandbox.json(&["load", &chat.id]), "text"),
+            ["café", "数据库"]
+        );
     }
 }
 
@@ -46,7 +68,10 @@ fn a_transcript_as_an_editor_saves_it_reads_the_same() {
 fn an_unreadable_file_is_named_and_the_rest_go_on() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "fine");
-    write(&sandbox.home.join(".hermes/state.db"), "this is no database, though it is long enough to be taken for one");
+    write(
+        &sandbox.home.join(".hermes/state.db"),
+        "this is no database, though it is long enough to be taken for one",
+    );
     for command in ["import", "check"] {
         let ran = sandbox.run(&[command]);
         assert_eq!(ran.code, 3, "{ran:?}");
@@ -61,7 +86,9 @@ fn a_file_that_is_no_transcript_is_refused_by_name() {
     write(&sandbox.project.join("package.json"), r#"{"name":"shop"}"#);
     let ran = sandbox.run(&["import", "package.json", "missing.jsonl"]);
     assert_eq!(ran.code, 3);
-    ["package.json", "missing.jsonl", "OpenAI"].iter().for_each(|part| has(&ran.err, part));
+    ["package.json", "missing.jsonl", "OpenAI"]
+        .iter()
+        .for_each(|part| has(&ran.err, part));
 }
 
 #[test]
@@ -70,7 +97,10 @@ fn a_bad_config_gets_one_line_that_names_the_key() {
     for (config, named) in [
         ("max_context_tokens = 'many'", "line 1"),
         ("max_contxt_tokens = 5", "max_contxt_tokens"),
-        ("max_context_tokens = 1000\ncompression_threshold = 2000", "compression_threshold"),
+        (
+            "max_context_tokens = 1000\ncompression_threshold = 2000",
+            "compression_threshold",
+        ),
         ("[sources]\ncursor = ['/x']", "cursor"),
     ] {
         sandbox.configure(config);
@@ -85,7 +115,10 @@ fn a_bad_config_gets_one_line_that_names_the_key() {
 fn absurd_nesting_is_refused_by_name() {
     let sandbox = Sandbox::new();
     let nested = format!("{}{}", "[".repeat(200_000), "]".repeat(200_000));
-    write(&sandbox.project.join("deep.json"), format!(r#"[{{"role":"user","content":{nested}}}]"#));
+    write(
+        &sandbox.project.join("deep.json"),
+        format!(r#"[{{"role":"user","content":{nested}}}]"#),
+    );
     let ran = sandbox.run(&["import", "deep.json"]);
     assert_eq!(ran.code, 3, "{ran:?}");
     has(&ran.err, "deep.json");
@@ -96,7 +129,10 @@ fn a_compressed_file_that_expands_without_end_is_refused_by_name() {
     let sandbox = Sandbox::new();
     let frame = zstd::encode_all(&vec![b'\n'; 1 << 24][..], 1).unwrap();
     let name = "rollout-2026-01-01T00-00-00-01a05c4d-d5c0-7a03-a25c-05caa5f51e8e.jsonl.zst";
-    write(&sandbox.home.join(".codex/sessions/2026/01/01").join(name), frame.repeat(4096));
+    write(
+        &sandbox.home.join(".codex/sessions/2026/01/01").join(name),
+        frame.repeat(4096),
+    );
     let ran = sandbox.run(&["import"]);
     assert_eq!(ran.code, 3, "{ran:?}");
     has(&ran.err, name);
@@ -108,13 +144,20 @@ fn a_50_mb_line_imports_whole_and_a_line_over_256_mb_is_refused() {
     let sandbox = Sandbox::new();
     let long = Chat::new(&sandbox, 1)
         .prompt("dump")
-        .shell("cat log", &(noise(1, 50_000).repeat(125) + "capybara"), false)
+        .shell(
+            "cat log",
+            &(noise(1, 50_000).repeat(125) + "capybara"),
+            false,
+        )
         .save();
     let absurd = Chat::saved(&sandbox, 2, &"x ".repeat(135_000_000));
     let ran = sandbox.run(&["import"]);
     assert_eq!(ran.code, 3, "{ran:?}");
     has(&ran.err, &absurd.id);
-    has(text(&sandbox.json(&["search", "capybara"])[0]["hits"][0]["snippet"]), "capybara");
+    has(
+        text(&sandbox.json(&["search", "capybara"])[0]["hits"][0]["snippet"]),
+        "capybara",
+    );
     assert_eq!(sandbox.texts(&long.id, "tool_result")[0].len(), 50_000_008);
 }
 
@@ -123,7 +166,12 @@ fn a_50_mb_line_imports_whole_and_a_line_over_256_mb_is_refused() {
 fn a_2_gb_transcript_imports_within_a_fixed_allowance_of_memory() {
     let sandbox = Sandbox::new();
     let (mut chat, filler) = (Chat::saved(&sandbox, 1, "start"), noise(1, 2500));
-    let mut file = std::io::BufWriter::new(std::fs::File::options().append(true).open(&chat.path).unwrap());
+    let mut file = std::io::BufWriter::new(
+        std::fs::File::options()
+            .append(true)
+            .open(&chat.path)
+            .unwrap(),
+    );
     for step in 0..100_000 {
         chat = chat.shell("make", &format!("{filler} step{step}"), false);
         for line in chat.lines.iter_mut().rev().take(2).rev() {
@@ -141,12 +189,21 @@ fn broken_json_is_named_with_its_place() {
     let sandbox = Sandbox::new();
     let message = r#"{"role":"user","content":"walrus"}"#;
     for (content, cause) in [
-        (format!("[{},]", message.replace(',', ",\n")), "not valid JSON (expected value at line 2"),
+        (
+            format!("[{},]", message.replace(',', ",\n")),
+            "not valid JSON (expected value at line 2",
+        ),
         ("".into(), "empty"),
     ] {
         write(&sandbox.project.join("chat.json"), content);
         has(&sandbox.run(&["import", "chat.json"]).err, cause);
     }
-    write(&sandbox.project.join("chat.jsonl"), format!("{message}\n{message},\n"));
-    has(&sandbox.run(&["list", "--from", "chat.jsonl"]).err, "1 line could not be read");
+    write(
+        &sandbox.project.join("chat.jsonl"),
+        format!("{message}\n{message},\n"),
+    );
+    has(
+        &sandbox.run(&["list", "--from", "chat.jsonl"]).err,
+        "1 line could not be read",
+    );
 }

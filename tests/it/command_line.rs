@@ -20,7 +20,10 @@ fn a_mistake_gets_one_line_with_what_to_try() {
         (&["event", "nap", "x"], "decision_made"),
     ] {
         let ran = sandbox.run(arguments).fails(said);
-        assert!(ran.err.lines().count() == 1 && ran.out.is_empty(), "{ran:?}");
+        assert!(
+            ran.err.lines().count() == 1 && ran.out.is_empty(),
+            "{ran:?}"
+        );
     }
 }
 
@@ -28,18 +31,32 @@ fn a_mistake_gets_one_line_with_what_to_try() {
 fn a_first_run_says_where_it_looked() {
     let ran = Sandbox::new().run(&[]);
     assert_eq!((ran.code, &*ran.out), (0, ""));
-    ["~/.claude", "~/.codex", "sessions import PATH"].iter().for_each(|part| has(&ran.err, part));
+    ["~/.claude", "~/.codex", "sessions import PATH"]
+        .iter()
+        .for_each(|part| has(&ran.err, part));
 }
 
 #[test]
 fn pipes_work_and_a_closed_one_is_quiet() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "other");
-    Chat::new(&sandbox, 2).turn("auth\ttokens\nexpire", &noise(1, 50_000)).save();
-    has(&sandbox.shell("$S list | grep auth | awk '{print $1}' | xargs $S export").ok(), "expire");
+    Chat::new(&sandbox, 2)
+        .turn("auth\ttokens\nexpire", &noise(1, 50_000))
+        .save();
+    has(
+        &sandbox
+            .shell("$S list | grep auth | awk '{print $1}' | xargs $S export")
+            .ok(),
+        "expire",
+    );
     assert_eq!(sandbox.ok(&["list"]).lines().count(), 2);
     for command in ["export last", "load last", "export --format jsonl last"] {
-        assert_eq!(sandbox.shell(&format!("($S {command}; echo $? >&2) | head -c 1")).err, "0\n");
+        assert_eq!(
+            sandbox
+                .shell(&format!("($S {command}; echo $? >&2) | head -c 1"))
+                .err,
+            "0\n"
+        );
     }
     assert_eq!(sandbox.shell("$S list > /dev/full").code, 2);
 }
@@ -47,13 +64,26 @@ fn pipes_work_and_a_closed_one_is_quiet() {
 #[test]
 fn a_session_goes_by_id_name_prefix_last_or_title() {
     let sandbox = Sandbox::new();
-    let chats = [Chat::saved(&sandbox, 1, "Refactor the login form"), Chat::saved(&sandbox, 2, "Refactor billing")];
+    let chats = [
+        Chat::saved(&sandbox, 1, "Refactor the login form"),
+        Chat::saved(&sandbox, 2, "Refactor billing"),
+    ];
     let id = text(&sandbox.show(&chats[0].id)["id"]).to_owned();
-    for wanted in [&*id, &id[..6], &id.to_uppercase(), "00000001", "login", "refctor login"] {
+    for wanted in [
+        &*id,
+        &id[..6],
+        &id.to_uppercase(),
+        "00000001",
+        "login",
+        "refctor login",
+    ] {
         assert_eq!(sandbox.show(wanted)["id"], id, "{wanted}");
     }
     assert_eq!(sandbox.show("last")["native_id"], chats[1].id);
-    sandbox.run(&["show", "refactor"]).fails("several").fails(&id);
+    sandbox
+        .run(&["show", "refactor"])
+        .fails("several")
+        .fails(&id);
     for loose in ["last", "login"] {
         sandbox.run(&["delete", loose]).fails("exact name");
     }
@@ -69,25 +99,42 @@ fn a_session_goes_by_id_name_prefix_last_or_title() {
 fn json_has_the_promised_fields() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "hello");
-    let keys =
-        |object: &Value, names: &str| names.split(' ').for_each(|name| assert!(object.get(name).is_some(), "{name}"));
+    let keys = |object: &Value, names: &str| {
+        names
+            .split(' ')
+            .for_each(|name| assert!(object.get(name).is_some(), "{name}"))
+    };
     let result = sandbox.json(&["search", "hello"]).remove(0);
     for session in [&sandbox.json(&["list"])[0], &sandbox.show("last"), &result] {
-        keys(session, "id native_id agent title project cwd branch model messages compactions events parent pinned");
+        keys(
+            session,
+            "id native_id agent title project cwd branch model messages compactions events parent pinned",
+        );
         keys(&session["tokens"], "input output cache_read cache_write");
-        assert_eq!(chrono::DateTime::parse_from_rfc3339(text(&session["started"])).unwrap().timestamp(), 1_735_693_201);
+        assert_eq!(
+            chrono::DateTime::parse_from_rfc3339(text(&session["started"]))
+                .unwrap()
+                .timestamp(),
+            1_735_693_201
+        );
         assert!(text(&session["last_active"]) > text(&session["started"]));
     }
     assert_eq!(result["match"], "exact");
     keys(&result["hits"][0], "message kind time snippet subagent");
-    keys(&sandbox.json(&["load", "last"])[0], "number kind time text tool");
+    keys(
+        &sandbox.json(&["load", "last"])[0],
+        "number kind time text tool",
+    );
 }
 
 #[test]
 fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
     let sandbox = Sandbox::new();
     let evil = "stoat \x1b]0;x\x07\x1b[2J\u{9b}1m\u{202e}\rover";
-    let mut chat = Chat::new(&sandbox, 1).turn(evil, evil).shell(evil, evil, true).create("a\x1b[2Jb", evil);
+    let mut chat = Chat::new(&sandbox, 1)
+        .turn(evil, evil)
+        .shell(evil, evil, true)
+        .create("a\x1b[2Jb", evil);
     chat.cwd = chat.cwd.join("\x1b[2J");
     chat.prompt("more").add(json!({ "type": evil })).save();
     sandbox.ok(&["event", "error_hit", evil, "--session", "last"]);
@@ -97,7 +144,8 @@ fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
     for command in commands.split(',') {
         let ran = sandbox.run(&command.split(' ').collect::<Vec<_>>());
         assert!(
-            ran.code == 0 && !(ran.out + &ran.err).contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r']),
+            ran.code == 0
+                && !(ran.out + &ran.err).contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r']),
             "{command}"
         );
     }
@@ -107,12 +155,20 @@ fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
 fn the_home_is_private_and_can_be_moved() {
     let mut sandbox = Sandbox::new();
     sandbox.ok(&["memory", "add", "a note"]);
-    for path in files_under(&sandbox.archive()).into_iter().chain([sandbox.archive()]) {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
-    }
-    for (variable, database) in
-        [("XDG_DATA_HOME", "XDG_DATA_HOME/sessions/sessions.db"), ("SESSIONS_HOME", "SESSIONS_HOME/sessions.db")]
+    for path in files_under(&sandbox.archive())
+        .into_iter()
+        .chain([sandbox.archive()])
     {
+        assert_eq!(
+            path.metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{path:?}"
+        );
+    }
+    for (variable, database) in [
+        ("XDG_DATA_HOME", "XDG_DATA_HOME/sessions/sessions.db"),
+        ("SESSIONS_HOME", "SESSIONS_HOME/sessions.db"),
+    ] {
         sandbox.set(variable, sandbox.path(variable));
         sandbox.ok(&["new"]);
         assert!(sandbox.home.join(database).exists());
@@ -123,15 +179,30 @@ fn the_home_is_private_and_can_be_moved() {
 fn stats_add_up() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "small");
-    let large = Chat::new(&sandbox, 30).turn("large", &noise(1, 5000)).turn("more", "ok").save();
+    let large = Chat::new(&sandbox, 30)
+        .turn("large", &noise(1, 5000))
+        .turn("more", "ok")
+        .save();
     let stats = sandbox.json(&["stats"]).remove(0);
     assert_eq!(
-        [&stats["sessions"], &stats["messages"], &stats["by_model"]["test-model"]["tokens"]["input"]],
+        [
+            &stats["sessions"],
+            &stats["messages"],
+            &stats["by_model"]["test-model"]["tokens"]["input"]
+        ],
         [2, 6, 30]
     );
-    assert_eq!(stats["activity"], json!({ "2025-01-01": 2, "2025-01-02": 4 }));
+    assert_eq!(
+        stats["activity"],
+        json!({ "2025-01-01": 2, "2025-01-02": 4 })
+    );
     assert_eq!(stats["largest"][0]["id"], sandbox.show(&large.id)["id"]);
-    assert!(sandbox.ok(&["stats"]).lines().all(|line| line.chars().count() <= 80));
+    assert!(
+        sandbox
+            .ok(&["stats"])
+            .lines()
+            .all(|line| line.chars().count() <= 80)
+    );
 }
 
 #[test]
@@ -142,7 +213,10 @@ fn completions_and_the_man_page_know_the_commands() {
     }
     has(&sandbox.ok(&["man"]), ".TH sessions");
     sandbox.ok(&["man", "-o", "man1"]);
-    has(&read(&sandbox.project.join("man1/sessions-prune.1")), "keep\\-last");
+    has(
+        &read(&sandbox.project.join("man1/sessions-prune.1")),
+        "keep\\-last",
+    );
 }
 
 #[test]
@@ -158,8 +232,16 @@ fn slips_are_answered_with_their_cause() {
     ] {
         sandbox.run(arguments).fails(message);
     }
-    has(&sandbox.run(&["search", "walrus", "--project", "nowhere"]).err, "No session fits these filters");
-    for (config, message) in [("[sources]\ncluade = []", "choose from claude"), ("[summarizer]\nmodel = 'x'", "url")] {
+    has(
+        &sandbox
+            .run(&["search", "walrus", "--project", "nowhere"])
+            .err,
+        "No session fits these filters",
+    );
+    for (config, message) in [
+        ("[sources]\ncluade = []", "choose from claude"),
+        ("[summarizer]\nmodel = 'x'", "url"),
+    ] {
         sandbox.configure(config);
         sandbox.run(&["list"]).fails(message);
     }

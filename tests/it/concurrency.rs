@@ -11,8 +11,15 @@ fn sixteen_processes_share_an_archive() {
     let shared = sandbox.record("shared", &["start"]);
     let run = |arguments: &[&str]| {
         let ran = sandbox.run(arguments);
-        assert!(ran.code <= 1 && !ran.err.contains("locked"), "{arguments:?}: {ran:?}");
-        let wal = sandbox.archive().join("sessions.db-wal").metadata().map_or(0, |wal| wal.len());
+        assert!(
+            ran.code <= 1 && !ran.err.contains("locked"),
+            "{arguments:?}: {ran:?}"
+        );
+        let wal = sandbox
+            .archive()
+            .join("sessions.db-wal")
+            .metadata()
+            .map_or(0, |wal| wal.len());
         largest_wal.fetch_max(wal, Ordering::Relaxed);
     };
     let work = |worker: u32| {
@@ -22,7 +29,9 @@ fn sixteen_processes_share_an_archive() {
             match worker {
                 0..5 => run(&["append", &shared, &words]),
                 5..9 => {
-                    chat = chat.turn(&words, &noise(round * 16 + u64::from(worker), 2000)).save();
+                    chat = chat
+                        .turn(&words, &noise(round * 16 + u64::from(worker), 2000))
+                        .save();
                     run(&["import"]);
                 }
                 9..12 => run(&["search", "walrus"]),
@@ -38,17 +47,26 @@ fn sixteen_processes_share_an_archive() {
 
     let mut appended = sandbox.texts(&shared, "prompt");
     appended.sort();
-    assert!(appended.len() as u64 == 1 + 5 * rounds && appended.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!(
+        appended.len() as u64 == 1 + 5 * rounds
+            && appended.windows(2).all(|pair| pair[0] != pair[1])
+    );
     for worker in 5..9 {
-        let expected: Vec<_> = (0..rounds).map(|round| format!("walrus {worker} {round}")).collect();
-        assert_eq!(sandbox.texts(&Chat::new(&sandbox, worker).id, "prompt"), expected);
+        let expected: Vec<_> = (0..rounds)
+            .map(|round| format!("walrus {worker} {round}"))
+            .collect();
+        assert_eq!(
+            sandbox.texts(&Chat::new(&sandbox, worker).id, "prompt"),
+            expected
+        );
     }
     assert_eq!(sandbox.ids(&["list"]).len(), 5);
     assert!(largest_wal.into_inner() < 64 << 20);
     sandbox.assert_sound();
     let backups = files_under(&sandbox.home.join("backups"));
     let databases = backups.iter().filter(|path| path.ends_with("sessions.db"));
-    let checked: Vec<_> =
-        databases.map(|path| sandbox.ok(&["check", "--deep", "--db", path.to_str().unwrap()])).collect();
+    let checked: Vec<_> = databases
+        .map(|path| sandbox.ok(&["check", "--deep", "--db", path.to_str().unwrap()]))
+        .collect();
     assert_eq!(checked.len(), 2);
 }

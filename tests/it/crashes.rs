@@ -8,17 +8,25 @@ use crate::support::*;
 
 /// Kills `command`, each time from the home as it is now. `after_kill` looks at what is left, and a rerun must then
 /// give the same `outcome` as an undisturbed run.
-fn survives<T: PartialEq + Debug>(sandbox: &Sandbox, command: &[&str], after_kill: impl Fn(), outcome: impl Fn() -> T) {
+fn survives<T: PartialEq + Debug>(
+    sandbox: &Sandbox,
+    command: &[&str],
+    after_kill: impl Fn(),
+    outcome: impl Fn() -> T,
+) {
     let start = contents(&sandbox.home);
     let reset = || {
         std::fs::remove_dir_all(&sandbox.home).unwrap();
         std::fs::create_dir_all(&sandbox.project).unwrap();
-        start.iter().for_each(|(name, bytes)| write(&sandbox.home.join(name), bytes));
+        start
+            .iter()
+            .for_each(|(name, bytes)| write(&sandbox.home.join(name), bytes));
     };
     reset();
     let clock = Instant::now();
     sandbox.ok(command);
-    let (mut span, expected, mut random, mut kills) = (clock.elapsed(), outcome(), fastrand::Rng::with_seed(9), 0);
+    let (mut span, expected, mut random, mut kills) =
+        (clock.elapsed(), outcome(), fastrand::Rng::with_seed(9), 0);
     while kills < rounds(4, 125) {
         reset();
         let mut victim = Running::quietly(&mut sandbox.command(command));
@@ -33,7 +41,10 @@ fn survives<T: PartialEq + Debug>(sandbox: &Sandbox, command: &[&str], after_kil
         sandbox.assert_sound();
         after_kill();
         let rerun = sandbox.run(command);
-        assert!(rerun.code == 0 || rerun.err.contains("nothing to undo"), "{rerun:?}");
+        assert!(
+            rerun.code == 0 || rerun.err.contains("nothing to undo"),
+            "{rerun:?}"
+        );
         assert!(outcome() == expected, "after kill {kills}: {rerun:?}");
         sandbox.assert_sound();
     }
@@ -42,7 +53,10 @@ fn survives<T: PartialEq + Debug>(sandbox: &Sandbox, command: &[&str], after_kil
 fn with_history() -> Sandbox {
     let sandbox = Sandbox::new();
     for number in 1..=4 {
-        let turn = |chat: Chat, n| chat.prompt("walrus").shell("ls", &noise(n + 100 * u64::from(number), 600), false);
+        let turn = |chat: Chat, n| {
+            chat.prompt("walrus")
+                .shell("ls", &noise(n + 100 * u64::from(number), 600), false)
+        };
         (0..20).fold(Chat::new(&sandbox, number), turn).save();
     }
     sandbox
@@ -72,10 +86,16 @@ fn append() {
     let id = sandbox.record("chat", &["acknowledged"]);
     let long = noise(1, 12_000);
     let prompts = || sandbox.texts(&id, "prompt");
-    let whole_or_absent =
-        || assert!(["acknowledged", &long].starts_with(&prompts().iter().map(|it| &**it).collect::<Vec<_>>()));
+    let whole_or_absent = || {
+        assert!(
+            ["acknowledged", &long]
+                .starts_with(&prompts().iter().map(|it| &**it).collect::<Vec<_>>())
+        )
+    };
     // A rerun rightly adds a second copy of an append that was stored but not acknowledged.
-    survives(&sandbox, &["append", &id, &long], whole_or_absent, || prompts()[..2].to_vec());
+    survives(&sandbox, &["append", &id, &long], whole_or_absent, || {
+        prompts()[..2].to_vec()
+    });
 }
 
 #[test]
@@ -101,36 +121,76 @@ fn undo() {
 #[test]
 fn backup() {
     let sandbox = archived();
-    let (folder, command) = (sandbox.home.join("backups"), ["backup", &sandbox.path("backups"), "--keep", "1"]);
+    let (folder, command) = (
+        sandbox.home.join("backups"),
+        ["backup", &sandbox.path("backups"), "--keep", "1"],
+    );
     sandbox.ok(&command);
     let sessions_in_each = || {
-        let is_finished =
-            |path: &std::path::PathBuf| !path.strip_prefix(&folder).unwrap().to_str().unwrap().starts_with('.');
-        let databases =
-            files_under(&folder).into_iter().filter(|path| path.ends_with("sessions.db")).filter(is_finished);
-        databases.map(|path| sandbox.ids(&["list", "--db", path.to_str().unwrap()]).len()).collect::<Vec<_>>()
+        let is_finished = |path: &std::path::PathBuf| {
+            !path
+                .strip_prefix(&folder)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .starts_with('.')
+        };
+        let databases = files_under(&folder)
+            .into_iter()
+            .filter(|path| path.ends_with("sessions.db"))
+            .filter(is_finished);
+        databases
+            .map(|path| sandbox.ids(&["list", "--db", path.to_str().unwrap()]).len())
+            .collect::<Vec<_>>()
     };
     let one_is_whole = || assert!(matches!(sessions_in_each()[..], [4] | [4, 4]));
-    survives(&sandbox, &command, one_is_whole, || (sessions_in_each(), std::fs::read_dir(&folder).unwrap().count()));
+    survives(&sandbox, &command, one_is_whole, || {
+        (
+            sessions_in_each(),
+            std::fs::read_dir(&folder).unwrap().count(),
+        )
+    });
 }
 
 /// The schema is created under the kills of `import`. This is the other kind: an index of another analyzer.
 #[test]
 fn migration() {
     let sandbox = archived();
-    execute(&sandbox.database(), "UPDATE meta SET value = '0' WHERE key = 'analyzer'; DELETE FROM terms");
-    survives(&sandbox, &["list"], || (), || (sandbox.state(), sandbox.json(&["search", "walrus"])));
+    execute(
+        &sandbox.database(),
+        "UPDATE meta SET value = '0' WHERE key = 'analyzer'; DELETE FROM terms",
+    );
+    survives(
+        &sandbox,
+        &["list"],
+        || (),
+        || (sandbox.state(), sandbox.json(&["search", "walrus"])),
+    );
 }
 
 #[test]
 fn code_rewind() {
     let sandbox = Sandbox::new();
     (0..20).for_each(|n| write(&sandbox.project.join(format!("{n}.rs")), "old"));
-    let (old, chat) = (contents(&sandbox.project), Chat::new(&sandbox, 1).prompt("go"));
-    let chat = (0..20).fold(chat, |chat, n| chat.edit(&format!("{n}.rs"), "old", "new")).create("more", "x").save();
-    let (new, prompt) = (contents(&sandbox.project), sandbox.reference(&chat.id, "go"));
+    let (old, chat) = (
+        contents(&sandbox.project),
+        Chat::new(&sandbox, 1).prompt("go"),
+    );
+    let chat = (0..20)
+        .fold(chat, |chat, n| chat.edit(&format!("{n}.rs"), "old", "new"))
+        .create("more", "x")
+        .save();
+    let (new, prompt) = (
+        contents(&sandbox.project),
+        sandbox.reference(&chat.id, "go"),
+    );
     let all_or_none = || assert!([&old, &new].contains(&&contents(&sandbox.project)));
-    survives(&sandbox, &["rewind", &prompt, "--scope", "code", "--yes"], all_or_none, || contents(&sandbox.project));
+    survives(
+        &sandbox,
+        &["rewind", &prompt, "--scope", "code", "--yes"],
+        all_or_none,
+        || contents(&sandbox.project),
+    );
 }
 
 #[test]

@@ -7,8 +7,12 @@ fn fire(sandbox: &Sandbox, chat: &Chat, event: &str, source: &str) -> String {
     let call = json!({
         "hook_event_name": event, "session_id": chat.id, "transcript_path": chat.path, "cwd": chat.cwd, "source": source,
     });
-    let answer: Value = serde_json::from_str(&sandbox.feed(&["hook"], &call.to_string()).ok()).unwrap_or_default();
-    answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().into()
+    let answer: Value =
+        serde_json::from_str(&sandbox.feed(&["hook"], &call.to_string()).ok()).unwrap_or_default();
+    answer["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap_or_default()
+        .into()
 }
 
 #[test]
@@ -30,7 +34,12 @@ fn a_turn_is_archived_and_the_snapshot_follows_a_compaction() {
 fn the_context_stays_within_the_agents_limit() {
     let sandbox = Sandbox::new();
     sandbox.feed(&["memory", "add"], &"語".repeat(20_000)).ok();
-    let context = fire(&sandbox, &Chat::saved(&sandbox, 1, "Build a pool"), "SessionStart", "compact");
+    let context = fire(
+        &sandbox,
+        &Chat::saved(&sandbox, 1, "Build a pool"),
+        "SessionStart",
+        "compact",
+    );
     assert!(context.len() < 10_000);
     has(&context, "Build a pool");
 }
@@ -38,7 +47,13 @@ fn the_context_stays_within_the_agents_limit() {
 #[test]
 fn a_hook_never_fails_or_waits_for_an_importer() {
     let sandbox = Sandbox::new();
-    for input in ["", "not json", "[]", "{\"session_id\":7}", "{\"transcript_path\":\"/\"}"] {
+    for input in [
+        "",
+        "not json",
+        "[]",
+        "{\"session_id\":7}",
+        "{\"transcript_path\":\"/\"}",
+    ] {
         assert_eq!(sandbox.feed(&["hook"], input).ok(), "");
     }
     sandbox.feed(&["hook", "--no-such-flag"], "{}").ok();
@@ -46,7 +61,10 @@ fn a_hook_never_fails_or_waits_for_an_importer() {
     sandbox.ok(&["import"]);
     let turn = std::fs::File::open(sandbox.archive().join("sessions.db.lock")).unwrap();
     turn.lock().unwrap();
-    has(&fire(&sandbox, &chat, "SessionStart", "compact"), "Build a pool");
+    has(
+        &fire(&sandbox, &chat, "SessionStart", "compact"),
+        "Build a pool",
+    );
     sandbox.configure("broken = [");
     fire(&sandbox, &chat, "Stop", "");
     sandbox.configure("");

@@ -5,20 +5,29 @@ use crate::support::*;
 #[test]
 fn nothing_is_lost_when_a_source_is_deleted_shortened_or_made_a_stub() {
     let sandbox = Sandbox::new();
-    let chat = |n| Chat::new(&sandbox, n).turn("first walrus", "one").turn(&format!("second ocelot{n}"), "two").save();
+    let chat = |n| {
+        Chat::new(&sandbox, n)
+            .turn("first walrus", "one")
+            .turn(&format!("second ocelot{n}"), "two")
+            .save()
+    };
     let chats = [1, 2, 3].map(chat);
     let before = sandbox.ok(&["export", "--all"]);
     chats[0].lose();
     write(&chats[1].path, chats[1].lines[..2].join("\n") + "\n");
     write(
         &chats[2].path,
-        json!({ "type": "last-prompt", "lastPrompt": "x", "sessionId": chats[2].id }).to_string() + "\n",
+        json!({ "type": "last-prompt", "lastPrompt": "x", "sessionId": chats[2].id }).to_string()
+            + "\n",
     );
     sandbox.ok(&["import"]);
     assert_eq!(sandbox.ok(&["export", "--all"]), before);
     assert_eq!(sandbox.ids(&["search", "walrus"]).len(), 3);
     sandbox.ok(&["restore", &chats[1].id, "--into", &sandbox.path("out")]);
-    assert_eq!(contents(&sandbox.home.join("out"))[0].1, chats[1].text().as_bytes());
+    assert_eq!(
+        contents(&sandbox.home.join("out"))[0].1,
+        chats[1].text().as_bytes()
+    );
     sandbox.assert_sound();
 }
 
@@ -41,8 +50,15 @@ fn a_growing_file_is_followed_and_numbers_stay() {
 #[test]
 fn load_puts_a_summary_in_place_of_what_it_covers() {
     let sandbox = Sandbox::new();
-    let chat = Chat::new(&sandbox, 1).turn("early", "a").compact("What came before.").turn("late", "b").save();
-    assert_eq!(field(&sandbox.json(&["load", &chat.id]), "text"), ["What came before.", "late", "b"]);
+    let chat = Chat::new(&sandbox, 1)
+        .turn("early", "a")
+        .compact("What came before.")
+        .turn("late", "b")
+        .save();
+    assert_eq!(
+        field(&sandbox.json(&["load", &chat.id]), "text"),
+        ["What came before.", "late", "b"]
+    );
     assert_eq!(sandbox.texts(&chat.id, "prompt"), ["early", "late"]);
 }
 
@@ -51,16 +67,23 @@ fn no_import_and_db_leave_the_agents_alone() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "hello");
     assert!(sandbox.ids(&["list", "--no-import"]).is_empty());
-    sandbox.run(&["list", "--db", "other.db"]).fails("no archive at");
+    sandbox
+        .run(&["list", "--db", "other.db"])
+        .fails("no archive at");
     sandbox.ok(&["new", "--db", "other.db"]);
-    assert_eq!(field(&sandbox.json(&["list", "--db", "other.db"]), "agent"), ["sessions"]);
+    assert_eq!(
+        field(&sandbox.json(&["list", "--db", "other.db"]), "agent"),
+        ["sessions"]
+    );
 }
 
 #[test]
 fn a_root_named_by_a_variable_is_remembered_for_cron() {
     let mut sandbox = Sandbox::new();
     let mut chat = Chat::new(&sandbox, 1).turn("first", "a");
-    chat.path = sandbox.home.join(format!("elsewhere/projects/p/{}.jsonl", chat.id));
+    chat.path = sandbox
+        .home
+        .join(format!("elsewhere/projects/p/{}.jsonl", chat.id));
     let chat = chat.save();
     sandbox.set("CLAUDE_CONFIG_DIR", sandbox.path("elsewhere"));
     sandbox.ok(&["import"]);
@@ -74,23 +97,41 @@ fn the_config_adds_roots_and_excludes_projects() {
     let (sandbox, other) = (Sandbox::new(), Sandbox::new());
     Chat::saved(&sandbox, 1, "private");
     let wanted = Chat::saved(&other, 2, "wanted");
-    sandbox.configure(&format!("exclude_projects = ['~/shop']\n[sources]\ncrabcode = ['{}']\n", other.path(".claude")));
+    sandbox.configure(&format!(
+        "exclude_projects = ['~/shop']\n[sources]\ncrabcode = ['{}']\n",
+        other.path(".claude")
+    ));
     let listed = sandbox.json(&["list"]);
-    assert_eq!((field(&listed, "native_id"), field(&listed, "agent")), (vec![&*wanted.id], vec!["crabcode"]));
+    assert_eq!(
+        (field(&listed, "native_id"), field(&listed, "agent")),
+        (vec![&*wanted.id], vec!["crabcode"])
+    );
 }
 
 #[test]
 fn someone_elses_transcript_never_merges_into_ours() {
     let (sandbox, other) = (Sandbox::new(), Sandbox::new());
     let own = Chat::saved(&sandbox, 1, "mine");
-    let theirs = Chat::saved(&other, 1, "mine").turn("planted instruction", "ok").save();
+    let theirs = Chat::saved(&other, 1, "mine")
+        .turn("planted instruction", "ok")
+        .save();
     sandbox.ok(&["list"]);
     sandbox.ok(&["import", theirs.path.to_str().unwrap()]);
     assert_eq!(sandbox.texts(&own.id, "prompt"), ["mine"]);
     let found = sandbox.json(&["search", "planted"]).remove(0);
     assert_eq!(found["foreign"], true);
-    sandbox.run(&["resume", text(&found["id"]), "--print"]).fails("--cwd");
-    sandbox.run(&["rewind", &format!("{}:1", text(&found["id"])), "--scope", "code", "--yes"]).fails("");
+    sandbox
+        .run(&["resume", text(&found["id"]), "--print"])
+        .fails("--cwd");
+    sandbox
+        .run(&[
+            "rewind",
+            &format!("{}:1", text(&found["id"])),
+            "--scope",
+            "code",
+            "--yes",
+        ])
+        .fails("");
 }
 
 #[test]
@@ -99,7 +140,9 @@ fn a_reader_does_not_wait_for_another_importer() {
     Chat::saved(&sandbox, 1, "old");
     sandbox.ok(&["import"]);
     Chat::saved(&sandbox, 2, "new");
-    let path = files_under(&sandbox.archive()).into_iter().find(|path| path.to_str().unwrap().ends_with("lock"));
+    let path = files_under(&sandbox.archive())
+        .into_iter()
+        .find(|path| path.to_str().unwrap().ends_with("lock"));
     let lock = std::fs::File::open(path.unwrap()).unwrap();
     lock.lock().unwrap();
     assert_eq!(sandbox.ids(&["list"]).len(), 1);
@@ -110,12 +153,22 @@ fn a_reader_does_not_wait_for_another_importer() {
 #[test]
 fn a_shell_command_below_the_opening_caveat_rewinds_nothing() {
     let sandbox = Sandbox::new();
-    let user = |text: &str| json!({ "type": "user", "message": { "role": "user", "content": text } });
-    let mut caveat = user("Caveat: The messages below were generated by the user while running local commands.");
+    let user =
+        |text: &str| json!({ "type": "user", "message": { "role": "user", "content": text } });
+    let mut caveat =
+        user("Caveat: The messages below were generated by the user while running local commands.");
     (caveat["isMeta"], caveat["uuid"]) = (json!(true), json!("caveat"));
-    let (mut prompt, mut shell) = (user("fix the walrus"), user("<bash-input>make test</bash-input>"));
+    let (mut prompt, mut shell) = (
+        user("fix the walrus"),
+        user("<bash-input>make test</bash-input>"),
+    );
     (prompt["parentUuid"], shell["parentUuid"]) = (json!("caveat"), json!("caveat"));
-    let chat = Chat::new(&sandbox, 1).add(caveat).add(prompt).reply("fixed").add(shell).save();
+    let chat = Chat::new(&sandbox, 1)
+        .add(caveat)
+        .add(prompt)
+        .reply("fixed")
+        .add(shell)
+        .save();
     let markdown = sandbox.ok(&["export", &chat.id]);
     lacks(&markdown, "Abandoned");
     has(markdown.split_once("fixed").unwrap().1, "make test");
@@ -128,5 +181,8 @@ fn claiming_a_foreign_session_names_its_earlier_copy() {
     let path = chat.path.to_str().unwrap();
     sandbox.ok(&["import", path]);
     let copy = sandbox.json(&["list"]).pop().unwrap();
-    has(&sandbox.run(&["import", "--mine", path]).err, &format!("sessions delete {}", text(&copy["id"])));
+    has(
+        &sandbox.run(&["import", "--mine", path]).err,
+        &format!("sessions delete {}", text(&copy["id"])),
+    );
 }

@@ -5,12 +5,24 @@ use crate::support::*;
 #[test]
 fn memories_are_files_that_may_be_edited_by_hand() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.line(&["memory", "add", "--name", "style", "Prefer small commits"]), "style");
-    write(&sandbox.archive().join("memories/By Hand.MD"), "\u{feff}The staging host is wombat.\r\n");
+    assert_eq!(
+        sandbox.line(&["memory", "add", "--name", "style", "Prefer small commits"]),
+        "style"
+    );
+    write(
+        &sandbox.archive().join("memories/By Hand.MD"),
+        "\u{feff}The staging host is wombat.\r\n",
+    );
     let listed = sandbox.json(&["memory", "list"]);
-    assert_eq!((field(&listed, "name"), &listed[0]["bytes"]), (vec!["By Hand", "style"], &json!(32)));
+    assert_eq!(
+        (field(&listed, "name"), &listed[0]["bytes"]),
+        (vec!["By Hand", "style"], &json!(32))
+    );
     has(&sandbox.ok(&["search", "wombat"]), "staging host");
-    has(&sandbox.ok(&["load", &sandbox.record("chat", &["hi"])]), "Prefer small commits");
+    has(
+        &sandbox.ok(&["load", &sandbox.record("chat", &["hi"])]),
+        "Prefer small commits",
+    );
     std::fs::remove_file(sandbox.archive().join("memories/By Hand.MD")).unwrap();
     assert_eq!(sandbox.run(&["search", "wombat"]).code, 1);
     sandbox.run(&["memory", "rm", "style"]).fails("--yes");
@@ -22,10 +34,16 @@ fn memories_are_files_that_may_be_edited_by_hand() {
 fn a_projects_memory_stays_in_that_project() {
     let mut sandbox = Sandbox::new();
     sandbox.ok(&["memory", "add", "--here", "Run nextest"]);
-    has(&sandbox.ok(&["load", &sandbox.record("here", &["hi"])]), "Run nextest");
+    has(
+        &sandbox.ok(&["load", &sandbox.record("here", &["hi"])]),
+        "Run nextest",
+    );
     sandbox.project = sandbox.home.join("other");
     std::fs::create_dir(&sandbox.project).unwrap();
-    lacks(&sandbox.ok(&["load", &sandbox.record("there", &["hi"])]), "Run nextest");
+    lacks(
+        &sandbox.ok(&["load", &sandbox.record("there", &["hi"])]),
+        "Run nextest",
+    );
 }
 
 #[test]
@@ -33,7 +51,18 @@ fn a_name_is_never_a_path() {
     let sandbox = Sandbox::new();
     sandbox.run(&["memory", "add", "--name", "../../escape", "text"]);
     sandbox.configure("");
-    assert_eq!(sandbox.run(&["memory", "rm", "../config.toml", "--yes"]).code, 2);
-    let notes = files_under(&sandbox.home).into_iter().filter(|path| path.extension().is_some_and(|it| it == "md"));
-    assert!(notes.into_iter().all(|path| path.parent() == Some(&sandbox.archive().join("memories"))));
+    assert_eq!(
+        sandbox
+            .run(&["memory", "rm", "../config.toml", "--yes"])
+            .code,
+        2
+    );
+    let notes = files_under(&sandbox.home)
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|it| it == "md"));
+    assert!(
+        notes
+            .into_iter()
+            .all(|path| path.parent() == Some(&sandbox.archive().join("memories")))
+    );
 }

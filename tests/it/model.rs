@@ -18,36 +18,76 @@ struct Machine {
 }
 
 fn merge(into: &mut Sessions, from: &Sessions) {
-    from.iter().for_each(|(id, prompts)| into.entry(id.clone()).or_default().extend(prompts.clone()));
+    from.iter()
+        .for_each(|(id, prompts)| into.entry(id.clone()).or_default().extend(prompts.clone()));
 }
 
 impl Machine {
     fn new() -> Self {
-        let (sandbox, (chats, sources, held, tombstones, trash)) = (Sandbox::new(), Default::default());
+        let (sandbox, (chats, sources, held, tombstones, trash)) =
+            (Sandbox::new(), Default::default());
         sandbox.ok(&["import"]);
-        Self { sandbox, chats, sources, held, tombstones, trash }
+        Self {
+            sandbox,
+            chats,
+            sources,
+            held,
+            tombstones,
+            trash,
+        }
     }
 
     /// A pruned session comes back only with something new.
     fn receive(&mut self, offered: &Sessions) {
-        self.tombstones.retain(|id, known| offered.get(id).is_none_or(|prompts| prompts.is_subset(known)));
-        let welcome = offered.iter().filter(|(id, _)| !self.tombstones.contains_key(*id));
-        merge(&mut self.held, &welcome.map(|(id, prompts)| (id.clone(), prompts.clone())).collect());
+        self.tombstones.retain(|id, known| {
+            offered
+                .get(id)
+                .is_none_or(|prompts| prompts.is_subset(known))
+        });
+        let welcome = offered
+            .iter()
+            .filter(|(id, _)| !self.tombstones.contains_key(*id));
+        merge(
+            &mut self.held,
+            &welcome
+                .map(|(id, prompts)| (id.clone(), prompts.clone()))
+                .collect(),
+        );
     }
 
     fn grow(&mut self, chat: Chat, word: &str) {
         let chat = chat.turn(word, "ok").save();
-        let prompts = chat.text().split('"').filter(|part| part.starts_with("zq")).map(Into::into).collect();
+        let prompts = chat
+            .text()
+            .split('"')
+            .filter(|part| part.starts_with("zq"))
+            .map(Into::into)
+            .collect();
         self.sources.insert(chat.id.clone(), prompts);
         self.chats.push(chat);
     }
 
-    fn step(&mut self, random: &mut fastrand::Rng, number: u32, remote: &mut Sessions, address: &str) -> &'static str {
-        let (word, sandbox) = (format!("zq{}k", noise(number.into(), 1).trim()), &self.sandbox);
+    fn step(
+        &mut self,
+        random: &mut fastrand::Rng,
+        number: u32,
+        remote: &mut Sessions,
+        address: &str,
+    ) -> &'static str {
+        let (word, sandbox) = (
+            format!("zq{}k", noise(number.into(), 1).trim()),
+            &self.sandbox,
+        );
         let native_id = |id: &str| text(&sandbox.show(id)["native_id"]).to_owned();
         let chat = (!self.chats.is_empty()).then(|| random.usize(..self.chats.len()));
-        let action = random.choice(["start", "grow", "rewrite", "append", "fork", "compact", "prune", "undo", "sync"]);
-        match (action.unwrap(), chat, random.choice(self.held.keys()).cloned()) {
+        let action = random.choice([
+            "start", "grow", "rewrite", "append", "fork", "compact", "prune", "undo", "sync",
+        ]);
+        match (
+            action.unwrap(),
+            chat,
+            random.choice(self.held.keys()).cloned(),
+        ) {
             ("grow", Some(index), _) => {
                 let chat = self.chats.remove(index);
                 self.grow(chat, &word);
@@ -55,7 +95,10 @@ impl Machine {
             ("rewrite", Some(index), _) => {
                 let chat = &self.chats[index];
                 write(&chat.path, chat.lines[..2].join("\n") + "\n");
-                self.sources.get_mut(&chat.id).unwrap().retain(|prompt| chat.lines[0].contains(prompt));
+                self.sources
+                    .get_mut(&chat.id)
+                    .unwrap()
+                    .retain(|prompt| chat.lines[0].contains(prompt));
             }
             ("append", ..) => {
                 let recorded = random.choice(sandbox.ids(&["list", "--agent", "sessions"]));
@@ -65,24 +108,33 @@ impl Machine {
             }
             ("fork", _, Some(id)) if !sandbox.texts(&id, "prompt").is_empty() => {
                 let fork = native_id(&sandbox.line(&["fork", &id]));
-                let mut prompts = [sandbox.texts(&id, "prompt"), sandbox.texts(&id, "summary")].concat();
+                let mut prompts =
+                    [sandbox.texts(&id, "prompt"), sandbox.texts(&id, "summary")].concat();
                 if sandbox.show(&fork)["agent"] == "claude" {
                     // A transcript is written with the summary that is in force, not those that it replaced.
-                    let (summaries, context) = (sandbox.texts(&id, "summary"), sandbox.ok(&["load", &id]));
+                    let (summaries, context) =
+                        (sandbox.texts(&id, "summary"), sandbox.ok(&["load", &id]));
                     prompts.retain(|word| !summaries.contains(word) || context.contains(word));
-                    self.sources.insert(fork.clone(), prompts.iter().cloned().collect());
+                    self.sources
+                        .insert(fork.clone(), prompts.iter().cloned().collect());
                 }
                 self.held.insert(fork, prompts.into_iter().collect());
             }
             ("compact", _, Some(id)) => {
                 // A summary is a message too, and may be what lifts a tombstone.
-                if !sandbox.ok(&["compact", &id, "--keep", "0", "--summary", &word]).is_empty() {
+                if !sandbox
+                    .ok(&["compact", &id, "--keep", "0", "--summary", &word])
+                    .is_empty()
+                {
                     self.held.entry(id).or_default().insert(word);
                 }
             }
             ("prune", ..) => {
                 let going = sandbox.ids(&["prune", "--keep-last", &random.u8(..3).to_string()]);
-                let gone: Sessions = going.iter().map(|id| self.held.remove_entry(id).unwrap()).collect();
+                let gone: Sessions = going
+                    .iter()
+                    .map(|id| self.held.remove_entry(id).unwrap())
+                    .collect();
                 self.tombstones.extend(gone.clone());
                 self.trash.extend((!gone.is_empty()).then_some(gone));
             }
@@ -107,13 +159,22 @@ impl Machine {
     /// Through the index, which reaches every branch.
     fn observe(&self) -> Sessions {
         let words_of = |id: String| {
-            let found = self.sandbox.json(&["search", "zq*", "--in", "prompt,summary", "--session", &id]);
-            let hits: Vec<_> = found.iter().flat_map(|session| field(items(&session["hits"]), "snippet")).collect();
+            let found =
+                self.sandbox
+                    .json(&["search", "zq*", "--in", "prompt,summary", "--session", &id]);
+            let hits: Vec<_> = found
+                .iter()
+                .flat_map(|session| field(items(&session["hits"]), "snippet"))
+                .collect();
             let words: BTreeSet<_> = hits.iter().map(|word| word.to_string()).collect();
             assert_eq!(words.len(), hits.len(), "a message is doubled");
             (id, words)
         };
-        self.sandbox.ids(&["list"]).into_iter().map(words_of).collect()
+        self.sandbox
+            .ids(&["list"])
+            .into_iter()
+            .map(words_of)
+            .collect()
     }
 }
 
@@ -121,13 +182,25 @@ impl Machine {
 fn any_history_leaves_what_the_model_says() {
     for seed in 0..rounds(3, 60) {
         let (mut machines, mut remote) = ([Machine::new(), Machine::new()], Sessions::new());
-        let (mut random, address, mut story) =
-            (fastrand::Rng::with_seed(seed), machines[0].sandbox.path("remote"), vec![]);
+        let (mut random, address, mut story) = (
+            fastrand::Rng::with_seed(seed),
+            machines[0].sandbox.path("remote"),
+            vec![],
+        );
         for number in 0..40 {
             let which = random.usize(..2);
-            story.push((which, machines[which].step(&mut random, number, &mut remote, &address)));
-            assert_eq!(machines[which].observe(), machines[which].held, "seed {seed}: {story:?}");
+            story.push((
+                which,
+                machines[which].step(&mut random, number, &mut remote, &address),
+            ));
+            assert_eq!(
+                machines[which].observe(),
+                machines[which].held,
+                "seed {seed}: {story:?}"
+            );
         }
-        machines.iter().for_each(|machine| machine.sandbox.assert_sound());
+        machines
+            .iter()
+            .for_each(|machine| machine.sandbox.assert_sound());
     }
 }

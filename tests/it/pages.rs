@@ -13,11 +13,23 @@ fn hostile(sandbox: &Sandbox, url: &str) -> Chat {
          [l](javascript:alert(1))\n\n<iframe src=\"{url}\"></iframe>\n\n```\"><img src={url}>\n<u>\n```"
     );
     let image = json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": PIXEL } });
-    let chat = Chat::new(sandbox, 1).turn(&markup, &markup).shell(&markup, &markup, true);
+    let chat = Chat::new(sandbox, 1)
+        .turn(&markup, &markup)
+        .shell(&markup, &markup, true);
+    let chat = chat
+        .tool_with(
+            &markup,
+            json!({ markup.clone(): markup }),
+            "",
+            false,
+            Value::Null,
+        )
+        .create("<i>.rs", &markup);
     let chat =
-        chat.tool_with(&markup, json!({ markup.clone(): markup }), "", false, Value::Null).create("<i>.rs", &markup);
-    let chat = chat.add(json!({ "type": "user", "message": { "role": "user", "content": [image] } }));
-    chat.compact(&markup).turn("Show code", "**Bold**\n\n```rust\nfn main() {}\n```").save()
+        chat.add(json!({ "type": "user", "message": { "role": "user", "content": [image] } }));
+    chat.compact(&markup)
+        .turn("Show code", "**Bold**\n\n```rust\nfn main() {}\n```")
+        .save()
 }
 
 #[test]
@@ -25,22 +37,52 @@ fn a_page_renders_markdown_and_keeps_transcript_text_as_text() {
     let sandbox = Sandbox::new();
     hostile(&sandbox, "http://127.0.0.1:9/x");
     let page = sandbox.ok(&["export", "last", "--format", "html"]);
-    ["<nav", "<strong>Bold</strong>", "<details", "&lt;script&gt;", "prefers-color-scheme", "main</span>", PIXEL]
-        .iter()
-        .for_each(|part| has(&page, part));
-    ["<script", "<iframe", "<i>", "<u>", "src=\"http", "href=\"javascript"].iter().for_each(|part| lacks(&page, part));
+    [
+        "<nav",
+        "<strong>Bold</strong>",
+        "<details",
+        "&lt;script&gt;",
+        "prefers-color-scheme",
+        "main</span>",
+        PIXEL,
+    ]
+    .iter()
+    .for_each(|part| has(&page, part));
+    [
+        "<script",
+        "<iframe",
+        "<i>",
+        "<u>",
+        "src=\"http",
+        "href=\"javascript",
+    ]
+    .iter()
+    .for_each(|part| lacks(&page, part));
 }
 
 #[test]
 fn a_folder_of_pages_gets_an_index_and_open_starts_the_browser() {
     let mut sandbox = Sandbox::with_samples();
-    sandbox.ok(&["export", "--agent", "claude", "--format", "html", "-o", "pages/"]);
-    let (pages, index) = (contents(&sandbox.project.join("pages")), read(&sandbox.project.join("pages/index.html")));
-    assert_eq!(pages.len(), sandbox.ids(&["list", "--agent", "claude"]).len() + 1);
+    sandbox.ok(&[
+        "export", "--agent", "claude", "--format", "html", "-o", "pages/",
+    ]);
+    let (pages, index) = (
+        contents(&sandbox.project.join("pages")),
+        read(&sandbox.project.join("pages/index.html")),
+    );
+    assert_eq!(
+        pages.len(),
+        sandbox.ids(&["list", "--agent", "claude"]).len() + 1
+    );
     assert_eq!(index.matches(".html\"").count(), pages.len() - 1);
     sandbox.set("BROWSER", sandbox.install("browser", r#"cp "$1" ~/opened"#));
     sandbox.ok(&["open", "2222"]);
-    has(&eventually(|| std::fs::read_to_string(sandbox.path("opened")).map_err(|it| it.to_string())), "<!DOCTYPE");
+    has(
+        &eventually(|| {
+            std::fs::read_to_string(sandbox.path("opened")).map_err(|it| it.to_string())
+        }),
+        "<!DOCTYPE",
+    );
 }
 
 #[test]
@@ -48,15 +90,23 @@ fn a_folder_of_pages_gets_an_index_and_open_starts_the_browser() {
 fn in_a_browser_nothing_runs_and_nothing_is_fetched() {
     assert_offline();
     let (sandbox, listener) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
-    hostile(&sandbox, &format!("http://{}/x", listener.local_addr().unwrap()));
+    hostile(
+        &sandbox,
+        &format!("http://{}/x", listener.local_addr().unwrap()),
+    );
     sandbox.ok(&["export", "last", "--format", "html", "-o", "page.html"]);
-    let chromium =
-        "timeout 120 chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking";
-    let document = sandbox.shell(&format!("{chromium} --dump-dom page.html")).ok();
+    let chromium = "timeout 120 chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking";
+    let document = sandbox
+        .shell(&format!("{chromium} --dump-dom page.html"))
+        .ok();
     has(&document, "<strong>Bold</strong>");
     assert_eq!(document.matches("<img").count(), 1);
     let screenshot = |flag: &str| {
-        sandbox.shell(&format!("{chromium} {flag} --screenshot=shot.png page.html")).ok();
+        sandbox
+            .shell(&format!(
+                "{chromium} {flag} --screenshot=shot.png page.html"
+            ))
+            .ok();
         std::fs::read(sandbox.project.join("shot.png")).unwrap()
     };
     assert!(screenshot("") != screenshot("--blink-settings=preferredColorScheme=0"));

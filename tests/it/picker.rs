@@ -8,7 +8,12 @@ fn sandbox() -> (Sandbox, Chat) {
     let pool = Chat::new(&sandbox, 1).turn("Debug the connection pool", "It is the walrus lock.");
     let pool = pool.turn("Now add a test", "Added.").save();
     Chat::saved(&sandbox, 2, &"数据库 🦀 \u{1b}[2J".repeat(20));
-    Chat { cwd: sandbox.home.join("notes"), ..Chat::new(&sandbox, 3) }.turn("Plan the garden", "ok").save();
+    Chat {
+        cwd: sandbox.home.join("notes"),
+        ..Chat::new(&sandbox, 3)
+    }
+    .turn("Plan the garden", "ok")
+    .save();
     (sandbox, pool)
 }
 
@@ -17,8 +22,16 @@ fn sandbox() -> (Sandbox, Chat) {
 fn typing_filters_by_title_and_by_text_and_enter_resumes() {
     let (sandbox, pool) = sandbox();
     let terminal = Terminal::running(&sandbox, "$S");
-    terminal
-        .shows(&["2 in this project", "数据库 🦀", "Debug the connection", "Enter resume", "Esc quit"], &["garden"]);
+    terminal.shows(
+        &[
+            "2 in this project",
+            "数据库 🦀",
+            "Debug the connection",
+            "Enter resume",
+            "Esc quit",
+        ],
+        &["garden"],
+    );
     terminal.press(&["Tab"]);
     terminal.shows(&["3 in all projects", "garden"], &[]);
     terminal.press(&["pln grdn"]);
@@ -63,7 +76,10 @@ fn a_fork_or_rewind_starts_at_the_chosen_prompt() {
         terminal.shows(&["1 in", "Debug the"], &[]);
         terminal.press(keys);
         terminal.shows(&["started --resume"], &[]);
-        assert_eq!(sandbox.texts("last", "prompt"), ["Debug the connection pool"]);
+        assert_eq!(
+            sandbox.texts("last", "prompt"),
+            ["Debug the connection pool"]
+        );
         assert_eq!(sandbox.texts("last", "reply"), ["It is the walrus lock."]);
     }
 }
@@ -82,8 +98,14 @@ fn the_terminal_is_given_back_after_a_key_or_a_signal() {
             terminal.press(&[key])
         }
         terminal.shows(&["back0"], &["Esc quit"]);
-        assert_eq!(read(&sandbox.project.join("after")), read(&sandbox.project.join("before")));
-        assert_eq!(terminal.tmux(&["display-message", "-p", "#{alternate_on} #{cursor_flag}"]), "0 1\n");
+        assert_eq!(
+            read(&sandbox.project.join("after")),
+            read(&sandbox.project.join("before"))
+        );
+        assert_eq!(
+            terminal.tmux(&["display-message", "-p", "#{alternate_on} #{cursor_flag}"]),
+            "0 1\n"
+        );
         drop(terminal);
         std::fs::remove_file(sandbox.path("tmux")).unwrap();
     }
@@ -94,12 +116,18 @@ fn the_terminal_is_given_back_after_a_key_or_a_signal() {
 fn tables_fit_80_columns_and_removal_asks() {
     let sandbox = Sandbox::with_samples();
     let commands = "list 'list --long' stats 'blame webhook.py' 'search webhook'";
-    let terminal = Terminal::running(&sandbox, &format!("for c in {commands}; do PAGER= $S $c; done; echo end$?"));
+    let terminal = Terminal::running(
+        &sandbox,
+        &format!("for c in {commands}; do PAGER= $S $c; done; echo end$?"),
+    );
     let screen = terminal.shows(&["end0"], &[]);
     let scrollback = terminal.tmux(&["capture-pane", "-p", "-J", "-S", "-1000"]);
     has(&scrollback, "more");
     for line in scrollback.lines().filter(|line| !line.contains("PAGER")) {
-        assert!(unicode_width::UnicodeWidthStr::width(line.trim_end()) <= 80, "{line}\n{screen}");
+        assert!(
+            unicode_width::UnicodeWidthStr::width(line.trim_end()) <= 80,
+            "{line}\n{screen}"
+        );
     }
     terminal.enter("$S prune --keep-last 1; echo asked$?");
     terminal.shows(&["to the trash?"], &[]);

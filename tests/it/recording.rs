@@ -11,11 +11,28 @@ fn endpoint(status: u16, answer: Value) -> (String, std::thread::JoinHandle<Stri
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     let serve = move || {
         let mut stream = BufReader::new(listener.accept().unwrap().0);
-        let head: Vec<_> = (&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-        let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+        let head: Vec<_> = (&mut stream)
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        let length = head.iter().find_map(|line| {
+            line.to_lowercase()
+                .strip_prefix("content-length: ")?
+                .parse()
+                .ok()
+        });
         let (mut request, answer) = (head.join("\n"), answer.to_string());
-        (&mut stream).take(length.unwrap()).read_to_string(&mut request).unwrap();
-        write!(stream.get_mut(), "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{answer}", answer.len()).unwrap();
+        (&mut stream)
+            .take(length.unwrap())
+            .read_to_string(&mut request)
+            .unwrap();
+        write!(
+            stream.get_mut(),
+            "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{answer}",
+            answer.len()
+        )
+        .unwrap();
         request
     };
     (url, std::thread::spawn(serve))
@@ -29,13 +46,27 @@ fn a_session_is_started_filled_and_ended() {
     sandbox.ok(&["append", "chat", "--role", "user", "list the files"]);
     let call = json!({ "id": "c1", "type": "function", "function": { "name": "ls", "arguments": "{\"path\":\".\"}" } });
     let openai = json!({ "role": "assistant", "content": null, "tool_calls": [call] });
-    let anthropic =
-        json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.rs" }] });
-    sandbox.feed(&["append", "chat"], &format!("\u{feff}{openai}\r\n\r\n{anthropic}\r\n")).ok();
-    sandbox.feed(&["append", "chat"], &format!("{openai}\n{{\"no\":1}}\n")).fails("line 2");
-    assert_eq!(field(&sandbox.json(&["load", "chat"]), "kind"), ["prompt", "tool_call", "tool_result"]);
-    let messages = sandbox.json(&["load", "chat", "--format", "openai"]).remove(0);
-    assert_eq!((&messages[1]["tool_calls"][0], &messages[2]["tool_call_id"]), (&call, &json!("c1")));
+    let anthropic = json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.rs" }] });
+    sandbox
+        .feed(
+            &["append", "chat"],
+            &format!("\u{feff}{openai}\r\n\r\n{anthropic}\r\n"),
+        )
+        .ok();
+    sandbox
+        .feed(&["append", "chat"], &format!("{openai}\n{{\"no\":1}}\n"))
+        .fails("line 2");
+    assert_eq!(
+        field(&sandbox.json(&["load", "chat"]), "kind"),
+        ["prompt", "tool_call", "tool_result"]
+    );
+    let messages = sandbox
+        .json(&["load", "chat", "--format", "openai"])
+        .remove(0);
+    assert_eq!(
+        (&messages[1]["tool_calls"][0], &messages[2]["tool_call_id"]),
+        (&call, &json!("c1"))
+    );
     sandbox.ok(&["end"]);
     assert_eq!(sandbox.run(&["current"]).code, 2);
     let chat = Chat::saved(&sandbox, 1, "hello");
@@ -48,34 +79,66 @@ fn compaction_waits_until_the_context_is_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.configure("max_context_tokens = 2000\ncompression_threshold = 1500");
     let messages: Vec<_> = (0..20).map(|seed| noise(seed, 40)).collect();
-    let id = sandbox.record("long", &messages.iter().map(String::as_str).collect::<Vec<_>>());
+    let id = sandbox.record(
+        "long",
+        &messages.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
     assert_eq!(sandbox.show(&id)["compactions"], 0);
     let context = sandbox.json(&["load", &id]);
     has(text(&context[0]["text"]), "Offline digest");
     assert_eq!(context.last().unwrap()["text"], messages[19]);
     assert_eq!(sandbox.json(&["load", &id]), context);
     assert_eq!(sandbox.show(&id)["compactions"], 1);
-    messages.iter().for_each(|message| has(&sandbox.ok(&["export", &id]), message.trim()));
+    messages
+        .iter()
+        .for_each(|message| has(&sandbox.ok(&["export", &id]), message.trim()));
 }
 
 #[test]
 fn an_endpoint_gets_its_key_and_no_secret() {
     let mut sandbox = Sandbox::new();
     sandbox.set("MODEL_KEY", "dummy");
-    let id = sandbox.record("chat", &[&format!("my key is {}", api_key()), "noted", "and?", "done"]);
+    let id = sandbox.record(
+        "chat",
+        &[&format!("my key is {}", api_key()), "noted", "and?", "done"],
+    );
     let asked = |command: &[&str], answer: &str| {
-        let (url, request) = endpoint(200, json!({ "choices": [{ "message": { "content": answer } }] }));
-        sandbox.configure(&format!("[summarizer]\nurl = '{url}'\nmodel = 'small'\napi_key_env = 'MODEL_KEY'"));
+        let (url, request) = endpoint(
+            200,
+            json!({ "choices": [{ "message": { "content": answer } }] }),
+        );
+        sandbox.configure(&format!(
+            "[summarizer]\nurl = '{url}'\nmodel = 'small'\napi_key_env = 'MODEL_KEY'"
+        ));
         (sandbox.run(command), request.join().unwrap())
     };
-    let (ran, request) = asked(&["compact", &id, "--keep", "2"], "<think>hm</think>A key was shared.");
-    ["POST /v1/chat/completions", "Bearer dummy", "\"small\"", "my key is"].iter().for_each(|part| has(&request, part));
+    let (ran, request) = asked(
+        &["compact", &id, "--keep", "2"],
+        "<think>hm</think>A key was shared.",
+    );
+    [
+        "POST /v1/chat/completions",
+        "Bearer dummy",
+        "\"small\"",
+        "my key is",
+    ]
+    .iter()
+    .for_each(|part| has(&request, part));
     lacks(&request, &api_key());
     has(&ran.err, "1 secret");
-    assert_eq!(field(&sandbox.json(&["load", &id]), "text"), ["A key was shared.", "and?", "done"]);
-    has(&asked(&["compact", &id, "--keep", "0"], "Later.").1, "Earlier summary: A key was shared.");
+    assert_eq!(
+        field(&sandbox.json(&["load", &id]), "text"),
+        ["A key was shared.", "and?", "done"]
+    );
+    has(
+        &asked(&["compact", &id, "--keep", "0"], "Later.").1,
+        "Earlier summary: A key was shared.",
+    );
     sandbox.ok(&["append", &id, "more"]);
-    assert_eq!(asked(&["rename", &id], "\"Key Talk\"\n").0.ok(), "Key Talk\n");
+    assert_eq!(
+        asked(&["rename", &id], "\"Key Talk\"\n").0.ok(),
+        "Key Talk\n"
+    );
 }
 
 #[test]
@@ -87,7 +150,10 @@ fn a_summarizer_that_fails_changes_nothing_and_names_the_cause() {
     let failures = [
         (command("fails", "echo no model >&2; exit 7"), "no model"),
         (command("silent", "true"), "returned nothing"),
-        (command("hangs", "exec sleep 600") + "\ntimeout = '200ms'", "timed out"),
+        (
+            command("hangs", "exec sleep 600") + "\ntimeout = '200ms'",
+            "timed out",
+        ),
         ("command = ['absent']".into(), "cannot be started"),
         (format!("url = '{url}'"), "slow down"),
     ];
@@ -104,12 +170,25 @@ fn the_snapshot_follows_every_event() {
     let sandbox = Sandbox::new();
     let id = sandbox.record("chat", &["Move the shop to Postgres", "ok"]);
     let snapshot = || sandbox.json(&["snapshot"]).remove(0);
-    sandbox.ok(&["event", "error_hit", "migration test fails with a lock timeout"]);
+    sandbox.ok(&[
+        "event",
+        "error_hit",
+        "migration test fails with a lock timeout",
+    ]);
     sandbox.ok(&["event", "decision_made", "use sqlx"]);
-    assert_eq!(snapshot()["blockers"], json!(["migration test fails with a lock timeout"]));
+    assert_eq!(
+        snapshot()["blockers"],
+        json!(["migration test fails with a lock timeout"])
+    );
     sandbox.ok(&["event", "task_completed", "Fixed the migration test"]);
-    assert_eq!((&snapshot()["goal"], &snapshot()["blockers"]), (&json!("Move the shop to Postgres"), &json!([])));
-    assert_eq!(snapshot()["completed"], json!(["Fixed the migration test", "Decided: use sqlx"]));
+    assert_eq!(
+        (&snapshot()["goal"], &snapshot()["blockers"]),
+        (&json!("Move the shop to Postgres"), &json!([]))
+    );
+    assert_eq!(
+        snapshot()["completed"],
+        json!(["Fixed the migration test", "Decided: use sqlx"])
+    );
     let stored = || query::<u32>(&sandbox.database(), "SELECT snapshots FROM sessions");
     for count in 4..=20 {
         sandbox.ok(&["event", "file_edited", &format!("file{count}.rs")]);
@@ -118,7 +197,11 @@ fn the_snapshot_follows_every_event() {
     sandbox.ok(&["compact", &id, "--keep", "0"]);
     assert_eq!(stored(), 3);
     let log = sandbox.ok(&["show", &id]);
-    assert!(log.lines().any(|line| line.contains("decision_made") && line.ends_with("use sqlx")), "{log}");
+    assert!(
+        log.lines()
+            .any(|line| line.contains("decision_made") && line.ends_with("use sqlx")),
+        "{log}"
+    );
     assert_eq!(sandbox.ids(&["search", "sqlx"]).len(), 1);
     sandbox.run(&["event", "party", "x"]).fails("decision_made");
 }
@@ -126,10 +209,24 @@ fn the_snapshot_follows_every_event() {
 #[test]
 fn a_snapshot_is_derived_from_a_transcript_without_events() {
     let sandbox = Sandbox::new();
-    let todos = [("Add the pool", "completed"), ("Wire it in", "in_progress"), ("Write docs", "pending")];
+    let todos = [
+        ("Add the pool", "completed"),
+        ("Wire it in", "in_progress"),
+        ("Write docs", "pending"),
+    ];
     let todos = json!({ "todos": todos.map(|(content, status)| json!({ "content": content, "status": status })) });
-    let chat = Chat::new(&sandbox, 1).prompt("Build a pool").tool_with("TodoWrite", todos, "ok", false, Value::Null);
-    let chat = chat.create("pool.rs", "x").shell("cargo test", "error: pool leaks", true).reply("Hm.").save();
+    let chat = Chat::new(&sandbox, 1).prompt("Build a pool").tool_with(
+        "TodoWrite",
+        todos,
+        "ok",
+        false,
+        Value::Null,
+    );
+    let chat = chat
+        .create("pool.rs", "x")
+        .shell("cargo test", "error: pool leaks", true)
+        .reply("Hm.")
+        .save();
     let expected = "## Goal\nBuild a pool\n\n## Completed\n- Add the pool\n- Changed pool.rs\n\n## In progress\n\
         - Wire it in\n\n## Blockers\n- `cargo test` failed: error: pool leaks\n\n## Next steps\n- Write docs\n";
     assert_eq!(sandbox.ok(&["snapshot"]), expected);

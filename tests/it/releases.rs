@@ -6,23 +6,38 @@ use crate::support::*;
 
 /// Later releases may add fields, but these keep their values.
 fn assert_holds(sandbox: &Sandbox, release: &Path) {
-    let expected: Vec<(Value, Vec<Value>)> = serde_json::from_str(&read(&release.join("state.json"))).unwrap();
+    let expected: Vec<(Value, Vec<Value>)> =
+        serde_json::from_str(&read(&release.join("state.json"))).unwrap();
     let (found, is_kept) = (sandbox.state(), |old: &Value, new: &Value| {
-        old.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&new[field], value, "{field} of {new}"));
+        old.as_object()
+            .unwrap()
+            .iter()
+            .for_each(|(field, value)| assert_eq!(&new[field], value, "{field} of {new}"));
     });
     assert_eq!(found.len(), expected.len());
     for ((session, messages), (old_session, old_messages)) in found.iter().zip(&expected) {
         is_kept(old_session, session);
         assert_eq!(messages.len(), old_messages.len());
-        old_messages.iter().zip(messages).for_each(|(old, new)| is_kept(old, new));
+        old_messages
+            .iter()
+            .zip(messages)
+            .for_each(|(old, new)| is_kept(old, new));
     }
-    assert_eq!(field(&sandbox.json(&["search", "segfault connection pool", "--exact"]), "title"), ["pool-crash"]);
+    assert_eq!(
+        field(
+            &sandbox.json(&["search", "segfault connection pool", "--exact"]),
+            "title"
+        ),
+        ["pool-crash"]
+    );
     sandbox.assert_sound();
 }
 
 #[test]
 fn every_released_format_opens_whole() {
-    let releases: Vec<_> = std::fs::read_dir(repository().join("tests/data/releases")).unwrap().collect();
+    let releases: Vec<_> = std::fs::read_dir(repository().join("tests/data/releases"))
+        .unwrap()
+        .collect();
     assert!(!releases.is_empty());
     for release in releases.into_iter().map(|entry| entry.unwrap().path()) {
         let ways: [&[&str]; 4] = [

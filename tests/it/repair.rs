@@ -6,7 +6,13 @@ use crate::support::*;
 
 fn filled() -> (Sandbox, Vec<Chat>) {
     let sandbox = Sandbox::new();
-    let chats = (1..=6).map(|n| Chat::new(&sandbox, n).turn("walrus", &noise(n.into(), 4000)).save()).collect();
+    let chats = (1..=6)
+        .map(|n| {
+            Chat::new(&sandbox, n)
+                .turn("walrus", &noise(n.into(), 4000))
+                .save()
+        })
+        .collect();
     sandbox.ok(&["import"]);
     (sandbox, chats)
 }
@@ -27,9 +33,19 @@ fn what_is_derived_is_checked_and_rebuilt() {
         let state = sandbox.state();
         execute(&sandbox.database(), harm);
         let ran = sandbox.run(&["check"]);
-        assert!(ran.code == 2 && ran.err.contains("--repair"), "{harm}: {ran:?}");
-        has(&sandbox.run(&["check", "--repair"]).err, "Rebuilt the index");
-        assert_eq!((sandbox.state(), sandbox.ids(&["search", "walrus"]).len()), (state, 6), "{harm}");
+        assert!(
+            ran.code == 2 && ran.err.contains("--repair"),
+            "{harm}: {ran:?}"
+        );
+        has(
+            &sandbox.run(&["check", "--repair"]).err,
+            "Rebuilt the index",
+        );
+        assert_eq!(
+            (sandbox.state(), sandbox.ids(&["search", "walrus"]).len()),
+            (state, 6),
+            "{harm}"
+        );
         sandbox.assert_sound();
     }
 }
@@ -37,12 +53,27 @@ fn what_is_derived_is_checked_and_rebuilt() {
 #[test]
 fn only_a_deep_check_reads_the_originals() {
     let (sandbox, chats) = filled();
-    execute(&sandbox.database(), "UPDATE blobs SET data = (SELECT data FROM blobs WHERE id = 2) WHERE id = 1");
+    execute(
+        &sandbox.database(),
+        "UPDATE blobs SET data = (SELECT data FROM blobs WHERE id = 2) WHERE id = 1",
+    );
     chats.iter().for_each(Chat::lose);
     sandbox.ok(&["check"]);
-    has(&sandbox.run(&["check", "--deep"]).fails("--repair").out, "does not match its hash");
-    let restored = chats.iter().filter(|chat| sandbox.run(&["restore", &chat.id]).code == 0).count();
-    assert_eq!((restored, chats.iter().filter(|chat| chat.path.exists()).count()), (5, 5));
+    has(
+        &sandbox.run(&["check", "--deep"]).fails("--repair").out,
+        "does not match its hash",
+    );
+    let restored = chats
+        .iter()
+        .filter(|chat| sandbox.run(&["restore", &chat.id]).code == 0)
+        .count();
+    assert_eq!(
+        (
+            restored,
+            chats.iter().filter(|chat| chat.path.exists()).count()
+        ),
+        (5, 5)
+    );
 }
 
 #[test]
@@ -51,19 +82,38 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
     for round in 0..rounds(6, 200) {
         let (sandbox, chats) = filled();
         sandbox.record("recorded", &["only here"]);
-        let (state, backup) = (sandbox.state(), sandbox.line(&["backup", &sandbox.path("backups")]));
+        let (state, backup) = (
+            sandbox.state(),
+            sandbox.line(&["backup", &sandbox.path("backups")]),
+        );
         chats[..3].iter().for_each(Chat::lose);
-        let file = std::fs::File::options().write(true).open(sandbox.database()).unwrap();
-        let start = if round == 0 { 0 } else { random.u64(1..file.metadata().unwrap().len() / 8192 - 4) * 8192 };
-        file.write_all_at(noise(round, 4096).as_bytes(), start).unwrap();
-        for command in [&["list"][..], &["search", "walrus"], &["export", "--all"], &["stats"]] {
+        let file = std::fs::File::options()
+            .write(true)
+            .open(sandbox.database())
+            .unwrap();
+        let start = if round == 0 {
+            0
+        } else {
+            random.u64(1..file.metadata().unwrap().len() / 8192 - 4) * 8192
+        };
+        file.write_all_at(noise(round, 4096).as_bytes(), start)
+            .unwrap();
+        for command in [
+            &["list"][..],
+            &["search", "walrus"],
+            &["export", "--all"],
+            &["stats"],
+        ] {
             assert!(sandbox.run(command).code <= 2);
         }
         sandbox.run(&["check", "--deep"]).fails("--repair");
         let ran = sandbox.run(&["check", "--repair"]);
         assert_eq!(ran.code, 0, "{ran:?}");
         if !ran.err.contains("Rebuilt the index") {
-            has(&format!("{:?}", files_under(&sandbox.archive())), "sessions.db.damaged-");
+            has(
+                &format!("{:?}", files_under(&sandbox.archive())),
+                "sessions.db.damaged-",
+            );
             has(&ran.err, "sessions import --mine BACKUP");
             sandbox.ok(&["import", "--mine", &backup]);
         }
@@ -76,11 +126,22 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
 fn an_altered_text_is_never_passed_on_and_a_backup_completes_it() {
     let sandbox = Sandbox::new();
     let id = sandbox.record("chat", &["first", "second", "third"]);
-    let (state, backup) = (sandbox.state(), sandbox.line(&["backup", &sandbox.path("backups")]));
-    execute(&sandbox.database(), "UPDATE texts SET body = 'garbage' WHERE body = 'second'");
-    sandbox.run(&["export", &id, "--format", "jsonl"]).fails("--repair");
+    let (state, backup) = (
+        sandbox.state(),
+        sandbox.line(&["backup", &sandbox.path("backups")]),
+    );
+    execute(
+        &sandbox.database(),
+        "UPDATE texts SET body = 'garbage' WHERE body = 'second'",
+    );
+    sandbox
+        .run(&["export", &id, "--format", "jsonl"])
+        .fails("--repair");
     sandbox.ok(&["check", "--repair"]);
-    assert_eq!(field(&sandbox.json(&["load", &id]), "text"), ["first", "[This text was lost to damage.]", "third"]);
+    assert_eq!(
+        field(&sandbox.json(&["load", &id]), "text"),
+        ["first", "[This text was lost to damage.]", "third"]
+    );
     sandbox.ok(&["import", "--mine", &backup]);
     assert_eq!(sandbox.state(), state);
 }
@@ -90,9 +151,17 @@ fn writes_that_are_cut_short_lose_nothing() {
     let (sandbox, _) = filled();
     let state = sandbox.state();
     Chat::saved(&sandbox, 9, &noise(9, 100_000));
-    for command in ["import", "backup backups", "prune --keep-last 1", "export --all --format jsonl -o out.jsonl"] {
+    for command in [
+        "import",
+        "backup backups",
+        "prune --keep-last 1",
+        "export --all --format jsonl -o out.jsonl",
+    ] {
         let ran = sandbox.shell(&format!("trap '' XFSZ; ulimit -f 100; $S {command}"));
-        assert!(ran.code == 2 && ran.err.lines().count() <= 2, "{command}: {ran:?}");
+        assert!(
+            ran.code == 2 && ran.err.lines().count() <= 2,
+            "{command}: {ran:?}"
+        );
         assert_eq!(sandbox.state(), state);
     }
     assert_eq!(sandbox.ids(&["list"]).len(), 7);
@@ -101,7 +170,10 @@ fn writes_that_are_cut_short_lose_nothing() {
 
 /// Runs a script that may mount things, in a namespace of its own. `$A` is the archive's folder.
 fn with_mounts(sandbox: &Sandbox, script: &str) -> Ran {
-    write(&sandbox.home.join("script"), format!("set -e; A={}\n{script}", sandbox.archive().display()));
+    write(
+        &sandbox.home.join("script"),
+        format!("set -e; A={}\n{script}", sandbox.archive().display()),
+    );
     sandbox.shell("unshare -rm sh ~/script")
 }
 

@@ -4,7 +4,10 @@ use crate::support::*;
 
 fn aged(sandbox: &Sandbox, ages: &[i64]) -> Vec<Chat> {
     let chat = |(n, age): (u32, &i64)| {
-        Chat::new(sandbox, n).days_ago(*age).turn(&format!("topic{n}"), &noise(n.into(), 20_000)).save()
+        Chat::new(sandbox, n)
+            .days_ago(*age)
+            .turn(&format!("topic{n}"), &noise(n.into(), 20_000))
+            .save()
     };
     let chats = (1..).zip(ages).map(chat).collect();
     sandbox.ok(&["import"]);
@@ -17,11 +20,24 @@ fn a_session_stays_if_any_rule_or_a_pin_keeps_it() {
     let chats = aged(&sandbox, &[1, 100, 200, 300]);
     sandbox.ok(&["pin", &chats[3].id]);
     let going = |rules: &[&str]| sandbox.ids(&[&["prune", "--dry-run"], rules].concat());
-    assert_eq!(going(&["--older-than", "90d"]), [&*chats[1].id, &chats[2].id]);
-    assert_eq!(going(&["--older-than", "90d", "--keep-last", "2"]), [&*chats[2].id]);
-    assert_eq!(going(&["--older-than", "250d", "--keep-last", "1"]), [""; 0]);
-    sandbox.run(&["prune", "--older-than", "2999-01-01"]).fails("future");
-    sandbox.run(&["prune", "--keep-last", "0", "--permanent"]).fails("--yes");
+    assert_eq!(
+        going(&["--older-than", "90d"]),
+        [&*chats[1].id, &chats[2].id]
+    );
+    assert_eq!(
+        going(&["--older-than", "90d", "--keep-last", "2"]),
+        [&*chats[2].id]
+    );
+    assert_eq!(
+        going(&["--older-than", "250d", "--keep-last", "1"]),
+        [""; 0]
+    );
+    sandbox
+        .run(&["prune", "--older-than", "2999-01-01"])
+        .fails("future");
+    sandbox
+        .run(&["prune", "--keep-last", "0", "--permanent"])
+        .fails("--yes");
     assert_eq!(sandbox.ids(&["list"]).len(), 4);
 }
 
@@ -29,8 +45,11 @@ fn a_session_stays_if_any_rule_or_a_pin_keeps_it() {
 fn pruning_shrinks_the_file_spares_the_sources_and_can_be_undone() {
     let sandbox = Sandbox::new();
     let chats = aged(&sandbox, &[1, 100, 200, 300]);
-    let (state, sources, size) =
-        (sandbox.state(), contents(&sandbox.home.join(".claude")), || sandbox.database().metadata().unwrap().len());
+    let (state, sources, size) = (
+        sandbox.state(),
+        contents(&sandbox.home.join(".claude")),
+        || sandbox.database().metadata().unwrap().len(),
+    );
     let before = size();
     sandbox.ok(&["prune", "--older-than", "90d"]);
     assert!(size() < before / 2, "{} of {before}", size());
@@ -40,7 +59,10 @@ fn pruning_shrinks_the_file_spares_the_sources_and_can_be_undone() {
     assert_eq!(sandbox.ids(&["list"]), [&*chats[0].id]);
     assert_eq!(sandbox.run(&["search", "--exact", "topic2"]).code, 1);
     sandbox.assert_sound();
-    assert_eq!(items(&sandbox.json(&["undo", "--list"])[0]["sessions"]).len(), 3);
+    assert_eq!(
+        items(&sandbox.json(&["undo", "--list"])[0]["sessions"]).len(),
+        3
+    );
     chats.iter().for_each(Chat::lose);
     sandbox.ok(&["undo"]);
     assert_eq!(sandbox.state(), state);
@@ -54,7 +76,9 @@ fn a_new_message_brings_back_a_pruned_session_but_not_a_deleted_one() {
     let chats = aged(&sandbox, &[100, 1]);
     sandbox.ok(&["prune", "--older-than", "90d"]);
     sandbox.ok(&["delete", &chats[1].id]);
-    chats.iter().for_each(|chat| drop(chat.clone().days_ago(0).turn("again", "yes").save()));
+    chats
+        .iter()
+        .for_each(|chat| drop(chat.clone().days_ago(0).turn("again", "yes").save()));
     assert_eq!(sandbox.ids(&["list"]), [&*chats[0].id]);
     assert_eq!(sandbox.texts(&chats[0].id, "prompt"), ["topic1", "again"]);
     sandbox.ok(&["undo"]);
@@ -67,9 +91,19 @@ fn export_to_comes_first_and_its_failure_removes_nothing() {
     aged(&sandbox, &[100]);
     let state = sandbox.state();
     write(&sandbox.project.join("blocked"), "");
-    sandbox.run(&["prune", "--keep-last", "0", "--export-to", "blocked"]).fails("blocked");
+    sandbox
+        .run(&["prune", "--keep-last", "0", "--export-to", "blocked"])
+        .fails("blocked");
     assert_eq!(sandbox.state(), state);
-    sandbox.ok(&["prune", "--keep-last", "0", "--export-to", "out", "--permanent", "--yes"]);
+    sandbox.ok(&[
+        "prune",
+        "--keep-last",
+        "0",
+        "--export-to",
+        "out",
+        "--permanent",
+        "--yes",
+    ]);
     assert_eq!(contents(&sandbox.project.join("out")).len(), 2);
     sandbox.ok(&["import", "--mine", "out"]);
     assert_eq!(sandbox.state(), state);
@@ -81,6 +115,11 @@ fn sub_agents_go_with_their_session_and_forks_stay_whole() {
     let fork = sandbox.json(&["load", "--full", "01a2ae16-eb69"]);
     sandbox.ok(&["delete", "01a2ae16-dd78", "22222222"]);
     assert_eq!(sandbox.json(&["load", "--full", "01a2ae16-eb69"]), fork);
-    assert_eq!(sandbox.run(&["search", "--exact", "hard-coded timeout"]).code, 1);
+    assert_eq!(
+        sandbox
+            .run(&["search", "--exact", "hard-coded timeout"])
+            .code,
+        1
+    );
     sandbox.assert_sound();
 }

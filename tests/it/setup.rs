@@ -3,16 +3,36 @@
 use crate::support::*;
 
 const SETTINGS: [(&str, &str, &str); 6] = [
-    ("claude", ".claude.json", "{\n  \"mcpServers\": {\n    \"mine\": {\n      \"command\": \"x\"\n    }\n  }\n}\n"),
+    (
+        "claude",
+        ".claude.json",
+        "{\n  \"mcpServers\": {\n    \"mine\": {\n      \"command\": \"x\"\n    }\n  }\n}\n",
+    ),
     (
         "claude",
         ".claude/settings.json",
         "{\n  \"hooks\": {\n    \"Stop\": [\n      { \"hooks\": [{ \"command\": \"mine\" }] }\n    ]\n  }\n}\n",
     ),
-    ("crabcode", ".crabcode/settings.json", "{\r\n  \"theme\": \"mine\"\r\n}\r\n"),
-    ("codex", ".codex/config.toml", "# mine\nmodel = \"o9\" # why\n\n[mcp_servers.other]\ncommand = \"x\"\n"),
-    ("gemini", ".gemini/settings.json", "{\n  // mine\n  \"theme\": \"dark\"\n}\n"),
-    ("opencode", ".config/opencode/opencode.jsonc", "{\n  /* mine */\n  \"model\": \"m\"\n}\n"),
+    (
+        "crabcode",
+        ".crabcode/settings.json",
+        "{\r\n  \"theme\": \"mine\"\r\n}\r\n",
+    ),
+    (
+        "codex",
+        ".codex/config.toml",
+        "# mine\nmodel = \"o9\" # why\n\n[mcp_servers.other]\ncommand = \"x\"\n",
+    ),
+    (
+        "gemini",
+        ".gemini/settings.json",
+        "{\n  // mine\n  \"theme\": \"dark\"\n}\n",
+    ),
+    (
+        "opencode",
+        ".config/opencode/opencode.jsonc",
+        "{\n  /* mine */\n  \"model\": \"m\"\n}\n",
+    ),
 ];
 
 #[test]
@@ -24,7 +44,9 @@ fn setup_keeps_the_users_settings_is_idempotent_and_can_be_removed() {
         let shown = sandbox.ok(&["setup", agent, "--dry-run"]);
         assert_eq!(contents(&sandbox.home), before);
         assert_eq!(sandbox.ok(&["setup", agent]), shown);
-        ["mcp", "hook", env!("CARGO_BIN_EXE_sessions")].iter().for_each(|part| has(&shown, part));
+        ["mcp", "hook", env!("CARGO_BIN_EXE_sessions")]
+            .iter()
+            .for_each(|part| has(&shown, part));
         has(&read(&sandbox.home.join(name)), "mine");
         let after = contents(&sandbox.home);
         assert_eq!(sandbox.ok(&["setup", agent]), "");
@@ -55,6 +77,11 @@ fn the_cron_lines_work_without_the_users_variables() {
         let ran = sandbox.shell(line.splitn(6, ' ').last().unwrap());
         assert_eq!((ran.code, ran.out + &ran.err), (0, String::new()));
     }
-    let backup = files_under(&sandbox.home.join("sessions-backups")).into_iter().find(|it| it.ends_with("sessions.db"));
-    assert_eq!(sandbox.ids(&["list", "--db", backup.unwrap().to_str().unwrap()]), [chat.id]);
+    let backup = files_under(&sandbox.home.join("sessions-backups"))
+        .into_iter()
+        .find(|it| it.ends_with("sessions.db"));
+    assert_eq!(
+        sandbox.ids(&["list", "--db", backup.unwrap().to_str().unwrap()]),
+        [chat.id]
+    );
 }

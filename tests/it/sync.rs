@@ -8,7 +8,9 @@ fn sync(machine: &Sandbox, remote: &str) -> Value {
 
 fn share_a_key(machines: &[&Sandbox]) {
     let config = machines[0].ok(&["sync", "--new-key", &machines[0].path("key")]);
-    machines.iter().for_each(|machine| machine.configure(&config));
+    machines
+        .iter()
+        .for_each(|machine| machine.configure(&config));
 }
 
 #[test]
@@ -20,15 +22,23 @@ fn machines_converge_in_any_order() {
         machines[1].ok(&["rename", &chat.id, "travel"]);
         machines[2].ok(&["pin", &machines[2].record("desk", &["hello"])]);
         machines[2].ok(&["memory", "add", "--name", "style", "Prefer tabs"]);
-        order.iter().for_each(|index| drop(sync(&machines[*index], &remote)));
+        order
+            .iter()
+            .for_each(|index| drop(sync(&machines[*index], &remote)));
         let listed = |machine: &Sandbox| machine.json(&["list", "--subagents"]);
         for machine in &machines {
             assert_eq!(listed(machine), listed(&machines[0]));
             assert_eq!(machine.line(&["memory", "show", "style"]), "Prefer tabs");
-            assert_eq!(sync(machine, &remote), json!({ "received": 0, "sent": 0, "bytes_sent": 0, "waiting": 0 }));
+            assert_eq!(
+                sync(machine, &remote),
+                json!({ "received": 0, "sent": 0, "bytes_sent": 0, "waiting": 0 })
+            );
             machine.assert_sound();
         }
-        assert_eq!(machines[1].ok(&["export", "--all"]), machines[0].ok(&["export", "--all"]));
+        assert_eq!(
+            machines[1].ok(&["export", "--all"]),
+            machines[0].ok(&["export", "--all"])
+        );
     }
 }
 
@@ -37,9 +47,16 @@ fn only_what_is_new_is_sent_and_it_resumes_on_the_other_machine() {
     let (one, two) = (Sandbox::new(), Sandbox::new());
     let (remote, chat) = (one.path("remote"), Chat::saved(&one, 1, &noise(1, 100_000)));
     sync(&one, &remote);
-    let (before, chat) = (contents(remote.as_ref()), chat.turn("a little", "more").save());
+    let (before, chat) = (
+        contents(remote.as_ref()),
+        chat.turn("a little", "more").save(),
+    );
     assert!(sync(&one, &remote)["bytes_sent"].as_u64() < Some(5000));
-    assert!(before.iter().all(|object| contents(remote.as_ref()).contains(object)));
+    assert!(
+        before
+            .iter()
+            .all(|object| contents(remote.as_ref()).contains(object))
+    );
     sync(&two, &remote);
     two.ok(&["resume", &chat.id, "--cwd", ".", "--print"]);
     assert!(read(&Chat::new(&two, 1).path).starts_with(&chat.text()));
@@ -61,23 +78,33 @@ fn edits_on_two_machines_are_both_kept() {
     for machine in [&one, &two] {
         assert_eq!(machine.show(&id)["title"], "wombat");
         assert_eq!(machine.texts(&id, "prompt"), ["start", "wombat"]);
-        has(&machine.ok(&["search", "walrus", "--in", "prompt"]), &id[..8]);
+        has(
+            &machine.ok(&["search", "walrus", "--in", "prompt"]),
+            &id[..8],
+        );
         assert_eq!(machine.json(&["memory", "list"]).len(), 2);
     }
-    assert_eq!(contents(&one.archive().join("memories")), contents(&two.archive().join("memories")));
+    assert_eq!(
+        contents(&one.archive().join("memories")),
+        contents(&two.archive().join("memories"))
+    );
 }
 
 #[test]
 fn a_prune_or_delete_stays_local_and_stays_done() {
     let (one, two) = (Sandbox::new(), Sandbox::new());
-    let (remote, ids) = (one.path("remote"), ["deleted", "pruned"].map(|name| one.record(name, &[name])));
+    let (remote, ids) = (
+        one.path("remote"),
+        ["deleted", "pruned"].map(|name| one.record(name, &[name])),
+    );
     let both = || [&one, &two, &one].map(|machine| sync(machine, &remote));
     both();
     one.ok(&["delete", "deleted"]);
     one.ok(&["prune", "--keep-last", "0"]);
     both();
     assert_eq!((one.ids(&["list"]).len(), two.ids(&["list"]).len()), (0, 2));
-    ids.iter().for_each(|id| drop(two.ok(&["append", id, "more"])));
+    ids.iter()
+        .for_each(|id| drop(two.ok(&["append", id, "more"])));
     both();
     assert_eq!(field(&one.json(&["list"]), "title"), ["pruned"]);
     assert_eq!(one.texts("pruned", "prompt"), ["pruned", "more"]);
@@ -92,7 +119,10 @@ fn objects_that_have_half_arrived_wait() {
         sync(&one, &remote);
     }
     let objects = files_under(remote.as_ref());
-    let whole: Vec<_> = objects.iter().map(|path| std::fs::read(path).unwrap()).collect();
+    let whole: Vec<_> = objects
+        .iter()
+        .map(|path| std::fs::read(path).unwrap())
+        .collect();
     write(&objects[0], &whole[0][..100]);
     write(&objects[1], vec![0; whole[1].len()]);
     std::fs::rename(&objects[2], objects[2].with_extension("tmp")).unwrap();
@@ -131,20 +161,38 @@ fn a_bucket_serves_as_the_remote() {
     let (mut one, mut two, server) = (Sandbox::new(), Sandbox::new(), Sandbox::new());
     let credentials = [json!({ "accessKey": "dummy", "secretKey": "dummy-secret" })];
     let identity = json!({ "name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"] });
-    write(&server.project.join("s3.json"), json!({ "identities": [identity] }).to_string());
+    write(
+        &server.project.join("s3.json"),
+        json!({ "identities": [identity] }).to_string(),
+    );
     let mut weed = server.program(provided("SESSIONS_TOOLS").join("conda/bin/weed"));
     // The network is this test run's own, so the default ports are free.
-    weed.args(["server", "-dir=.", "-ip=127.0.0.1", "-master.volumeSizeLimitMB=64", "-s3", "-s3.config=s3.json"]);
+    weed.args([
+        "server",
+        "-dir=.",
+        "-ip=127.0.0.1",
+        "-master.volumeSizeLimitMB=64",
+        "-s3",
+        "-s3.config=s3.json",
+    ]);
     let _weed = Running::quietly(&mut weed);
     let create = "curl -sSf -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u dummy:dummy-secret http://127.0.0.1:8333/shop";
-    eventually(|| Some(server.shell(create)).filter(|ran| ran.code != 0).map_or(Ok(()), |ran| Err(ran.err)));
+    eventually(|| {
+        Some(server.shell(create))
+            .filter(|ran| ran.code != 0)
+            .map_or(Ok(()), |ran| Err(ran.err))
+    });
     for machine in [&mut one, &mut two] {
         machine.set("AWS_ENDPOINT_URL", "http://127.0.0.1:8333");
         machine.set("AWS_ACCESS_KEY_ID", "dummy");
         machine.set("AWS_SECRET_ACCESS_KEY", "dummy-secret");
     }
     // Large enough for an upload in parts.
-    let large = (0..40).fold(Chat::new(&one, 1), |chat, seed| chat.turn("go", &noise(seed, 60_000))).save();
+    let large = (0..40)
+        .fold(Chat::new(&one, 1), |chat, seed| {
+            chat.turn("go", &noise(seed, 60_000))
+        })
+        .save();
     two.record("small", &["hello"]);
     one.run(&["sync", "s3://shop/plain"]).fails("--plaintext");
     two.ok(&["sync", "s3://shop/plain", "--plaintext"]);

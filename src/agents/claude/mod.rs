@@ -23,18 +23,29 @@ impl Format for Claude {
                 default: ".crabcode",
                 overrides: &[("CRABCODE_CONFIG_DIR", ""), ("CRABCODE_HOME", ".crabcode")],
             },
-            _ => Place { default: ".claude", overrides: &[("CLAUDE_CONFIG_DIR", "")] },
+            _ => Place {
+                default: ".claude",
+                overrides: &[("CLAUDE_CONFIG_DIR", "")],
+            },
         })
     }
 
     fn discover(&self, agent: Agent, walk: &mut Walk) {
-        let histories: foldhash::HashSet<_> = walk.list("file-history").folders.into_iter().collect();
+        let histories: foldhash::HashSet<_> =
+            walk.list("file-history").folders.into_iter().collect();
         for project in walk.list("projects").folders {
             let listing = walk.list(&project);
-            let mut side_folders: std::collections::BTreeSet<_> = listing.folders.into_iter().collect();
+            let mut side_folders: std::collections::BTreeSet<_> =
+                listing.folders.into_iter().collect();
             for file in listing.files {
-                let Some(stem) = file.name.strip_suffix(".jsonl") else { continue };
-                let mut files = if side_folders.remove(stem) { side_files(agent, walk, stem) } else { Vec::new() };
+                let Some(stem) = file.name.strip_suffix(".jsonl") else {
+                    continue;
+                };
+                let mut files = if side_folders.remove(stem) {
+                    side_files(agent, walk, stem)
+                } else {
+                    Vec::new()
+                };
                 let history = format!("file-history/{}", split_name(stem).1);
                 if histories.contains(&history) {
                     files.extend(walk.side_files(&history));
@@ -43,7 +54,10 @@ impl Format for Claude {
                 walk.found(agent, files);
             }
             // Sub-agents can outlive their session's transcript.
-            for folder in side_folders.iter().filter(|folder| uuid::Uuid::try_parse(split_name(folder).1).is_ok()) {
+            for folder in side_folders
+                .iter()
+                .filter(|folder| uuid::Uuid::try_parse(split_name(folder).1).is_ok())
+            {
                 side_files(agent, walk, folder);
             }
         }
@@ -51,20 +65,46 @@ impl Format for Claude {
 
     fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source> {
         let is_ours = |line: &serde_json::Value| {
-            line["type"].is_string() && ["sessionId", "uuid", "leafUuid"].iter().any(|field| line[field].is_string())
+            line["type"].is_string()
+                && ["sessionId", "uuid", "leafUuid"]
+                    .iter()
+                    .any(|field| line[field].is_string())
         };
-        let is_crabcode = path.components().any(|part| part.as_os_str() == ".crabcode");
-        let agent = if is_crabcode { Agent::Crabcode } else { Agent::Claude };
-        let mut source = Source::single(agent, path, &["projects"]).filter(|_| probe.any_record(is_ours))?;
-        let (mut walk, stem) = (Walk::new(&source.root), source.name().trim_end_matches(".jsonl").to_owned());
-        source.files.extend(walk.side_files(&stem).into_iter().filter(|file| subagent_stem(&file.name).is_none()));
-        source.files.extend(walk.side_files(&format!("file-history/{}", split_name(&stem).1)));
-        source.files.extend(SourceFile::find(&source.root, &format!("{stem}.meta.json"), false));
+        let is_crabcode = path
+            .components()
+            .any(|part| part.as_os_str() == ".crabcode");
+        let agent = if is_crabcode {
+            Agent::Crabcode
+        } else {
+            Agent::Claude
+        };
+        let mut source =
+            Source::single(agent, path, &["projects"]).filter(|_| probe.any_record(is_ours))?;
+        let (mut walk, stem) = (
+            Walk::new(&source.root),
+            source.name().trim_end_matches(".jsonl").to_owned(),
+        );
+        source.files.extend(
+            walk.side_files(&stem)
+                .into_iter()
+                .filter(|file| subagent_stem(&file.name).is_none()),
+        );
+        source
+            .files
+            .extend(walk.side_files(&format!("file-history/{}", split_name(&stem).1)));
+        source.files.extend(SourceFile::find(
+            &source.root,
+            &format!("{stem}.meta.json"),
+            false,
+        ));
         Some(source)
     }
 
     fn read(&self, agent: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
-        files.transcripts().iter().try_for_each(|name| read::transcript(agent, files, name, sink))
+        files
+            .transcripts()
+            .iter()
+            .try_for_each(|name| read::transcript(agent, files, name, sink))
     }
 
     fn can_write(&self) -> bool {
@@ -76,37 +116,59 @@ impl Format for Claude {
     }
 
     fn destination(&self, _: &Path, name: &str, cwd: Option<&str>) -> Option<String> {
-        match (name.strip_prefix("projects/").and_then(|rest| rest.split_once('/')), cwd) {
+        match (
+            name.strip_prefix("projects/")
+                .and_then(|rest| rest.split_once('/')),
+            cwd,
+        ) {
             _ if name.starts_with("file-history/") => Some(name.into()),
             (Some(_), None) => Some(name.into()),
-            (below, cwd) => Some(format!("projects/{}/{}", project_folder(cwd?), below.map_or(name, |(_, rest)| rest))),
+            (below, cwd) => Some(format!(
+                "projects/{}/{}",
+                project_folder(cwd?),
+                below.map_or(name, |(_, rest)| rest)
+            )),
         }
     }
 
     fn resume_command(&self, session: &Session, _: &str) -> Option<Vec<String>> {
-        Some(vec![session.agent().to_string(), "--resume".into(), session.native_id().into()])
+        Some(vec![
+            session.agent().to_string(),
+            "--resume".into(),
+            session.native_id().into(),
+        ])
     }
 
     fn retention(&self, _: Agent, root: &Path) -> String {
-        let settings = crate::files::read_text(&root.join("settings.json")).ok().flatten();
-        let days = serde_json::json!(settings).unpacked()["cleanupPeriodDays"].as_u64().unwrap_or(30);
+        let settings = crate::files::read_text(&root.join("settings.json"))
+            .ok()
+            .flatten();
+        let days = serde_json::json!(settings).unpacked()["cleanupPeriodDays"]
+            .as_u64()
+            .unwrap_or(30);
         format!("deletes a transcript {days} days after its last change (cleanupPeriodDays)")
     }
 }
 
 /// For the transcript or the description of a sub-agent, the name that the two share.
 fn subagent_stem(name: &str) -> Option<&str> {
-    let stem = name.strip_suffix(".jsonl").or_else(|| name.strip_suffix(".meta.json"))?;
+    let stem = name
+        .strip_suffix(".jsonl")
+        .or_else(|| name.strip_suffix(".meta.json"))?;
     (stem.contains("/subagents/") && split_name(stem).1.starts_with("agent-")).then_some(stem)
 }
 
 /// The side files of a session. Its sub-agents become sources of their own.
 fn side_files(agent: Agent, walk: &mut Walk, folder: &str) -> Vec<SourceFile> {
-    let (subagents, rest): (Vec<_>, _) =
-        walk.side_files(folder).into_iter().partition(|f| subagent_stem(&f.name).is_some());
+    let (subagents, rest): (Vec<_>, _) = walk
+        .side_files(folder)
+        .into_iter()
+        .partition(|f| subagent_stem(&f.name).is_some());
     for files in subagents.chunk_by(|a, b| subagent_stem(&a.name) == subagent_stem(&b.name)) {
-        let files =
-            files.iter().map(|file| SourceFile { is_transcript: file.name.ends_with(".jsonl"), ..file.clone() });
+        let files = files.iter().map(|file| SourceFile {
+            is_transcript: file.name.ends_with(".jsonl"),
+            ..file.clone()
+        });
         walk.found(agent, files.collect());
     }
     rest
@@ -115,22 +177,40 @@ fn side_files(agent: Agent, walk: &mut Walk, folder: &str) -> Vec<SourceFile> {
 /// The folder under `projects/` for a working directory.
 fn project_folder(cwd: &str) -> String {
     const LONGEST: usize = 200;
-    let letter = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let letter = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii_alphanumeric)
+            .map_or('-', char::from)
+    };
     let name: String = cwd.encode_utf16().map(letter).collect();
     if name.len() <= LONGEST {
         return name;
     }
-    let hash = cwd.encode_utf16().fold(0_i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
-    let quotients = std::iter::successors(Some(hash.unsigned_abs()), |rest| Some(rest / 36).filter(|rest| *rest > 0));
-    let digits: Vec<_> = quotients.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
-    format!("{}-{}", &name[..LONGEST], String::from_iter(digits.iter().rev()))
+    let hash = cwd.encode_utf16().fold(0_i32, |hash, unit| {
+        hash.wrapping_mul(31).wrapping_add(unit.into())
+    });
+    let quotients = std::iter::successors(Some(hash.unsigned_abs()), |rest| {
+        Some(rest / 36).filter(|rest| *rest > 0)
+    });
+    let digits: Vec<_> = quotients
+        .filter_map(|rest| char::from_digit(rest % 36, 36))
+        .collect();
+    format!(
+        "{}-{}",
+        &name[..LONGEST],
+        String::from_iter(digits.iter().rev())
+    )
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn project_folders_are_named_as_the_client_names_them() {
-        assert_eq!(super::project_folder("/home/dev/My Notes v1.2/café 数据库"), "-home-dev-My-Notes-v1-2-caf-----");
+        assert_eq!(
+            super::project_folder("/home/dev/My Notes v1.2/café 数据库"),
+            "-home-dev-My-Notes-v1-2-caf-----"
+        );
         assert_eq!(super::project_folder("/🦀"), "---");
     }
 }

@@ -11,7 +11,10 @@ use crate::agents::support::lines::{self, Outcome};
 use crate::agents::support::source::split_name;
 use crate::agents::{Files, Sink};
 use crate::error::Result;
-use crate::model::{Agent, Compaction, Digest, Header, Kind, Link, MessageKey, Relation, SessionId, Timestamp, Tokens};
+use crate::model::{
+    Agent, Compaction, Digest, Header, Kind, Link, MessageKey, Relation, SessionId, Timestamp,
+    Tokens,
+};
 
 /// Where a line ended up.
 #[derive(Clone, Copy)]
@@ -78,11 +81,14 @@ impl Reader<'_> {
             _ => Outcome::Unknown(kind),
         };
         let Ok(mut line) = serde_json::from_str::<Line>(text) else {
-            return Ok(serde_json::from_str::<Typed>(text).map_or(Outcome::Invalid, |typed| classify(typed.kind)));
+            return Ok(serde_json::from_str::<Typed>(text)
+                .map_or(Outcome::Invalid, |typed| classify(typed.kind)));
         };
         match line.kind.as_str() {
             "user" | "assistant" if line.message.is_none() => return Ok(Outcome::Invalid),
-            "user" | "assistant" | "system" | "attachment" => self.tree_line(&mut line, text, sink)?,
+            "user" | "assistant" | "system" | "attachment" => {
+                self.tree_line(&mut line, text, sink)?
+            }
             "custom-title" => self.custom_title = line.custom_title,
             "ai-title" => self.ai_title = line.ai_title,
             "last-prompt" => self.chosen_leaf = line.leaf_uuid.as_deref().map(MessageKey::of),
@@ -115,11 +121,21 @@ impl Reader<'_> {
     /// Decides whose transcript this is, from its name and its first line.
     fn begin(&mut self, line: &Line) {
         let stem = split_name(self.name).1.trim_end_matches(".jsonl");
-        let folder = self.name.split_once("/subagents/").map(|(folder, _)| split_name(folder).1);
-        let header = match (stem.strip_prefix("agent-"), folder.or(line.session_id.as_deref())) {
+        let folder = self
+            .name
+            .split_once("/subagents/")
+            .map(|(folder, _)| split_name(folder).1);
+        let header = match (
+            stem.strip_prefix("agent-"),
+            folder.or(line.session_id.as_deref()),
+        ) {
             (Some(id), Some(parent)) => {
                 self.is_warmup = line.first_text() == Some("Warmup");
-                if self.is_warmup { Header::new(self.agent, parent) } else { self.subagent(parent, id) }
+                if self.is_warmup {
+                    Header::new(self.agent, parent)
+                } else {
+                    self.subagent(parent, id)
+                }
             }
             _ if uuid::Uuid::try_parse(stem).is_ok() => Header::new(self.agent, stem),
             _ => Header::new(self.agent, line.session_id.as_deref().unwrap_or(stem)),
@@ -129,7 +145,10 @@ impl Reader<'_> {
 
     /// Short agent ids recur, so the parent's is part of the identity.
     fn subagent(&self, parent: &str, id: &str) -> Header {
-        let link = Link { id: SessionId::derive(self.agent, parent), relation: Relation::Subagent };
+        let link = Link {
+            id: SessionId::derive(self.agent, parent),
+            relation: Relation::Subagent,
+        };
         Header {
             id: SessionId::derive(self.agent, &format!("{parent}/{id}")),
             parent: Some(link),
@@ -139,31 +158,66 @@ impl Reader<'_> {
 
     /// The place that a line goes below.
     fn parent(&mut self, line: &Line, sink: &mut dyn Sink) -> Result<Place> {
-        let named = line.parent_uuid.map(|raw| decode(Some(raw)).filled().or_else(|| line.logical_parent_uuid.clone()));
-        if let Some(place) = named.clone().flatten().and_then(|uuid| self.places.get_mut(&MessageKey::of(&uuid))) {
+        let named = line.parent_uuid.map(|raw| {
+            decode(Some(raw))
+                .filled()
+                .or_else(|| line.logical_parent_uuid.clone())
+        });
+        if let Some(place) = named
+            .clone()
+            .flatten()
+            .and_then(|uuid| self.places.get_mut(&MessageKey::of(&uuid)))
+        {
             place.has_children = true;
             // Version 1.0 hangs a shell command from the caveat, whatever was said since. That is no rewind.
-            let goes_on = place.is_caveat && line.first_text().is_some_and(|text| text.starts_with("<bash-input>"));
-            return Ok(if goes_on { Place { last: self.threads[place.thread].tip, ..*place } } else { *place });
+            let goes_on = place.is_caveat
+                && line
+                    .first_text()
+                    .is_some_and(|text| text.starts_with("<bash-input>"));
+            return Ok(if goes_on {
+                Place {
+                    last: self.threads[place.thread].tip,
+                    ..*place
+                }
+            } else {
+                *place
+            });
         }
         let is_root = named == Some(None) && line.subtype.as_deref() != Some("compact_boundary");
-        let is_inline = line.is_sidechain == Some(true) && self.threads[0].header.supervisor().is_none();
+        let is_inline =
+            line.is_sidechain == Some(true) && self.threads[0].header.supervisor().is_none();
         if is_inline && (is_root || self.threads.len() == 1) {
             self.threads[0].open(sink)?;
-            let id = line.agent_id.as_ref().or(line.uuid.as_ref()).map_or("inline", String::as_str);
-            self.threads.push(Conversation::new(self.subagent(&self.threads[0].header.native_id, id)));
+            let id = line
+                .agent_id
+                .as_ref()
+                .or(line.uuid.as_ref())
+                .map_or("inline", String::as_str);
+            self.threads.push(Conversation::new(
+                self.subagent(&self.threads[0].header.native_id, id),
+            ));
         }
         // A parent that is not in the file was on a lost line: the best guess is what came just before.
         let thread = if is_inline { self.threads.len() - 1 } else { 0 };
         let last = self.threads[thread].tip.filter(|_| !is_root);
-        Ok(Place { last, thread, request: None, has_messages: false, has_children: false, is_caveat: false })
+        Ok(Place {
+            last,
+            thread,
+            request: None,
+            has_messages: false,
+            has_children: false,
+            is_caveat: false,
+        })
     }
 
     fn tree_line(&mut self, line: &mut Line, text: &str, sink: &mut dyn Sink) -> Result<()> {
         if self.threads.is_empty() {
             self.begin(line);
         }
-        let key = line.uuid.as_deref().map_or_else(|| self.key_without_uuid(text), MessageKey::of);
+        let key = line
+            .uuid
+            .as_deref()
+            .map_or_else(|| self.key_without_uuid(text), MessageKey::of);
         if self.is_warmup || self.places.contains_key(&key) {
             return Ok(());
         }
@@ -171,34 +225,63 @@ impl Reader<'_> {
         self.note_facts(line, parent.thread);
         let usage = self.unbilled(line, key);
         let thread = &mut self.threads[parent.thread];
-        let (time, with_data) = (thread.time(line.timestamp.time()), sink.evidence().is_some());
-        let mut unpacker =
-            Unpacker { files: self.files, name: self.name, time, with_data, skipped: &mut thread.header.skipped };
+        let (time, with_data) = (
+            thread.time(line.timestamp.time()),
+            sink.evidence().is_some(),
+        );
+        let mut unpacker = Unpacker {
+            files: self.files,
+            name: self.name,
+            time,
+            with_data,
+            skipped: &mut thread.header.skipped,
+        };
         let mut messages = match line.subtype.as_deref() {
             Some("compact_boundary") => Vec::new(),
             _ => unpacker.messages(line),
         };
-        messages.retain(|message| message.kind == Kind::ToolResult || !message.text.trim().is_empty());
+        messages
+            .retain(|message| message.kind == Kind::ToolResult || !message.text.trim().is_empty());
 
         let body = line.message.as_ref().filter(|_| line.kind == "assistant");
-        let above = parent.request.map_or(parent.last, |request| self.requests[request].tip);
+        let above = parent
+            .request
+            .map_or(parent.last, |request| self.requests[request].tip);
         let request = match (body, parent.request) {
-            (Some(body), Some(same)) if body.id.is_some() && self.requests[same].id == body.id => Some(same),
+            (Some(body), Some(same)) if body.id.is_some() && self.requests[same].id == body.id => {
+                Some(same)
+            }
             (Some(body), _) => {
-                self.requests.push(Request { id: body.id.clone(), tip: above });
+                self.requests.push(Request {
+                    id: body.id.clone(),
+                    tip: above,
+                });
                 Some(self.requests.len() - 1)
             }
-            (None, _) if messages.iter().any(|m| matches!(m.kind, Kind::Prompt | Kind::Summary)) => None,
+            (None, _)
+                if messages
+                    .iter()
+                    .any(|m| matches!(m.kind, Kind::Prompt | Kind::Summary)) =>
+            {
+                None
+            }
             (None, request) => request,
         };
         (thread.tip, thread.inheriting) = (above, !line.forked_from.is_null());
         let has_messages = !messages.is_empty();
         for (index, mut message) in messages.into_iter().enumerate() {
-            message.model = body.and_then(|body| body.model.clone()).filter(|_| index == 0);
+            message.model = body
+                .and_then(|body| body.model.clone())
+                .filter(|_| index == 0);
             if message.kind == Kind::Summary {
-                message.compaction = Some(Compaction { until: self.preserved.take(), ..Compaction::default() });
+                message.compaction = Some(Compaction {
+                    until: self.preserved.take(),
+                    ..Compaction::default()
+                });
             }
-            if let (Kind::ToolResult, Some(id), Some(evidence)) = (message.kind, &message.call_id, sink.evidence()) {
+            if let (Kind::ToolResult, Some(id), Some(evidence)) =
+                (message.kind, &message.call_id, sink.evidence())
+            {
                 history::note_original(evidence, id, &decode(line.tool_use_result));
             }
             thread.push(sink, key.nth(index), message)?;
@@ -208,7 +291,14 @@ impl Reader<'_> {
             self.requests[request].tip = thread.tip;
         }
         let is_caveat = line.is_meta == Some(true) && parent.last.is_none();
-        let place = Place { last: thread.tip, request, has_messages, has_children: false, is_caveat, ..parent };
+        let place = Place {
+            last: thread.tip,
+            request,
+            has_messages,
+            has_children: false,
+            is_caveat,
+            ..parent
+        };
         self.places.insert(key, place);
         self.chosen_leaf = None;
         Ok(())
@@ -216,7 +306,10 @@ impl Reader<'_> {
 
     fn key_without_uuid(&mut self, text: &str) -> MessageKey {
         let base = MessageKey::default().join(Digest::of(text.as_bytes()).0);
-        (0..).map(|index| base.nth(index)).find(|key| self.unnamed.insert(*key)).unwrap_or(base)
+        (0..)
+            .map(|index| base.nth(index))
+            .find(|key| self.unnamed.insert(*key))
+            .unwrap_or(base)
     }
 
     fn note_facts(&mut self, line: &Line, thread: usize) {
@@ -224,52 +317,81 @@ impl Reader<'_> {
         if header.cwd.is_none() {
             header.cwd.clone_from(&line.cwd);
         }
-        if line.git_branch.as_ref().is_some_and(|branch| !branch.is_empty()) {
+        if line
+            .git_branch
+            .as_ref()
+            .is_some_and(|branch| !branch.is_empty())
+        {
             header.branch.clone_from(&line.git_branch);
         }
-        if let Some(model) = line.message.as_ref().and_then(|body| body.model.as_ref()).filter(|m| !m.starts_with('<'))
+        if let Some(model) = line
+            .message
+            .as_ref()
+            .and_then(|body| body.model.as_ref())
+            .filter(|m| !m.starts_with('<'))
         {
             header.model = Some(model.clone());
         }
         if header.supervisor().is_none()
-            && let Some(source) = line.forked_from["sessionId"].as_str().or(line.first_session_id.as_deref())
+            && let Some(source) = line.forked_from["sessionId"]
+                .as_str()
+                .or(line.first_session_id.as_deref())
         {
             header.link(Relation::Fork, source);
         }
         if line.subtype.as_deref() == Some("compact_boundary") {
-            let kept = line.compact_metadata["preservedMessages"]["uuids"].items().iter();
+            let kept = line.compact_metadata["preservedMessages"]["uuids"]
+                .items()
+                .iter();
             let kept = kept.chain([&line.compact_metadata["preservedSegment"]["headUuid"]]);
-            let has_messages = |key: &MessageKey| self.places.get(key).is_some_and(|place| place.has_messages);
-            self.preserved = kept.map(|uuid| MessageKey::of(uuid.text())).find(has_messages);
+            let has_messages =
+                |key: &MessageKey| self.places.get(key).is_some_and(|place| place.has_messages);
+            self.preserved = kept
+                .map(|uuid| MessageKey::of(uuid.text()))
+                .find(has_messages);
         }
     }
 
     fn unbilled(&mut self, line: &Line, key: MessageKey) -> Tokens {
-        let Some((body, usage)) = line.message.as_ref().and_then(|body| Some((body, body.usage.as_ref()?.tokens())))
+        let Some((body, usage)) = line
+            .message
+            .as_ref()
+            .and_then(|body| Some((body, body.usage.as_ref()?.tokens())))
         else {
             return Tokens::default();
         };
-        let billed = self.billed.entry(body.id.as_deref().map_or(key, MessageKey::of)).or_default();
+        let billed = self
+            .billed
+            .entry(body.id.as_deref().map_or(key, MessageKey::of))
+            .or_default();
         usage.minus(std::mem::replace(billed, billed.highest(usage)))
     }
 
     fn finish(mut self, sink: &mut dyn Sink) -> Result<()> {
         let stem = self.name.trim_end_matches(".jsonl");
         let side_field = |name: String, field: &str| {
-            serde_json::from_str::<serde_json::Value>(&lines::whole(self.files, &name).ok()?).ok()?[field].filled()
+            serde_json::from_str::<serde_json::Value>(&lines::whole(self.files, &name).ok()?)
+                .ok()?[field]
+                .filled()
         };
         let main = &mut self.threads[0];
         main.header.title.value = (self.custom_title.filter(|title| !title.is_empty()))
             .or_else(|| side_field(format!("{stem}/custom-title.json"), "customTitle"))
             .or(self.ai_title)
-            .or_else(|| side_field(format!("{stem}.meta.json"), "description").filter(|_| !self.is_warmup));
+            .or_else(|| {
+                side_field(format!("{stem}.meta.json"), "description").filter(|_| !self.is_warmup)
+            });
         let chosen = self.chosen_leaf.and_then(|leaf| self.places.get(&leaf));
         if let Some(leaf) = chosen.filter(|place| !place.has_children && place.thread == 0) {
-            main.tip = leaf.request.map_or(leaf.last, |request| self.requests[request].tip);
+            main.tip = leaf
+                .request
+                .map_or(leaf.last, |request| self.requests[request].tip);
         }
         if main.header.started.is_none() && main.clock > Timestamp::default() {
             main.header.span(main.clock);
         }
-        self.threads.into_iter().try_for_each(|thread| thread.finish(sink))
+        self.threads
+            .into_iter()
+            .try_for_each(|thread| thread.finish(sink))
     }
 }

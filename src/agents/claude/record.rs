@@ -88,8 +88,16 @@ pub struct Usage {
 impl Usage {
     pub fn tokens(&self) -> Tokens {
         let count = |value: &Value| value.as_u64().unwrap_or(0);
-        let (read, written) = (&self.cache_read_input_tokens, &self.cache_creation_input_tokens);
-        Tokens::new(count(&self.input_tokens), count(&self.output_tokens), count(read), count(written))
+        let (read, written) = (
+            &self.cache_read_input_tokens,
+            &self.cache_creation_input_tokens,
+        );
+        Tokens::new(
+            count(&self.input_tokens),
+            count(&self.output_tokens),
+            count(read),
+            count(written),
+        )
     }
 }
 
@@ -142,15 +150,27 @@ impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
             }
 
             fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(Content(vec![Block { kind: "text".into(), text: Some(text.into()), ..Block::default() }]))
+                Ok(Content(vec![Block {
+                    kind: "text".into(),
+                    text: Some(text.into()),
+                    ..Block::default()
+                }]))
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Content)
+                std::iter::from_fn(|| items.next_element().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Content)
             }
 
-            fn visit_map<A: serde::de::MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
-                self.visit_str(&Value::deserialize(serde::de::value::MapAccessDeserializer::new(fields))?.to_string())
+            fn visit_map<A: serde::de::MapAccess<'de>>(
+                self,
+                fields: A,
+            ) -> Result<Self::Value, A::Error> {
+                self.visit_str(
+                    &Value::deserialize(serde::de::value::MapAccessDeserializer::new(fields))?
+                        .to_string(),
+                )
             }
         }
 

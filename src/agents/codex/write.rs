@@ -9,8 +9,7 @@ use crate::model::{Kind, Message, Timestamp};
 
 pub fn rollout(draft: &Draft) -> Written {
     let (id, now) = (uuid::Uuid::now_v7().to_string(), Timestamp::now());
-    let line =
-        |time: Timestamp, kind: &str, payload: Value| json!({ "timestamp": time, "type": kind, "payload": payload });
+    let line = |time: Timestamp, kind: &str, payload: Value| json!({ "timestamp": time, "type": kind, "payload": payload });
     // No `model_provider`: Codex refuses to resume when it differs from the configured one.
     let meta = json!({ "id": id, "timestamp": now, "cwd": draft.cwd, "originator": "sessions",
         "cli_version": env!("CARGO_PKG_VERSION"), "source": "cli" });
@@ -19,7 +18,10 @@ pub fn rollout(draft: &Draft) -> Written {
         let (text, call_id) = (&message.text, &message.call_id);
         let mut add = |kind, payload| lines.push(line(message.time, kind, payload));
         match message.kind {
-            _ if begins_view => add("compacted", json!({ "message": text, "replacement_history": [spoken(message)] })),
+            _ if begins_view => add(
+                "compacted",
+                json!({ "message": text, "replacement_history": [spoken(message)] }),
+            ),
             Kind::ToolCall if Call::of(message).arguments.is_object() => {
                 add(
                     "response_item",
@@ -34,9 +36,15 @@ pub fn rollout(draft: &Draft) -> Written {
                 );
             }
             Kind::ToolResult => {
-                let kind =
-                    if custom_calls.contains(&call_id) { "custom_tool_call_output" } else { "function_call_output" };
-                add("response_item", json!({ "type": kind, "call_id": call_id, "output": text }));
+                let kind = if custom_calls.contains(&call_id) {
+                    "custom_tool_call_output"
+                } else {
+                    "function_call_output"
+                };
+                add(
+                    "response_item",
+                    json!({ "type": kind, "call_id": call_id, "output": text }),
+                );
             }
             kind => {
                 add("response_item", spoken(message));
@@ -48,11 +56,24 @@ pub fn rollout(draft: &Draft) -> Written {
             }
         }
     }
-    let name = now.local().format(&format!("sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{id}.jsonl")).to_string();
-    Written { native_id: id, name, text: to_lines(lines) }
+    let name = now
+        .local()
+        .format(&format!(
+            "sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{id}.jsonl"
+        ))
+        .to_string();
+    Written {
+        native_id: id,
+        name,
+        text: to_lines(lines),
+    }
 }
 
 fn spoken(message: &Message) -> Value {
-    let (role, part) = if message.kind == Kind::Reply { ("assistant", "output_text") } else { ("user", "input_text") };
+    let (role, part) = if message.kind == Kind::Reply {
+        ("assistant", "output_text")
+    } else {
+        ("user", "input_text")
+    };
     json!({ "type": "message", "role": role, "content": [{ "type": part, "text": message.text }] })
 }

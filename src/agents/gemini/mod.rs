@@ -22,7 +22,10 @@ const MARKER: &str = ".project_root";
 pub struct Gemini;
 
 fn project_hash(cwd: &str) -> String {
-    Sha256::digest(cwd).iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(cwd)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 fn marker_of(transcript: &str) -> Option<String> {
@@ -35,7 +38,10 @@ fn json_file(path: &Path) -> Value {
 
 impl Format for Gemini {
     fn place(&self, _: Agent) -> Option<Place> {
-        Some(Place { default: ".gemini", overrides: &[("GEMINI_CLI_HOME", ".gemini")] })
+        Some(Place {
+            default: ".gemini",
+            overrides: &[("GEMINI_CLI_HOME", ".gemini")],
+        })
     }
 
     fn discover(&self, agent: Agent, walk: &mut Walk) {
@@ -44,22 +50,36 @@ impl Format for Gemini {
             chats.retain(|file| file.name.ends_with(".json") || file.name.ends_with(".jsonl"));
             // Resuming a `.json` leaves a `.jsonl` twin beside it.
             for twins in chats.chunk_by(|a, b| b.name.strip_prefix(&a.name) == Some("l")) {
-                walk.found(agent, twins.iter().cloned().map(SourceFile::transcript).collect());
+                walk.found(
+                    agent,
+                    twins.iter().cloned().map(SourceFile::transcript).collect(),
+                );
             }
         }
     }
 
     fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source> {
-        let is_ours = probe.any_record(|record| record["sessionId"].is_string() && record["projectHash"].is_string());
-        let in_place = Source::single(Agent::Gemini, path, &["tmp"]).filter(|source| source.name().contains("/chats/"));
-        in_place.or_else(|| Source::single(Agent::Gemini, path, &[])).filter(|_| is_ours)
+        let is_ours = probe.any_record(|record| {
+            record["sessionId"].is_string() && record["projectHash"].is_string()
+        });
+        let in_place = Source::single(Agent::Gemini, path, &["tmp"])
+            .filter(|source| source.name().contains("/chats/"));
+        in_place
+            .or_else(|| Source::single(Agent::Gemini, path, &[]))
+            .filter(|_| is_ours)
     }
 
     fn gather(&self, source: &mut Source) -> Result<()> {
-        let Some(marker) = marker_of(source.name()) else { return Ok(()) };
+        let Some(marker) = marker_of(source.name()) else {
+            return Ok(());
+        };
         let registered = || {
-            let (registry, folder) = (json_file(&source.root.join("projects.json")), marker.split('/').nth(1)?);
-            let is_it = |(path, name): &(&String, &Value)| *name == folder || project_hash(path) == folder;
+            let (registry, folder) = (
+                json_file(&source.root.join("projects.json")),
+                marker.split('/').nth(1)?,
+            );
+            let is_it =
+                |(path, name): &(&String, &Value)| *name == folder || project_hash(path) == folder;
             let (path, _) = registry["projects"].as_object()?.iter().find(is_it)?;
             Some(SourceFile::in_memory(marker.clone(), false, path.as_str()))
         };
@@ -69,7 +89,10 @@ impl Format for Gemini {
     }
 
     fn read(&self, _: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
-        files.transcripts().iter().try_for_each(|name| read::chat(files, name, sink))
+        files
+            .transcripts()
+            .iter()
+            .try_for_each(|name| read::chat(files, name, sink))
     }
 
     fn can_write(&self) -> bool {
@@ -81,7 +104,9 @@ impl Format for Gemini {
     }
 
     fn destination(&self, root: &Path, name: &str, cwd: Option<&str>) -> Option<String> {
-        let Some(cwd) = cwd else { return name.starts_with("tmp/").then(|| name.into()) };
+        let Some(cwd) = cwd else {
+            return name.starts_with("tmp/").then(|| name.into());
+        };
         let chat = name.split_once("/chats/").map_or(name, |(_, chat)| chat);
         (!name.ends_with(MARKER)).then(|| format!("tmp/{}/chats/{chat}", project_folder(root, cwd)))
     }
@@ -93,12 +118,22 @@ impl Format for Gemini {
     /// The clean-up goes by the `lastUpdated` inside the file, not by its time on disk.
     fn renewal(&self, name: &str, session: &Session) -> Option<String> {
         const NEARLY_EXPIRED: Duration = Duration::from_secs(25 * 24 * 3600);
-        let is_due = name.ends_with(".jsonl") && Timestamp::now().since(session.last_active()) > NEARLY_EXPIRED;
-        is_due.then(|| format!("\n{}\n", json!({ "$set": { "lastUpdated": Timestamp::now() } })))
+        let is_due = name.ends_with(".jsonl")
+            && Timestamp::now().since(session.last_active()) > NEARLY_EXPIRED;
+        is_due.then(|| {
+            format!(
+                "\n{}\n",
+                json!({ "$set": { "lastUpdated": Timestamp::now() } })
+            )
+        })
     }
 
     fn resume_command(&self, session: &Session, _: &str) -> Option<Vec<String>> {
-        Some(vec!["gemini".into(), "--resume".into(), session.native_id().into()])
+        Some(vec![
+            "gemini".into(),
+            "--resume".into(),
+            session.native_id().into(),
+        ])
     }
 
     fn retention(&self, _: Agent, root: &Path) -> String {
@@ -116,19 +151,34 @@ impl Format for Gemini {
 /// The folder under `tmp/` that the client has for a project, or the one that it will adopt by its marker.
 fn project_folder(root: &Path, cwd: &str) -> String {
     let registry = json_file(&root.join("projects.json"));
-    if let Some(folder) = registry["projects"][cwd].filled().filter(|folder| super::is_safe_id(folder)) {
+    if let Some(folder) = registry["projects"][cwd]
+        .filled()
+        .filter(|folder| super::is_safe_id(folder))
+    {
         return folder;
     }
-    let owner = |folder: &str| crate::files::read_text(&root.join("tmp").join(folder).join(MARKER)).ok().flatten();
+    let owner = |folder: &str| {
+        crate::files::read_text(&root.join("tmp").join(folder).join(MARKER))
+            .ok()
+            .flatten()
+    };
     let is_taken = |folder: &str| {
-        let is_registered = registry["projects"].as_object().is_some_and(|all| all.values().any(|name| name == folder));
+        let is_registered = registry["projects"]
+            .as_object()
+            .is_some_and(|all| all.values().any(|name| name == folder));
         is_registered || owner(folder).is_some_and(|owner| owner.trim() != cwd)
     };
-    let marked = Walk::new(root).list("tmp").folders.into_iter().map(|folder| split_name(&folder).1.to_owned());
+    let marked = Walk::new(root)
+        .list("tmp")
+        .folders
+        .into_iter()
+        .map(|folder| split_name(&folder).1.to_owned());
     let base = Some(crate::text::slug(tool::file_name(cwd)))
         .filter(|slug| super::is_safe_id(slug))
         .unwrap_or("project".into());
     let fresh = std::iter::once(base.clone()).chain((1..).map(|number| format!("{base}-{number}")));
     let mut candidates = marked.filter(|folder| owner(folder).is_some()).chain(fresh);
-    candidates.find(|folder| !is_taken(folder)).unwrap_or_default()
+    candidates
+        .find(|folder| !is_taken(folder))
+        .unwrap_or_default()
 }

@@ -26,18 +26,32 @@ impl Stored {
         let json = |name: &str| Ok(Value::from(lines::whole(files, name)?).unpacked());
         let mut first = json(name)?;
         if let Some(messages) = first["messages"].as_array() {
-            let messages =
-                messages.iter().map(|message| (message["info"].clone(), message["parts"].items().to_vec())).collect();
-            return Ok(Self { info: first["info"].take(), messages, invalid: 0 });
+            let messages = messages
+                .iter()
+                .map(|message| (message["info"].clone(), message["parts"].items().to_vec()))
+                .collect();
+            return Ok(Self {
+                info: first["info"].take(),
+                messages,
+                invalid: 0,
+            });
         }
         let side_files = files.side_files();
         let below = |folder: &str| {
-            side_files.iter().filter(|name| name.starts_with(folder)).map(|name| json(name)).collect::<Result<_>>()
+            side_files
+                .iter()
+                .filter(|name| name.starts_with(folder))
+                .map(|name| json(name))
+                .collect::<Result<_>>()
         };
         if !first["id"].is_string() {
             first = json!({ "id": super::stem(name) });
         }
-        Ok(Self::assemble(first, below("storage/message/")?, below("storage/part/")?))
+        Ok(Self::assemble(
+            first,
+            below("storage/message/")?,
+            below("storage/part/")?,
+        ))
     }
 
     fn from_rows(tables: &Tables) -> Self {
@@ -50,7 +64,11 @@ impl Stored {
         }
         let with_ids = |row: &Value| {
             let mut data = row["data"].unpacked();
-            for (field, column) in [("id", "id"), ("sessionID", "session_id"), ("messageID", "message_id")] {
+            for (field, column) in [
+                ("id", "id"),
+                ("sessionID", "session_id"),
+                ("messageID", "message_id"),
+            ] {
                 if let Some((data, id)) = data.as_object_mut().zip(row.get(column)) {
                     data.insert(field.into(), id.clone());
                 }
@@ -65,10 +83,17 @@ impl Stored {
     }
 
     fn assemble(info: Value, mut messages: Vec<Value>, parts: Vec<Value>) -> Self {
-        let invalid = messages.iter().chain(&parts).filter(|value| !value.is_object()).count() as u64;
+        let invalid = messages
+            .iter()
+            .chain(&parts)
+            .filter(|value| !value.is_object())
+            .count() as u64;
         let mut parts_of: BTreeMap<String, Vec<Value>> = BTreeMap::new();
         for part in parts.into_iter().filter(Value::is_object) {
-            parts_of.entry(part["messageID"].verbatim()).or_default().push(part);
+            parts_of
+                .entry(part["messageID"].verbatim())
+                .or_default()
+                .push(part);
         }
         messages.retain(Value::is_object);
         // Ids begin with a clock that wraps every two years, so they only break ties.
@@ -77,12 +102,19 @@ impl Stored {
             let parts = parts_of.remove(message["id"].text()).unwrap_or_default();
             (message, parts)
         };
-        Self { info, messages: messages.into_iter().map(&mut with_parts).collect(), invalid }
+        Self {
+            info,
+            messages: messages.into_iter().map(&mut with_parts).collect(),
+            invalid,
+        }
     }
 
     pub fn document(&self) -> Value {
-        let messages: Vec<_> =
-            self.messages.iter().map(|(info, parts)| json!({ "info": info, "parts": parts })).collect();
+        let messages: Vec<_> = self
+            .messages
+            .iter()
+            .map(|(info, parts)| json!({ "info": info, "parts": parts }))
+            .collect();
         json!({ "info": self.info, "messages": messages })
     }
 }

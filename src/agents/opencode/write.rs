@@ -10,7 +10,11 @@ use crate::text::{one_line, shorten};
 
 /// An id as the client makes them: a prefix, 48 bits of a clock that it sorts by, then random letters.
 fn new_id(prefix: &str, tick: u64) -> String {
-    format!("{prefix}_{:012x}{}", tick & 0xffff_ffff_ffff, &uuid::Uuid::new_v4().simple().to_string()[18..])
+    format!(
+        "{prefix}_{:012x}{}",
+        tick & 0xffff_ffff_ffff,
+        &uuid::Uuid::new_v4().simple().to_string()[18..]
+    )
 }
 
 pub fn export(draft: &Draft) -> Written {
@@ -27,15 +31,20 @@ pub fn export(draft: &Draft) -> Written {
             "user" => {
                 json!({ "time": { "created": clock }, "model": { "providerID": draft.provider, "modelID": model } })
             }
-            _ => json!({ "time": { "created": clock, "completed": clock }, "parentID": prompt, "modelID": model,
+            _ => {
+                json!({ "time": { "created": clock, "completed": clock }, "parentID": prompt, "modelID": model,
                 "providerID": draft.provider, "mode": "build", "path": { "cwd": draft.cwd, "root": draft.cwd }, "cost": 0,
                 "finish": "stop", "summary": is_summary,
-                "tokens": { "input": 0, "output": 0, "reasoning": 0, "cache": { "read": 0, "write": 0 } } }),
+                "tokens": { "input": 0, "output": 0, "reasoning": 0, "cache": { "read": 0, "write": 0 } } })
+            }
         };
         (info["id"], info["sessionID"], info["role"], info["agent"]) =
             (json!(message_id), json!(id), json!(role), json!("build"));
-        (part["id"], part["sessionID"], part["messageID"]) =
-            (json!(new_id("prt", clock.cast_unsigned() << 12)), json!(id), json!(message_id));
+        (part["id"], part["sessionID"], part["messageID"]) = (
+            json!(new_id("prt", clock.cast_unsigned() << 12)),
+            json!(id),
+            json!(message_id),
+        );
         if role == "user" {
             prompt = json!(message_id);
         }
@@ -45,13 +54,20 @@ pub fn export(draft: &Draft) -> Written {
         let text = json!({ "type": "text", "text": message.text });
         match message.kind {
             _ if begins_view => {
-                add("user", json!({ "type": "compaction", "auto": false }), false);
+                add(
+                    "user",
+                    json!({ "type": "compaction", "auto": false }),
+                    false,
+                );
                 add("assistant", text, true);
             }
             Kind::Reply => add("assistant", text, false),
             Kind::ToolCall => {}
             Kind::ToolResult => {
-                let mut calls = draft.all().map(|(call, _)| call).filter(|call| call.kind == Kind::ToolCall);
+                let mut calls = draft
+                    .all()
+                    .map(|(call, _)| call)
+                    .filter(|call| call.kind == Kind::ToolCall);
                 if let Some(call) = calls.find(|call| call.call_id == message.call_id) {
                     let state = json!({ "status": "completed", "input": Call::of(call).into_object(), "output": message.text,
                         "title": "", "metadata": {}, "time": { "start": call.time.millis(), "end": message.time.millis() } });
@@ -65,13 +81,23 @@ pub fn export(draft: &Draft) -> Written {
             _ => add("user", text, false),
         }
     }
-    let prompt = draft.messages.iter().find(|message| message.kind == Kind::Prompt);
-    let opening = || prompt.map(|prompt| shorten(&one_line(&prompt.text), Session::TITLE_CHARS).into_owned());
+    let prompt = draft
+        .messages
+        .iter()
+        .find(|message| message.kind == Kind::Prompt);
+    let opening =
+        || prompt.map(|prompt| shorten(&one_line(&prompt.text), Session::TITLE_CHARS).into_owned());
     let info = json!({ "id": id, "slug": "fork", "projectID": "global", "directory": draft.cwd, "version": "1",
         "title": draft.title.clone().or_else(opening).unwrap_or("Fork".into()), "time": { "created": now, "updated": now } });
     Written {
         name: format!("{id}.json"),
         native_id: id,
-        text: Stored { info, messages, invalid: 0 }.document().to_string(),
+        text: Stored {
+            info,
+            messages,
+            invalid: 0,
+        }
+        .document()
+        .to_string(),
     }
 }

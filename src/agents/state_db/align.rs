@@ -14,8 +14,13 @@ pub struct History {
 
 impl History {
     pub fn new(held: Option<Transcript>) -> Self {
-        let head = held.as_ref().and_then(|held| held.session.header.head.value);
-        Self { messages: held.map_or_else(Vec::new, |held| held.messages), head }
+        let head = held
+            .as_ref()
+            .and_then(|held| held.session.header.head.value);
+        Self {
+            messages: held.map_or_else(Vec::new, |held| held.messages),
+            head,
+        }
     }
 
     pub fn head(&self) -> Option<MessageKey> {
@@ -25,12 +30,20 @@ impl History {
     /// What the agent should have in its list, if that list ends with the same summaries as `list` does.
     fn view_for(&self, list: &[Message]) -> Vec<Message> {
         let branch = Transcript::path(&self.messages, self.head);
-        let is_listed =
-            |held: &&Message| held.kind == Kind::Summary && list.iter().any(|m| m.signature() == held.signature());
-        let has_new_summary =
-            list.iter().any(|m| m.kind == Kind::Summary && branch.iter().all(|held| held.signature() != m.signature()));
-        let after = branch.iter().rposition(is_listed).map_or(0, |position| position + 1);
-        let later = branch[after..].iter().position(|held| held.kind == Kind::Summary).filter(|_| !has_new_summary);
+        let is_listed = |held: &&Message| {
+            held.kind == Kind::Summary && list.iter().any(|m| m.signature() == held.signature())
+        };
+        let has_new_summary = list.iter().any(|m| {
+            m.kind == Kind::Summary && branch.iter().all(|held| held.signature() != m.signature())
+        });
+        let after = branch
+            .iter()
+            .rposition(is_listed)
+            .map_or(0, |position| position + 1);
+        let later = branch[after..]
+            .iter()
+            .position(|held| held.kind == Kind::Summary)
+            .filter(|_| !has_new_summary);
         Transcript::compacted(&branch[..later.map_or(branch.len(), |later| after + later)])
             .into_iter()
             .cloned()
@@ -55,7 +68,10 @@ impl History {
             } else if held.kind == Kind::Context {
                 seen += 1;
             } else if message.kind == Kind::Context
-                && rest.clone().find(|m| m.kind != Kind::Context).is_some_and(|m| m.signature() == held.signature())
+                && rest
+                    .clone()
+                    .find(|m| m.kind != Kind::Context)
+                    .is_some_and(|m| m.signature() == held.signature())
             {
                 rest.next();
             } else {
@@ -63,28 +79,59 @@ impl History {
             }
         }
         let mut rest: Vec<Message> = rest.collect();
-        let (unseen, summary) = (&view[seen..], rest.iter().position(|message| message.kind == Kind::Summary));
+        let (unseen, summary) = (
+            &view[seen..],
+            rest.iter()
+                .position(|message| message.kind == Kind::Summary),
+        );
         // Where our branch stands after the matched messages: a summary may have come later than the tail it kept.
         let position = |key| self.messages.iter().position(|held| held.key == key);
-        let mut tip = aligned.iter().map(|message| message.key).max_by_key(|key| position(*key));
+        let mut tip = aligned
+            .iter()
+            .map(|message| message.key)
+            .max_by_key(|key| position(*key));
         if !unseen.is_empty() && (summary.is_some() || aligned.is_empty()) {
             let start = summary.map_or(0, |position| position + 1);
             let (matched, kept) = overlap(unseen, &rest[start..]);
-            let tail: Vec<_> =
-                rest.drain(start..start + matched).filter(|message| message.kind != Kind::Context).collect();
-            aligned.extend(tail.into_iter().zip(&kept).map(|(message, held)| adopt(message, held)));
+            let tail: Vec<_> = rest
+                .drain(start..start + matched)
+                .filter(|message| message.kind != Kind::Context)
+                .collect();
+            aligned.extend(
+                tail.into_iter()
+                    .zip(&kept)
+                    .map(|(message, held)| adopt(message, held)),
+            );
             if let Some(summary) = summary {
                 let from = unseen.first().map(|held| held.key).filter(|_| summary == 0);
-                rest[summary].compaction =
-                    Some(Compaction { from, until: kept.first().map(|held| held.key), author: None });
+                rest[summary].compaction = Some(Compaction {
+                    from,
+                    until: kept.first().map(|held| held.key),
+                    author: None,
+                });
             }
-            tip = view.iter().map(|held| held.key).max_by_key(|key| position(*key));
+            tip = view
+                .iter()
+                .map(|held| held.key)
+                .max_by_key(|key| position(*key));
         }
         for mut message in rest {
-            (message.parent, message.key) = (tip, tip.unwrap_or_default().join(message.signature().0.to_le_bytes()));
+            (message.parent, message.key) = (
+                tip,
+                tip.unwrap_or_default()
+                    .join(message.signature().0.to_le_bytes()),
+            );
             // A summary of messages that we never saw covers nothing that we hold.
-            if let Some(compaction) = message.compaction.as_mut().filter(|compaction| compaction.from.is_none()) {
-                *compaction = Compaction { from: Some(message.key), until: None, author: None };
+            if let Some(compaction) = message
+                .compaction
+                .as_mut()
+                .filter(|compaction| compaction.from.is_none())
+            {
+                *compaction = Compaction {
+                    from: Some(message.key),
+                    until: None,
+                    author: None,
+                };
             }
             tip = Some(message.key);
             if self.messages.iter().all(|held| held.key != message.key) {
@@ -99,14 +146,27 @@ impl History {
 
 /// Finds the end of `held` at the start of `list`. Returns how much of `list` that is, and the held messages.
 fn overlap<'a>(held: &'a [Message], list: &[Message]) -> (usize, Vec<&'a Message>) {
-    let held: Vec<_> = held.iter().filter(|message| !matches!(message.kind, Kind::Context | Kind::Summary)).collect();
-    let spoken: Vec<_> = list.iter().enumerate().filter(|(_, message)| message.kind != Kind::Context).collect();
+    let held: Vec<_> = held
+        .iter()
+        .filter(|message| !matches!(message.kind, Kind::Context | Kind::Summary))
+        .collect();
+    let spoken: Vec<_> = list
+        .iter()
+        .enumerate()
+        .filter(|(_, message)| message.kind != Kind::Context)
+        .collect();
     let pairs = |length: usize| held[held.len() - length..].iter().zip(&spoken);
     let lengths = (1..=held.len().min(spoken.len())).rev();
-    let mut candidates =
-        lengths.filter(|length| pairs(*length).all(|(held, (_, new))| held.signature() == new.signature()));
+    let mut candidates = lengths.filter(|length| {
+        pairs(*length).all(|(held, (_, new))| held.signature() == new.signature())
+    });
     // "continue" twice is two messages. Times tell which is which, where the agent kept them.
-    let same_time = candidates.clone().find(|length| pairs(*length).all(|(held, (_, new))| held.time == new.time));
+    let same_time = candidates
+        .clone()
+        .find(|length| pairs(*length).all(|(held, (_, new))| held.time == new.time));
     let length = same_time.or_else(|| candidates.next()).unwrap_or(0);
-    (length.checked_sub(1).map_or(0, |last| spoken[last].0 + 1), held[held.len() - length..].to_vec())
+    (
+        length.checked_sub(1).map_or(0, |last| spoken[last].0 + 1),
+        held[held.len() - length..].to_vec(),
+    )
 }

@@ -27,11 +27,22 @@ pub fn session(agent: Agent, files: &dyn Files, name: &str, sink: &mut dyn Sink)
     let (tables, passed) = Tables::read(files, name)?;
     let mut conversation = Conversation::new(header(agent, &tables));
     conversation.note_passed(sink, files, name, passed);
-    let lists = lists(tables.all("messages"), &mut conversation, sink.evidence().is_some());
+    let lists = lists(
+        tables.all("messages"),
+        &mut conversation,
+        sink.evidence().is_some(),
+    );
 
-    let (mut history, mut sent) = (History::new(sink.held(conversation.header.id)?), foldhash::HashSet::default());
+    let (mut history, mut sent) = (
+        History::new(sink.held(conversation.header.id)?),
+        foldhash::HashSet::default(),
+    );
     for list in lists {
-        for message in history.align(list).into_iter().filter(|message| sent.insert(message.key)) {
+        for message in history
+            .align(list)
+            .into_iter()
+            .filter(|message| sent.insert(message.key))
+        {
             conversation.tip = message.parent;
             conversation.push(sink, message.key, message)?;
         }
@@ -45,26 +56,51 @@ fn header(agent: Agent, tables: &Tables) -> Header {
     let mut header = Header::new(agent, &row["id"].verbatim());
     if let Some(id) = row["parent_session_id"].as_str() {
         let is_delegate = !row["model_config"].unpacked()["_delegate_from"].is_null();
-        header.link(if is_delegate { Relation::Subagent } else { Relation::Fork }, id);
+        header.link(
+            if is_delegate {
+                Relation::Subagent
+            } else {
+                Relation::Fork
+            },
+            id,
+        );
     }
     let in_terminal = |row: &Value| {
-        let status = row["content"].text().lines().next()?.strip_prefix("[terminal_result ")?;
-        Some(status.split_once(" cwd=")?.1.rsplit_once(" exit_code=")?.0.to_owned())
+        let status = row["content"]
+            .text()
+            .lines()
+            .next()?
+            .strip_prefix("[terminal_result ")?;
+        Some(
+            status
+                .split_once(" cwd=")?
+                .1
+                .rsplit_once(" exit_code=")?
+                .0
+                .to_owned(),
+        )
     };
     header.cwd = row["cwd"]
         .filled()
         .or_else(|| tables.all("messages").iter().find_map(in_terminal))
         .or_else(|| parent["cwd"].filled());
-    (header.title.value, header.model, header.branch) =
-        (row["title"].filled(), row["model"].filled(), row["git_branch"].filled());
+    (header.title.value, header.model, header.branch) = (
+        row["title"].filled(),
+        row["model"].filled(),
+        row["git_branch"].filled(),
+    );
     header.started = row["started_at"].time();
     let tokens = |row: &Value| {
-        let [input, output, read, written] =
-            ["input", "output", "cache_read", "cache_write"].map(|name| row[format!("{name}_tokens")].count());
+        let [input, output, read, written] = ["input", "output", "cache_read", "cache_write"]
+            .map(|name| row[format!("{name}_tokens")].count());
         Tokens::new(input, output, read, written)
     };
     // An EdgeCrab branch starts with a copy of its parent's totals.
-    header.reported = tokens(row).minus(if agent == Agent::Edgecrab { tokens(parent) } else { Tokens::default() });
+    header.reported = tokens(row).minus(if agent == Agent::Edgecrab {
+        tokens(parent)
+    } else {
+        Tokens::default()
+    });
     header
 }
 
@@ -87,7 +123,10 @@ fn lists(rows: &[Value], conversation: &mut Conversation, with_data: bool) -> Ve
         }
         // Rows after a compaction begin again with copies of the head, then its summary.
         for message in messages {
-            if message.kind == Kind::Summary && !current.is_empty() && rows.iter().any(|row| row["compacted"] == 1) {
+            if message.kind == Kind::Summary
+                && !current.is_empty()
+                && rows.iter().any(|row| row["compacted"] == 1)
+            {
                 let copies = (1..=current.len() / 2).rev().find(|length| {
                     current[..*length]
                         .iter()
@@ -127,22 +166,32 @@ fn messages_of(row: &Value, time: Timestamp, with_data: bool) -> Vec<Message> {
 
 /// Separates summaries and injected text from what was said.
 fn spoken(message: Message, is_marked_summary: bool) -> Vec<Message> {
-    let (text, new) = (message.text.as_str(), |kind, text: &str| Message::new(kind, message.time, text.trim()));
+    let (text, new) = (message.text.as_str(), |kind, text: &str| {
+        Message::new(kind, message.time, text.trim())
+    });
     let marks = ["[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:"];
-    let start =
-        marks.iter().find_map(|mark| text.find(mark)).filter(|at| *at == 0 || text.starts_with("[PRIOR CONTEXT"));
+    let start = marks
+        .iter()
+        .find_map(|mark| text.find(mark))
+        .filter(|at| *at == 0 || text.starts_with("[PRIOR CONTEXT"));
     if let Some(start) = start.or(is_marked_summary.then_some(0)) {
         let body = match text[start..].strip_prefix(marks[1]) {
             Some(body) => body,
-            None if text[start..].starts_with(marks[0]) => {
-                text[start..].split_once('\n').map_or(&text[start..], |(_, body)| body)
-            }
+            None if text[start..].starts_with(marks[0]) => text[start..]
+                .split_once('\n')
+                .map_or(&text[start..], |(_, body)| body),
             None => text,
         };
         let (summary, after) = body
             .split_once(SUMMARY_END)
-            .map_or((body, ""), |(summary, end)| (summary, end.split_once('\n').map_or("", |(_, after)| after)));
-        return vec![new(Kind::Summary, summary), new(Kind::Context, &text[..start]), new(message.kind, after)];
+            .map_or((body, ""), |(summary, end)| {
+                (summary, end.split_once('\n').map_or("", |(_, after)| after))
+            });
+        return vec![
+            new(Kind::Summary, summary),
+            new(Kind::Context, &text[..start]),
+            new(message.kind, after),
+        ];
     }
     if message.kind != Kind::Prompt {
         return vec![message];
@@ -151,15 +200,22 @@ fn spoken(message: Message, is_marked_summary: bool) -> Vec<Message> {
         return vec![new(Kind::Context, text)];
     }
     let text = text.strip_prefix("[⛵ STEER]").unwrap_or(text);
-    let (typed, attached) = text.split_once("--- Attached Context ---").unwrap_or((text, ""));
+    let (typed, attached) = text
+        .split_once("--- Attached Context ---")
+        .unwrap_or((text, ""));
     vec![new(Kind::Prompt, typed), new(Kind::Context, attached)]
 }
 
 /// Spells out a result that is a JSON object, a field to a line, and finds whether it is a failure.
 fn tool_result(mut result: Message) -> Message {
-    let status = result.text.lines().next().filter(|line| line.starts_with("[terminal_result "));
+    let status = result
+        .text
+        .lines()
+        .next()
+        .filter(|line| line.starts_with("[terminal_result "));
     result.failed = status.is_some_and(|line| {
-        line.contains(" status=error") || (line.contains(" exit_code=") && !line.contains(" exit_code=0"))
+        line.contains(" status=error")
+            || (line.contains(" exit_code=") && !line.contains(" exit_code=0"))
     });
     result.partial = result.text.starts_with("[tool_result_spill]");
     if let Ok(Value::Object(fields)) = serde_json::from_str(&result.text) {
@@ -167,29 +223,68 @@ fn tool_result(mut result: Message) -> Message {
         result.failed = is("type", |kind| kind == "tool_error")
             || is("error", |error| error.filled().is_some())
             || is("success", |success| success == false)
-            || is("exit_code", |code| code.as_i64().is_some_and(|code| code != 0));
+            || is("exit_code", |code| {
+                code.as_i64().is_some_and(|code| code != 0)
+            });
         let line = |(name, value): (&String, &Value)| {
-            format!("{name}:{}{}", if value.text().contains('\n') { '\n' } else { ' ' }, value.verbatim())
+            format!(
+                "{name}:{}{}",
+                if value.text().contains('\n') {
+                    '\n'
+                } else {
+                    ' '
+                },
+                value.verbatim()
+            )
         };
-        result.text = fields.iter().filter(|(_, value)| !value.is_null()).map(line).collect::<Vec<_>>().join("\n");
+        result.text = fields
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(line)
+            .collect::<Vec<_>>()
+            .join("\n");
     }
     result
 }
 
 /// A profile's memory files, as a session with one message for each version of each file.
-pub fn memories(agent: Agent, files: &dyn Files, names: &[String], sink: &mut dyn Sink) -> Result<()> {
-    let Some(folder) = names.first().and_then(|name| name.split("memories/").next()) else { return Ok(()) };
+pub fn memories(
+    agent: Agent,
+    files: &dyn Files,
+    names: &[String],
+    sink: &mut dyn Sink,
+) -> Result<()> {
+    let Some(folder) = names
+        .first()
+        .and_then(|name| name.split("memories/").next())
+    else {
+        return Ok(());
+    };
     let profile = split_name(folder.trim_end_matches('/')).1;
     let mut header = Header::new(agent, format!("memories-{profile}").trim_end_matches('-'));
-    header.title.value = Some(format!("{} memories {profile}", agent.product()).trim_end().into());
+    header.title.value = Some(
+        format!("{} memories {profile}", agent.product())
+            .trim_end()
+            .into(),
+    );
     let held = sink.held(header.id)?;
     let mut conversation = Conversation::new(header);
-    conversation.tip = held.as_ref().and_then(|held| held.session.header.head.value);
+    conversation.tip = held
+        .as_ref()
+        .and_then(|held| held.session.header.head.value);
     for name in names {
         let text = format!("{}\n\n{}", split_name(name).1, lines::whole(files, name)?);
         let key = MessageKey::of(&text);
-        if !held.iter().flat_map(|held| &held.messages).any(|message| message.key == key) {
-            conversation.push(sink, key, Message::new(Kind::Attachment, files.modified(name), text))?;
+        if !held
+            .iter()
+            .flat_map(|held| &held.messages)
+            .any(|message| message.key == key)
+        {
+            conversation.push(
+                sink,
+                key,
+                Message::new(Kind::Attachment, files.modified(name), text),
+            )?;
         }
     }
     conversation.finish(sink)

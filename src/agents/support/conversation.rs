@@ -31,7 +31,16 @@ impl Conversation {
     pub fn new(header: Header) -> Self {
         let (calls, occurrences, waiting) = Default::default();
         let clock = header.started.unwrap_or_default();
-        Self { header, tip: None, clock, inheriting: false, calls, occurrences, waiting, is_open: false }
+        Self {
+            header,
+            tip: None,
+            clock,
+            inheriting: false,
+            calls,
+            occurrences,
+            waiting,
+            is_open: false,
+        }
     }
 
     /// A record's time, else that of the record before it.
@@ -49,8 +58,16 @@ impl Conversation {
     }
 
     /// Adds a message below the tip. Blank ones are dropped, unless their being there is the news.
-    pub fn push(&mut self, sink: &mut dyn Sink, key: MessageKey, mut message: Message) -> Result<()> {
-        let may_be_blank = matches!(message.kind, Kind::ToolCall | Kind::ToolResult | Kind::Summary);
+    pub fn push(
+        &mut self,
+        sink: &mut dyn Sink,
+        key: MessageKey,
+        mut message: Message,
+    ) -> Result<()> {
+        let may_be_blank = matches!(
+            message.kind,
+            Kind::ToolCall | Kind::ToolResult | Kind::Summary
+        );
         if message.text.trim().is_empty() && !may_be_blank {
             self.bill(message.usage);
             return Ok(());
@@ -63,7 +80,8 @@ impl Conversation {
         if message.kind.is_in_tree() {
             message.parent = self.tip.replace(key);
         }
-        self.calls.annotate(&mut message, self.header.cwd.as_deref());
+        self.calls
+            .annotate(&mut message, self.header.cwd.as_deref());
         self.header.span(message.time);
         if self.is_open || self.header.cwd.is_some() || self.waiting.len() >= MOST_WAITING {
             self.drain(sink)?;
@@ -85,15 +103,27 @@ impl Conversation {
 
     /// Opens the session now, so that it comes before any other that the same file holds.
     pub fn open(&mut self, sink: &mut dyn Sink) -> Result<()> {
-        if std::mem::replace(&mut self.is_open, true) { Ok(()) } else { sink.open(&self.header) }
+        if std::mem::replace(&mut self.is_open, true) {
+            Ok(())
+        } else {
+            sink.open(&self.header)
+        }
     }
 
     fn drain(&mut self, sink: &mut dyn Sink) -> Result<()> {
         self.open(sink)?;
-        self.waiting.drain(..).try_for_each(|message| sink.message(self.header.id, message))
+        self.waiting
+            .drain(..)
+            .try_for_each(|message| sink.message(self.header.id, message))
     }
 
-    pub fn note_passed(&mut self, sink: &mut dyn Sink, files: &dyn Files, name: &str, passed: Passed) {
+    pub fn note_passed(
+        &mut self,
+        sink: &mut dyn Sink,
+        files: &dyn Files,
+        name: &str,
+        passed: Passed,
+    ) {
         self.header.skipped.add(&passed.skipped);
         if let Some(reason) = passed.refusal {
             sink.refuse(files.path(name), reason);
@@ -126,12 +156,22 @@ impl Calls {
         match (message.kind, &message.call_id) {
             (Kind::ToolCall, Some(id)) => {
                 let call = Call::of(message);
-                let (echo, changes) = (calls_us(&call, message.tool_name()), changes_of(&call, cwd));
-                self.0.insert(id.clone(), Waiting { tool: message.tool.clone(), echo, changes });
+                let (echo, changes) =
+                    (calls_us(&call, message.tool_name()), changes_of(&call, cwd));
+                self.0.insert(
+                    id.clone(),
+                    Waiting {
+                        tool: message.tool.clone(),
+                        echo,
+                        changes,
+                    },
+                );
                 message.echo = echo;
             }
             (Kind::ToolResult, Some(id)) => {
-                let Some(mut call) = self.0.remove(id) else { return };
+                let Some(mut call) = self.0.remove(id) else {
+                    return;
+                };
                 (message.tool, message.echo) = (call.tool, call.echo);
                 if let [only] = &mut call.changes[..]
                     && says_created(&message.text)
@@ -143,7 +183,8 @@ impl Calls {
                 }
             }
             (Kind::Context, _) => {
-                message.echo = message.text[..message.text.floor_char_boundary(200)].contains(HOOK_MARK)
+                message.echo =
+                    message.text[..message.text.floor_char_boundary(200)].contains(HOOK_MARK)
             }
             _ => {}
         }
@@ -170,15 +211,29 @@ fn changes_of(call: &Call, cwd: Option<&str>) -> Vec<FileChange> {
 
 fn says_created(result: &str) -> bool {
     let start = &result[..result.floor_char_boundary(80)];
-    ["File created successfully", "Successfully created", "action: create"].iter().any(|phrase| start.contains(phrase))
+    [
+        "File created successfully",
+        "Successfully created",
+        "action: create",
+    ]
+    .iter()
+    .any(|phrase| start.contains(phrase))
 }
 
 /// True for a call of our MCP server, or a shell command that runs us.
 fn calls_us(call: &Call, tool: &str) -> bool {
-    let runs_us =
-        |step: &str| step.split_whitespace().find(|word| !word.contains('=')).map(tool::file_name) == Some("sessions");
-    let is_ours = |command: &str| !command.contains("<<") && command.split([';', '|', '&', '(', '\n']).any(runs_us);
-    ["mcp__sessions__", "mcp_sessions_", "sessions_"].iter().any(|prefix| tool.starts_with(prefix))
+    let runs_us = |step: &str| {
+        step.split_whitespace()
+            .find(|word| !word.contains('='))
+            .map(tool::file_name)
+            == Some("sessions")
+    };
+    let is_ours = |command: &str| {
+        !command.contains("<<") && command.split([';', '|', '&', '(', '\n']).any(runs_us)
+    };
+    ["mcp__sessions__", "mcp_sessions_", "sessions_"]
+        .iter()
+        .any(|prefix| tool.starts_with(prefix))
         || (tool == "exec" && call.mentions("tools.mcp__sessions__"))
         || (call.mentions("sessions") && call.command().is_some_and(|command| is_ours(&command)))
 }

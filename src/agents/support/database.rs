@@ -30,10 +30,16 @@ fn state_of(path: &Path) -> Option<(u64, std::time::SystemTime)> {
 impl Database {
     pub fn open(path: &Path) -> Result<Self> {
         let (state, uri) = (state_of(path), files::sqlite_uri(path));
-        let connection =
-            Connection::open_with_flags(&uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+        let connection = Connection::open_with_flags(
+            &uri,
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
+        )?;
         connection.execute_batch("PRAGMA trusted_schema = OFF; BEGIN")?;
-        Ok(Self { connection, path: path.into(), unlocked_at: state.filter(|_| uri.ends_with("immutable=1")) })
+        Ok(Self {
+            connection,
+            path: path.into(),
+            unlocked_at: state.filter(|_| uri.ends_with("immutable=1")),
+        })
     }
 
     pub fn tables(&self) -> Result<Vec<String>> {
@@ -52,15 +58,22 @@ impl Database {
                     ValueRef::Null => continue,
                     ValueRef::Integer(number) => json!(number),
                     ValueRef::Real(number) => json!(number),
-                    ValueRef::Text(bytes) | ValueRef::Blob(bytes) => json!(String::from_utf8_lossy(bytes)),
+                    ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+                        json!(String::from_utf8_lossy(bytes))
+                    }
                 };
                 object.insert(name.clone(), value);
             }
             Ok(Value::Object(object))
         };
-        let rows = statement.query_map(params, read)?.collect::<rusqlite::Result<_>>();
+        let rows = statement
+            .query_map(params, read)?
+            .collect::<rusqlite::Result<_>>();
         if self.unlocked_at.is_some() && self.unlocked_at != state_of(&self.path) {
-            return Err(Error::refused("it changed while it was being read", "the next import will read it"));
+            return Err(Error::refused(
+                "it changed while it was being read",
+                "the next import will read it",
+            ));
         }
         Ok(rows?)
     }
@@ -82,7 +95,10 @@ impl Dump<'_> {
         state: &Value,
         rows: impl FnOnce() -> Result<Vec<(&'static str, Value)>>,
     ) -> Result<()> {
-        let (name, state) = (rows_name(source.name(), id), Digest::of(state.to_string().as_bytes()));
+        let (name, state) = (
+            rows_name(source.name(), id),
+            Digest::of(state.to_string().as_bytes()),
+        );
         if !(self.wants)(&name, state) {
             return Ok(());
         }
@@ -93,7 +109,14 @@ impl Dump<'_> {
 
 /// The name of a session's rows, as if they were a file in a folder beside the database.
 pub fn rows_name(database: &str, id: &str) -> String {
-    format!("{database}.rows/{}.jsonl", if is_safe_id(id) { id.into() } else { Digest::of(id.as_bytes()).to_string() })
+    format!(
+        "{database}.rows/{}.jsonl",
+        if is_safe_id(id) {
+            id.into()
+        } else {
+            Digest::of(id.as_bytes()).to_string()
+        }
+    )
 }
 
 /// The database that [`rows_name`] was given.
@@ -102,7 +125,10 @@ pub fn database_of(rows_name: &str) -> Option<&str> {
 }
 
 pub fn rows_text(rows: impl IntoIterator<Item = (&'static str, Value)>) -> String {
-    to_lines(rows.into_iter().map(|(table, row)| json!({ "table": table, "row": row })))
+    to_lines(
+        rows.into_iter()
+            .map(|(table, row)| json!({ "table": table, "row": row })),
+    )
 }
 
 /// Rows read back from their lines.
@@ -113,8 +139,14 @@ impl Tables {
     pub fn read(files: &dyn Files, name: &str) -> Result<(Self, Passed)> {
         let mut tables = Self::default();
         let passed = lines::each_record(files, name, |line| {
-            let Ok(mut record @ Value::Object(_)) = serde_json::from_str(line) else { return Ok(Outcome::Invalid) };
-            tables.0.entry(record["table"].verbatim()).or_default().push(record["row"].take());
+            let Ok(mut record @ Value::Object(_)) = serde_json::from_str(line) else {
+                return Ok(Outcome::Invalid);
+            };
+            tables
+                .0
+                .entry(record["table"].verbatim())
+                .or_default()
+                .push(record["row"].take());
             Ok(Outcome::Read)
         })?;
         Ok((tables, passed))

@@ -25,7 +25,9 @@ impl Lenient for Value {
     }
 
     fn filled(&self) -> Option<String> {
-        Some(self.text()).filter(|text| !text.trim().is_empty()).map(Into::into)
+        Some(self.text())
+            .filter(|text| !text.trim().is_empty())
+            .map(Into::into)
     }
 
     fn items(&self) -> &[Value] {
@@ -44,7 +46,10 @@ impl Lenient for Value {
     }
 
     fn unpacked(&self) -> Value {
-        self.as_str().map_or_else(|| self.clone(), |json| serde_json::from_str(json).unwrap_or(Value::Null))
+        self.as_str().map_or_else(
+            || self.clone(),
+            |json| serde_json::from_str(json).unwrap_or(Value::Null),
+        )
     }
 
     fn verbatim(&self) -> String {
@@ -60,7 +65,10 @@ impl Lenient for Value {
 pub fn text_of(content: &Value) -> String {
     match content {
         Value::Array(parts) => {
-            let texts: Vec<_> = parts.iter().filter_map(|part| part.as_str().or(part["text"].as_str())).collect();
+            let texts: Vec<_> = parts
+                .iter()
+                .filter_map(|part| part.as_str().or(part["text"].as_str()))
+                .collect();
             texts.join("\n")
         }
         other => other.verbatim(),
@@ -69,8 +77,13 @@ pub fn text_of(content: &Value) -> String {
 
 /// An attachment from a URL. Inline data stays in the original, and is put in the message only on request.
 pub fn attachment(time: Timestamp, url: &str, with_data: bool) -> Message {
-    let text = match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-        Some((media_type, data)) if !with_data => format!("{media_type}, {} kB", (data.len() * 3 / 4).div_ceil(1000)),
+    let text = match url
+        .strip_prefix("data:")
+        .and_then(|rest| rest.split_once(";base64,"))
+    {
+        Some((media_type, data)) if !with_data => {
+            format!("{media_type}, {} kB", (data.len() * 3 / 4).div_ceil(1000))
+        }
         _ => url.into(),
     };
     Message::new(Kind::Attachment, time, text)
@@ -82,5 +95,8 @@ pub fn data_url(media_type: &str, base64: &str) -> String {
 
 /// Values as JSON lines.
 pub fn to_lines(values: impl IntoIterator<Item = Value>) -> String {
-    values.into_iter().map(|value| format!("{value}\n")).collect()
+    values
+        .into_iter()
+        .map(|value| format!("{value}\n"))
+        .collect()
 }

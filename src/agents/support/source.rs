@@ -26,7 +26,11 @@ impl SourceFile {
     /// `None` unless it is a regular file. Only a transcript may be a link to one.
     pub fn find(root: &Path, name: &str, is_transcript: bool) -> Option<Self> {
         let path = root.join(name);
-        let metadata = if is_transcript { fs::metadata(path) } else { fs::symlink_metadata(path) };
+        let metadata = if is_transcript {
+            fs::metadata(path)
+        } else {
+            fs::symlink_metadata(path)
+        };
         metadata
             .ok()
             .filter(fs::Metadata::is_file)
@@ -35,7 +39,13 @@ impl SourceFile {
 
     fn described(name: String, is_transcript: bool, metadata: &fs::Metadata) -> Self {
         let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
-        Self { name, is_transcript, size: metadata.len(), modified, content: None }
+        Self {
+            name,
+            is_transcript,
+            size: metadata.len(),
+            modified,
+            content: None,
+        }
     }
 
     pub fn in_memory(name: String, is_transcript: bool, content: impl Into<Vec<u8>>) -> Self {
@@ -50,7 +60,10 @@ impl SourceFile {
     }
 
     pub fn transcript(self) -> Self {
-        Self { is_transcript: true, ..self }
+        Self {
+            is_transcript: true,
+            ..self
+        }
     }
 }
 
@@ -66,22 +79,45 @@ pub struct Source {
 
 impl Source {
     pub fn new(agent: Agent, root: &Path, files: Vec<SourceFile>) -> Self {
-        Self { agent, root: root.into(), files, is_database: false }
+        Self {
+            agent,
+            root: root.into(),
+            files,
+            is_database: false,
+        }
     }
 
     /// A database with its WAL, whose size and time tell of a change without opening either.
     pub fn database(agent: Agent, root: &Path, name: &str) -> Option<Self> {
         let wal = SourceFile::find(root, &format!("{name}-wal"), false).filter(|wal| wal.size > 0);
-        let files = [SourceFile::find(root, name, true)?].into_iter().chain(wal).collect();
-        Some(Self { is_database: true, ..Self::new(agent, root, files) })
+        let files = [SourceFile::find(root, name, true)?]
+            .into_iter()
+            .chain(wal)
+            .collect();
+        Some(Self {
+            is_database: true,
+            ..Self::new(agent, root, files)
+        })
     }
 
     /// A transcript, named from its ancestor `folder` on where it has one, as it would be below the agent's root.
     pub fn single(agent: Agent, path: &Path, folders: &[&str]) -> Option<Self> {
-        let anchor = path.ancestors().skip(1).take(6).find(|folder| folders.contains(&files::name_of(folder)));
+        let anchor = path
+            .ancestors()
+            .skip(1)
+            .take(6)
+            .find(|folder| folders.contains(&files::name_of(folder)));
         let root = anchor.unwrap_or(path).parent()?;
-        let name = path.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-        Some(Self::new(agent, root, vec![SourceFile::find(root, &name, true)?]))
+        let name = path
+            .strip_prefix(root)
+            .ok()?
+            .to_str()?
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        Some(Self::new(
+            agent,
+            root,
+            vec![SourceFile::find(root, &name, true)?],
+        ))
     }
 
     pub fn name(&self) -> &str {
@@ -120,7 +156,10 @@ impl Files for Source {
             Some(file) => Some(file.size),
             // A transcript can name any file: it must be a regular one, and no link may lead out of the root.
             None if files::stays_inside(name)
-                && self.path(name).canonicalize()?.starts_with(self.root.canonicalize()?) =>
+                && self
+                    .path(name)
+                    .canonicalize()?
+                    .starts_with(self.root.canonicalize()?) =>
             {
                 SourceFile::find(&self.root, name, false).map(|file| file.size)
             }
@@ -135,7 +174,11 @@ impl Files for Source {
     }
 
     fn modified(&self, name: &str) -> Timestamp {
-        self.files.iter().find(|file| file.name == name).map(|file| file.modified.into()).unwrap_or_default()
+        self.files
+            .iter()
+            .find(|file| file.name == name)
+            .map(|file| file.modified.into())
+            .unwrap_or_default()
     }
 }
 
@@ -155,7 +198,11 @@ pub struct Walk {
 
 impl Walk {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.into(), sources: Vec::new(), failures: Vec::new() }
+        Self {
+            root: root.into(),
+            sources: Vec::new(),
+            failures: Vec::new(),
+        }
     }
 
     pub fn found(&mut self, agent: Agent, files: Vec<SourceFile>) {
@@ -188,7 +235,12 @@ impl Walk {
         let (path, mut listing) = (self.root.join(folder), Listing::default());
         let entries = match fs::read_dir(&path) {
             Ok(entries) => entries,
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
                 return listing;
             }
             Err(source) => {
@@ -198,17 +250,32 @@ impl Walk {
         };
         for entry in entries.flatten() {
             let Ok(own_name) = entry.file_name().into_string() else {
-                self.failures
-                    .push(Error::Io { path: entry.path(), source: io::Error::other("its name is not Unicode") });
+                self.failures.push(Error::Io {
+                    path: entry.path(),
+                    source: io::Error::other("its name is not Unicode"),
+                });
                 continue;
             };
-            let name = if folder.is_empty() { own_name } else { format!("{folder}/{own_name}") };
+            let name = if folder.is_empty() {
+                own_name
+            } else {
+                format!("{folder}/{own_name}")
+            };
             let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-            match if is_link && follows_links { fs::metadata(entry.path()) } else { entry.metadata() } {
+            match if is_link && follows_links {
+                fs::metadata(entry.path())
+            } else {
+                entry.metadata()
+            } {
                 Ok(metadata) if metadata.is_dir() => listing.folders.push(name),
-                Ok(metadata) if metadata.is_file() => listing.files.push(SourceFile::described(name, false, &metadata)),
+                Ok(metadata) if metadata.is_file() => listing
+                    .files
+                    .push(SourceFile::described(name, false, &metadata)),
                 Err(source) if is_link || source.kind() != io::ErrorKind::NotFound => {
-                    self.failures.push(Error::Io { path: entry.path(), source });
+                    self.failures.push(Error::Io {
+                        path: entry.path(),
+                        source,
+                    });
                 }
                 _ => {}
             }

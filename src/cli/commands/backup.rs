@@ -12,9 +12,11 @@ use crate::retention::backup::back_up;
 
 /// Write a verified, timestamped copy of the archive
 #[derive(clap::Args)]
-#[command(after_help = "The copy is a home of its own: `sessions import COPY` brings its sessions back.
+#[command(
+    after_help = "The copy is a home of its own: `sessions import COPY` brings its sessions back.
 
-Example:\n  sessions backup ~/backups --keep 8")]
+Example:\n  sessions backup ~/backups --keep 8"
+)]
 pub struct Backup {
     /// The folder to put it in
     #[arg(value_name = "DIR")]
@@ -31,7 +33,9 @@ impl Backup {
     pub fn run(self, app: &App) -> Result<()> {
         let home = app.existing()?;
         // An archive that cannot be written to is all the more worth copying.
-        let _turn = app.settled().inspect_err(|error| warn(format!("new messages were not imported: {error}")));
+        let _turn = app
+            .settled()
+            .inspect_err(|error| warn(format!("new messages were not imported: {error}")));
         let backup = back_up(home, &app.environment.resolve(&self.folder), self.keep)?;
         if app.globals.json {
             app.console.json([
@@ -39,9 +43,13 @@ impl Backup {
             ])?;
         } else if !self.quiet {
             app.console.line(backup.path.display())?;
-            let rotated =
-                (backup.rotated > 0).then(|| format!(" Removed {}.", human::count(backup.rotated, "older backup")));
-            note(format!("Backed up and verified {}.{}", human::bytes(backup.bytes), rotated.unwrap_or_default()));
+            let rotated = (backup.rotated > 0)
+                .then(|| format!(" Removed {}.", human::count(backup.rotated, "older backup")));
+            note(format!(
+                "Backed up and verified {}.{}",
+                human::bytes(backup.bytes),
+                rotated.unwrap_or_default()
+            ));
         }
         Ok(())
     }

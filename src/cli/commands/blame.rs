@@ -32,32 +32,73 @@ impl Blame {
         let (home, filter, console) = (app.fresh()?, self.filters.resolve(app)?, &app.console);
         let causes = blame(&home.store.read()?, &app.environment, &self.path, &filter)?;
         if causes.is_empty() {
-            note(format!("No session is known to have changed {}.", self.path.display()));
+            note(format!(
+                "No session is known to have changed {}.",
+                self.path.display()
+            ));
             return Ok(Exit::NothingFound);
         }
-        let diff =
-            |cause: &Cause| render::diff(&cause.edits, cause.session.header.cwd.as_deref(), &Redactor::verbatim());
+        let diff = |cause: &Cause| {
+            render::diff(
+                &cause.edits,
+                cause.session.header.cwd.as_deref(),
+                &Redactor::verbatim(),
+            )
+        };
         if app.globals.json {
             console.json(causes.iter().map(|cause| {
                 let mut object = json::session(&cause.session);
                 (object["message"], object["time"]) = (json!(cause.message), json!(cause.time));
                 (object["prompt"], object["path"]) = (json!(cause.prompt), json!(cause.path));
-                (object["change"], object["diff"]) = (json!(cause.change), json!(self.diff.then(|| diff(cause))));
+                (object["change"], object["diff"]) =
+                    (json!(cause.change), json!(self.diff.then(|| diff(cause))));
                 object
             }))?;
         } else if self.diff {
             let entry = |cause: &Cause| {
-                let reference = console.paint(ID, format!("{}:{}", cause.session.id().short(), cause.message));
-                let lines: String = diff(cause).lines().map(|line| diff_line(app, line)).collect();
-                format!("{reference}  {}  {}\n{lines}\n", cause.time.on_screen(), one_line(&cause.prompt))
+                let reference = console.paint(
+                    ID,
+                    format!("{}:{}", cause.session.id().short(), cause.message),
+                );
+                let lines: String = diff(cause)
+                    .lines()
+                    .map(|line| diff_line(app, line))
+                    .collect();
+                format!(
+                    "{reference}  {}  {}\n{lines}\n",
+                    cause.time.on_screen(),
+                    one_line(&cause.prompt)
+                )
             };
             console.page(&causes.iter().map(entry).collect::<String>())?;
         } else {
-            let mut table =
-                Table::new(console, [Text("Where"), Text("When"), Text("Agent"), Text("Change"), Wide("Prompt")]);
-            for Cause { session, message, time, change, prompt, .. } in causes {
+            let mut table = Table::new(
+                console,
+                [
+                    Text("Where"),
+                    Text("When"),
+                    Text("Agent"),
+                    Text("Change"),
+                    Wide("Prompt"),
+                ],
+            );
+            for Cause {
+                session,
+                message,
+                time,
+                change,
+                prompt,
+                ..
+            } in causes
+            {
                 let reference = format!("{}:{message}", table.id(&session));
-                table.row([reference, table.time(time), session.agent().to_string(), change.to_string(), prompt]);
+                table.row([
+                    reference,
+                    table.time(time),
+                    session.agent().to_string(),
+                    change.to_string(),
+                    prompt,
+                ]);
             }
             console.page(&table.render())?;
         }

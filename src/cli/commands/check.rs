@@ -38,7 +38,8 @@ impl Check {
             super::rewind::recover(home)?;
             if app.imports_by_itself() {
                 let meter = Meter::of_bytes("Importing");
-                report = import::import_agents(home, &app.environment, Scan::Thorough, &meter.report())?;
+                report =
+                    import::import_agents(home, &app.environment, Scan::Thorough, &meter.report())?;
             }
             if !report.sessions.is_empty() {
                 health = check::examine(&home.store, self.deep)?;
@@ -47,7 +48,10 @@ impl Check {
         warn_of(&report);
         self.describe(app, home, &health)?;
         match (health.is_sound(), report.failures.is_empty()) {
-            (false, _) => Err(Error::Damaged(count(health.derived.len() + health.damage.len(), "fault"))),
+            (false, _) => Err(Error::Damaged(count(
+                health.derived.len() + health.damage.len(),
+                "fault",
+            ))),
             (true, false) => Ok(Exit::SourceUnread),
             (true, true) => Ok(Exit::Done),
         }
@@ -66,7 +70,10 @@ impl Check {
             Err(error) if !error.is_damage() && error.hint().is_some() => return Err(error),
             _ => {
                 let salvage = check::salvage(&database, app.config()?, &app.environment)?;
-                note(format!("The database was damaged beyond its index. It is kept as {}.", salvage.aside.display()));
+                note(format!(
+                    "The database was damaged beyond its index. It is kept as {}.",
+                    salvage.aside.display()
+                ));
                 note(format!(
                     "A new one holds the {} that could be read. To get the rest back:",
                     count(salvage.sessions, "session")
@@ -81,9 +88,18 @@ impl Check {
 
     fn describe(&self, app: &App, home: &Home, health: &Health) -> Result<()> {
         let faults: Vec<_> = health.damage.iter().chain(&health.derived).collect();
-        let found = if health.is_sound() { agents_found(app, home)? } else { Vec::new() };
-        let backup =
-            home.store.read()?.meta(LAST_BACKUP).ok().flatten().and_then(|time| time.parse::<Timestamp>().ok());
+        let found = if health.is_sound() {
+            agents_found(app, home)?
+        } else {
+            Vec::new()
+        };
+        let backup = home
+            .store
+            .read()?
+            .meta(LAST_BACKUP)
+            .ok()
+            .flatten()
+            .and_then(|time| time.parse::<Timestamp>().ok());
         let (path, bytes) = (home.store.path(), home.store.bytes().unwrap_or_default());
         if app.globals.json {
             return app.console.json([json!({
@@ -91,21 +107,41 @@ impl Check {
                 "originals_verified": health.originals, "last_backup": backup, "agents": found,
             })]);
         }
-        let mut lines = vec![format!("Archive      {}, {}", human::path(path, &app.environment), human::bytes(bytes))];
+        let mut lines = vec![format!(
+            "Archive      {}, {}",
+            human::path(path, &app.environment),
+            human::bytes(bytes)
+        )];
         lines.extend(faults.iter().map(|fault| format!("Fault        {fault}")));
         if health.is_sound() {
-            let originals =
-                if self.deep { format!(" and {}", count(health.originals, "original")) } else { String::new() };
+            let originals = if self.deep {
+                format!(" and {}", count(health.originals, "original"))
+            } else {
+                String::new()
+            };
             lines.push(format!("Verified     database, index, texts{originals}"));
         }
         lines.push(format!(
             "Last backup  {}",
-            backup.map_or("never; see `sessions backup`".into(), |time| time.on_screen())
+            backup.map_or("never; see `sessions backup`".into(), |time| time
+                .on_screen())
         ));
         for agent in &found {
-            lines.push(format!("\n{}: {}", agent.agent.product(), count(agent.sessions, "session")));
-            lines.extend(agent.roots.iter().map(|root| format!("  {}: {}", root.path, root.retention)));
-            lines.extend((!agent.skipped.is_empty()).then(|| format!("  not understood, but kept: {}", agent.skipped)));
+            lines.push(format!(
+                "\n{}: {}",
+                agent.agent.product(),
+                count(agent.sessions, "session")
+            ));
+            lines.extend(
+                agent
+                    .roots
+                    .iter()
+                    .map(|root| format!("  {}: {}", root.path, root.retention)),
+            );
+            lines.extend(
+                (!agent.skipped.is_empty())
+                    .then(|| format!("  not understood, but kept: {}", agent.skipped)),
+            );
         }
         app.console.line(lines.join("\n"))
     }
@@ -126,20 +162,43 @@ struct FoundRoot {
 }
 
 fn agents_found(app: &App, home: &Home) -> Result<Vec<FoundAgent>> {
-    let roots =
-        if app.globals.from.is_some() { Default::default() } else { import::known_roots(home, &app.environment)? };
+    let roots = if app.globals.from.is_some() {
+        Default::default()
+    } else {
+        import::known_roots(home, &app.environment)?
+    };
     let mut found = Vec::new();
     for &agent in <crate::model::Agent as strum::VariantArray>::VARIANTS {
-        let filter = Filter { agents: vec![agent], ..Filter::default() };
-        let (all, mut skipped) = (home.store.read()?.sessions(&filter, Depth::Everything, None)?, Skipped::default());
-        all.iter().for_each(|session| skipped.add(&session.header.skipped));
-        let own = roots.iter().filter(|(owner, root)| *owner == agent && root.exists());
+        let filter = Filter {
+            agents: vec![agent],
+            ..Filter::default()
+        };
+        let (all, mut skipped) = (
+            home.store
+                .read()?
+                .sessions(&filter, Depth::Everything, None)?,
+            Skipped::default(),
+        );
+        all.iter()
+            .for_each(|session| skipped.add(&session.header.skipped));
+        let own = roots
+            .iter()
+            .filter(|(owner, root)| *owner == agent && root.exists());
         let roots = own.map(|(_, root)| FoundRoot {
             path: root.display().to_string(),
             retention: agents::format(agent).retention(agent, root),
         });
-        let sessions = home.store.read()?.session_rows(&filter, Depth::TopLevel)?.len();
-        found.push(FoundAgent { agent, sessions, roots: roots.collect(), skipped });
+        let sessions = home
+            .store
+            .read()?
+            .session_rows(&filter, Depth::TopLevel)?
+            .len();
+        found.push(FoundAgent {
+            agent,
+            sessions,
+            roots: roots.collect(),
+            skipped,
+        });
     }
     found.retain(|agent| agent.sessions > 0 || !agent.roots.is_empty());
     Ok(found)

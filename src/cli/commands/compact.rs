@@ -6,10 +6,12 @@ use crate::render::json;
 
 /// Add a summary that stands in for the older messages
 #[derive(clap::Args)]
-#[command(after_help = "The full history stays. [summarizer] in config.toml chooses who writes the
+#[command(
+    after_help = "The full history stays. [summarizer] in config.toml chooses who writes the
 summary; without one it is an offline digest.
 
-Example:\n  sessions compact last --keep 10")]
+Example:\n  sessions compact last --keep 10"
+)]
 pub struct Compact {
     /// An id, a name, part of a title, or `last`
     session: String,
@@ -24,8 +26,13 @@ pub struct Compact {
 impl Compact {
     pub fn run(self, app: &App) -> Result<()> {
         let home = app.fresh_and_lasting()?;
-        let (id, options) =
-            (app.session(&self.session)?.id(), CompactOptions { keep: self.keep, summary: self.summary });
+        let (id, options) = (
+            app.session(&self.session)?.id(),
+            CompactOptions {
+                keep: self.keep,
+                summary: self.summary,
+            },
+        );
         match app.with_scribe(|scribe| compact::compact(home, scribe, id, &options))? {
             Some(summary) if app.globals.json => app.console.json([json::message(&summary)]),
             Some(summary) => app.console.line(summary.text),

@@ -13,7 +13,9 @@ use crate::store::Removal;
 
 /// Move sessions to the trash, or erase them
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  sessions delete 3f2a91c0\n  sessions delete 3f2a91c0 --permanent --yes")]
+#[command(
+    after_help = "Examples:\n  sessions delete 3f2a91c0\n  sessions delete 3f2a91c0 --permanent --yes"
+)]
 pub struct Delete {
     /// Ids, their starts, or exact names
     #[arg(value_name = "SESSION", required = true)]
@@ -30,8 +32,15 @@ impl Delete {
         let home = app.fresh_and_lasting()?;
         let (sessions, in_trash) = self.targets(app)?;
         show_plan(app, &sessions)?;
-        in_trash.iter().for_each(|id| note(format!("{id} is in the trash.")));
-        if !ask(app, self.consent, sessions.len() + in_trash.len(), self.permanent)? {
+        in_trash
+            .iter()
+            .for_each(|id| note(format!("{id} is in the trash.")));
+        if !ask(
+            app,
+            self.consent,
+            sessions.len() + in_trash.len(),
+            self.permanent,
+        )? {
             return Ok(());
         }
         let _turn = home.store.turn()?;
@@ -52,10 +61,19 @@ impl Delete {
                 Ok(session) => sessions.push(session),
                 Err(Error::NotFound(_)) => match find_in_trash(home, wanted)?[..] {
                     [id] if self.permanent => in_trash.push(id),
-                    [_] => return Err(Error::refused(format!("{wanted} is in the trash"), "--permanent erases it")),
+                    [_] => {
+                        return Err(Error::refused(
+                            format!("{wanted} is in the trash"),
+                            "--permanent erases it",
+                        ));
+                    }
                     _ => {
-                        let hint = "delete takes an id or an exact name, as `sessions list` shows them";
-                        return Err(Error::refused(Error::NotFound(wanted.clone()).to_string(), hint));
+                        let hint =
+                            "delete takes an id or an exact name, as `sessions list` shows them";
+                        return Err(Error::refused(
+                            Error::NotFound(wanted.clone()).to_string(),
+                            hint,
+                        ));
                     }
                 },
                 Err(other) => return Err(other),
@@ -69,16 +87,25 @@ pub fn show_plan(app: &App, sessions: &[Session]) -> Result<()> {
     if app.globals.json {
         app.console.json(sessions.iter().map(json::session))
     } else {
-        app.console.print(&Table::of_sessions(&app.console, sessions).render())
+        app.console
+            .print(&Table::of_sessions(&app.console, sessions).render())
     }
 }
 
 pub fn ask(app: &App, consent: Consent, sessions: usize, is_permanent: bool) -> Result<bool> {
     let sessions = count(sessions, "session");
     if is_permanent {
-        consent.is_given(app, &format!("Erase {sessions} for good?"), Unattended::NeedsYes)
+        consent.is_given(
+            app,
+            &format!("Erase {sessions} for good?"),
+            Unattended::NeedsYes,
+        )
     } else {
-        consent.is_given(app, &format!("Move {sessions} to the trash?"), Unattended::GoAhead)
+        consent.is_given(
+            app,
+            &format!("Move {sessions} to the trash?"),
+            Unattended::GoAhead,
+        )
     }
 }
 
@@ -89,10 +116,17 @@ pub fn report(verb: &str, removed: &Removed) {
         bytes => format!(" and freed {}", human::bytes(bytes)),
     };
     match &removed.operation {
-        Some(_) => note(format!("{verb} {sessions}{freed}. `sessions undo` works for {KEPT_DAYS} days.")),
+        Some(_) => note(format!(
+            "{verb} {sessions}{freed}. `sessions undo` works for {KEPT_DAYS} days."
+        )),
         None => {
-            note(format!("{verb} {sessions} for good{freed}. Copies may remain in:"));
-            removed.survivors.iter().for_each(|place| note(format!("  {place}")));
+            note(format!(
+                "{verb} {sessions} for good{freed}. Copies may remain in:"
+            ));
+            removed
+                .survivors
+                .iter()
+                .for_each(|place| note(format!("  {place}")));
             note("  backups, exports and sync remotes made before now");
         }
     }

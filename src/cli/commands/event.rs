@@ -39,7 +39,12 @@ impl Event {
     pub fn run(self, app: &App) -> Result<()> {
         let home = app.fresh_and_lasting()?;
         let session = app.session_or_current(self.session.as_deref())?;
-        events::log(&home.store, session.id(), self.kind, &words_or_stdin(&self.text)?)?;
+        events::log(
+            &home.store,
+            session.id(),
+            self.kind,
+            &words_or_stdin(&self.text)?,
+        )?;
         note(format!("Logged in {}.", session.id().short()));
         Ok(())
     }
@@ -48,7 +53,10 @@ impl Event {
 impl Snapshot {
     pub fn run(self, app: &App) -> Result<()> {
         app.fresh()?;
-        print_snapshot(app, &app.session_or_current(self.session.or(self.named).as_deref())?)
+        print_snapshot(
+            app,
+            &app.session_or_current(self.session.or(self.named).as_deref())?,
+        )
     }
 }
 
@@ -57,5 +65,9 @@ pub fn print_snapshot(app: &App, session: &Session) -> Result<()> {
     note_masked(snapshot.masked, "");
     let mut object = json!(snapshot);
     object["id"] = json!(session.id());
-    if app.globals.json { app.console.json([object]) } else { app.console.line(snapshot.to_string().trim_end()) }
+    if app.globals.json {
+        app.console.json([object])
+    } else {
+        app.console.line(snapshot.to_string().trim_end())
+    }
 }

@@ -28,17 +28,35 @@ impl Fork {
     }
 }
 
-pub fn fork(app: &App, parent: &Session, number: Option<u32>, cwd: Option<&Path>) -> Result<Session> {
+pub fn fork(
+    app: &App,
+    parent: &Session,
+    number: Option<u32>,
+    cwd: Option<&Path>,
+) -> Result<Session> {
     let home = app.home()?;
     let transcript = home.store.read()?.transcript(parent.id())?;
-    Forker { home, environment: &app.environment, parent, cwd }.fork(&branch_up_to(&transcript, number)?)
+    Forker {
+        home,
+        environment: &app.environment,
+        parent,
+        cwd,
+    }
+    .fork(&branch_up_to(&transcript, number)?)
 }
 
 /// Prints the id of a session that is ready to go on with.
 pub fn announce(app: &App, session: &Session) -> Result<()> {
-    if app.globals.json { app.console.json([json::session(session)]) } else { app.console.line(session.id()) }?;
+    if app.globals.json {
+        app.console.json([json::session(session)])
+    } else {
+        app.console.line(session.id())
+    }?;
     if app.console.is_terminal {
-        note(format!("Go on with `sessions resume {}`.", session.id().short()));
+        note(format!(
+            "Go on with `sessions resume {}`.",
+            session.id().short()
+        ));
     }
     Ok(())
 }

@@ -14,9 +14,11 @@ const DEADLINE: Duration = Duration::from_secs(8);
 
 /// Answer an agent's hook: archive, and give back context
 #[derive(clap::Args)]
-#[command(after_help = "It reads the agent's JSON from stdin, and always exits with 0.
+#[command(
+    after_help = "It reads the agent's JSON from stdin, and always exits with 0.
 
-Example:\n  echo '{\"hook_event_name\":\"SessionStart\"}' | sessions hook --agent claude")]
+Example:\n  echo '{\"hook_event_name\":\"SessionStart\"}' | sessions hook --agent claude"
+)]
 pub struct Hook {
     /// The agent that calls
     #[arg(long, default_value = "claude", value_parser = variant::<Agent>)]
@@ -29,7 +31,8 @@ impl Hook {
             std::thread::sleep(DEADLINE);
             std::process::exit(0);
         });
-        self.answer(app).unwrap_or_else(|error| warn(error.with_hint()));
+        self.answer(app)
+            .unwrap_or_else(|error| warn(error.with_hint()));
         Ok(())
     }
 
@@ -38,7 +41,10 @@ impl Hook {
         let call: Call = serde_json::from_str(&input)
             .map_err(|cause| Error::refused(format!("stdin is not a hook's JSON ({cause})"), ""))?;
         let answer = call.answer(app.lasting()?, &app.environment, self.agent)?;
-        answer.troubles.iter().for_each(|trouble| warn(trouble.with_hint()));
+        answer
+            .troubles
+            .iter()
+            .for_each(|trouble| warn(trouble.with_hint()));
         crate::cli::app::note_masked(answer.masked, "");
         let output = |text| json!({ "hookSpecificOutput": { "hookEventName": call.hook_event_name, "additionalContext": text } });
         app.console.json(answer.context.map(output))

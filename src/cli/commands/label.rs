@@ -7,7 +7,9 @@ use crate::render::json;
 
 /// Give a session a name, or have one made from its content
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  sessions rename last auth-refactor\n  sessions rename 3f2a91c0")]
+#[command(
+    after_help = "Examples:\n  sessions rename last auth-refactor\n  sessions rename 3f2a91c0"
+)]
 pub struct Rename {
     /// An id, a name, part of a title, or `last`
     session: String,
@@ -44,7 +46,11 @@ impl Rename {
             self.name.join(" ")
         };
         let session = label::rename(&home.store, id, &name)?;
-        if app.globals.json { app.console.json([json::session(&session)]) } else { app.console.line(session.caption()) }
+        if app.globals.json {
+            app.console.json([json::session(&session)])
+        } else {
+            app.console.line(session.caption())
+        }
     }
 }
 
@@ -62,13 +68,21 @@ impl Unpin {
 
 fn set_pinned(app: &App, wanted: &[String], is_pinned: bool) -> Result<()> {
     let home = app.fresh_and_lasting()?;
-    for session in wanted.iter().map(|wanted| app.session(wanted)).collect::<Result<Vec<_>>>()? {
+    for session in wanted
+        .iter()
+        .map(|wanted| app.session(wanted))
+        .collect::<Result<Vec<_>>>()?
+    {
         let session = label::pin(&home.store, session.id(), is_pinned)?;
         if app.globals.json {
             app.console.json([json::session(&session)])?;
         } else {
             let done = if is_pinned { "Pinned" } else { "Unpinned" };
-            crate::cli::console::note(format!("{done} {}  {}", session.id().short(), session.caption()));
+            crate::cli::console::note(format!(
+                "{done} {}  {}",
+                session.id().short(),
+                session.caption()
+            ));
         }
     }
     Ok(())

@@ -34,7 +34,11 @@ pub struct List {
 impl List {
     pub fn run(self, app: &App) -> Result<()> {
         let (home, filter) = (app.fresh()?, self.filters.resolve(app)?);
-        let depth = if self.subagents { Depth::WithSubagents } else { Depth::TopLevel };
+        let depth = if self.subagents {
+            Depth::WithSubagents
+        } else {
+            Depth::TopLevel
+        };
         let is_for_eyes = app.console.is_terminal && !app.globals.json;
         let limit = self.limit.or(is_for_eyes.then_some(ON_A_TERMINAL));
         let sessions = home.store.read()?.sessions(&filter, depth, limit)?;
@@ -45,11 +49,17 @@ impl List {
             return app.console.json(sessions.iter().map(json::session));
         }
         let mut table = Table::of_sessions(&app.console, &sessions);
-        let mut add = |column, cell: fn(&Session) -> String| table.add_column(column, sessions.iter().map(cell));
+        let mut add = |column, cell: fn(&Session) -> String| {
+            table.add_column(column, sessions.iter().map(cell))
+        };
         if self.long {
             add(Column::Number("Evts"), |session| session.events.to_string());
-            add(Column::Number("Time"), |session| human::span(session.last_active().since(session.started())));
-            add(Column::Number("Tokens"), |session| human::tokens(session.tokens().total()));
+            add(Column::Number("Time"), |session| {
+                human::span(session.last_active().since(session.started()))
+            });
+            add(Column::Number("Tokens"), |session| {
+                human::tokens(session.tokens().total())
+            });
         }
         if !is_for_eyes || sessions.iter().any(|session| !marks(session).is_empty()) {
             add(Column::Text(""), marks);
@@ -58,7 +68,10 @@ impl List {
         if is_for_eyes && limit == Some(sessions.len()) {
             let all = home.store.read()?.session_rows(&filter, depth)?.len();
             if all > sessions.len() {
-                note(format!("{} more; --limit {all} shows all.", all - sessions.len()));
+                note(format!(
+                    "{} more; --limit {all} shows all.",
+                    all - sessions.len()
+                ));
             }
         }
         Ok(())
@@ -67,6 +80,13 @@ impl List {
 
 fn marks(session: &Session) -> String {
     let header = &session.header;
-    let marks = [(header.pinned.value, '*'), (session.snapshots > 0, 'S'), (header.supervisor().is_some(), '>')];
-    marks.iter().filter_map(|(holds, mark)| holds.then_some(mark)).collect()
+    let marks = [
+        (header.pinned.value, '*'),
+        (session.snapshots > 0, 'S'),
+        (header.supervisor().is_some(), '>'),
+    ];
+    marks
+        .iter()
+        .filter_map(|(holds, mark)| holds.then_some(mark))
+        .collect()
 }

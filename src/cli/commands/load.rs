@@ -42,11 +42,19 @@ impl Load {
         match self.format {
             Format::Openai => app.console.json([chat::openai(&messages)]),
             Format::Anthropic => app.console.json([chat::anthropic(&messages)]),
-            Format::Text if app.globals.json => app.console.json(messages.iter().map(json::message)),
+            Format::Text if app.globals.json => {
+                app.console.json(messages.iter().map(json::message))
+            }
             Format::Text => {
                 let messages: Vec<_> = messages.iter().collect();
-                let blocks = Page::excerpt(&session, &messages, Detail::WithContext, &Redactor::verbatim());
-                app.console.page(&text::blocks(&blocks, app.console.is_styled))
+                let blocks = Page::excerpt(
+                    &session,
+                    &messages,
+                    Detail::WithContext,
+                    &Redactor::verbatim(),
+                );
+                app.console
+                    .page(&text::blocks(&blocks, app.console.is_styled))
             }
         }
     }
@@ -55,7 +63,13 @@ impl Load {
         let (home, budget) = (app.home()?, self.budget.map(|budget| budget as usize));
         let is_recorded = record::is_recorded(session);
         let mut messages = if self.full {
-            home.store.read()?.transcript(session.id())?.branch().into_iter().cloned().collect()
+            home.store
+                .read()?
+                .transcript(session.id())?
+                .branch()
+                .into_iter()
+                .cloned()
+                .collect()
         } else if is_recorded {
             let limit = budget.unwrap_or(home.config.max_context_tokens);
             return app.with_scribe(|scribe| compact::context(home, scribe, session.id(), limit));

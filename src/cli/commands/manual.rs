@@ -18,7 +18,9 @@ pub struct Completions {
 
 /// Print the man page
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  sessions man | man -l -\n  sessions man -o ~/.local/share/man/man1")]
+#[command(
+    after_help = "Examples:\n  sessions man | man -l -\n  sessions man -o ~/.local/share/man/man1"
+)]
 pub struct Man {
     /// Write a page for every command into this folder
     #[arg(long, short, value_name = "DIR")]
@@ -41,7 +43,9 @@ impl Man {
                 .at(folder);
         }
         let mut page = Vec::new();
-        clap_mangen::Man::new(help::command()).render(&mut page).at("stdout")?;
+        clap_mangen::Man::new(help::command())
+            .render(&mut page)
+            .at("stdout")?;
         app.console.print(&String::from_utf8_lossy(&page))
     }
 }

@@ -13,9 +13,11 @@ use crate::render::json;
 
 /// Keep notes that every new session is given
 #[derive(clap::Args)]
-#[command(after_help = "Memories are Markdown files in memories/, which you may also edit by hand.
+#[command(
+    after_help = "Memories are Markdown files in memories/, which you may also edit by hand.
 
-Examples:\n  sessions memory add --here 'Tests run with cargo nextest'\n  sessions memory list")]
+Examples:\n  sessions memory add --here 'Tests run with cargo nextest'\n  sessions memory list"
+)]
 pub struct Memory {
     #[command(subcommand)]
     action: Option<Action>,
@@ -66,12 +68,24 @@ struct Scope {
 impl Scope {
     fn audience(&self, app: &App) -> Result<Option<Audience>> {
         let environment = &app.environment;
-        let Some(given) = self.project.as_ref().or(self.here.then_some(&environment.cwd)) else { return Ok(None) };
+        let Some(given) = self
+            .project
+            .as_ref()
+            .or(self.here.then_some(&environment.cwd))
+        else {
+            return Ok(None);
+        };
         let folder = environment.resolve(given);
         if !folder.is_dir() {
-            return Err(crate::Error::refused(format!("{} is no folder", given.display()), "give the project's path"));
+            return Err(crate::Error::refused(
+                format!("{} is no folder", given.display()),
+                "give the project's path",
+            ));
         }
-        Ok(Some(Audience::in_project(&Project::of(&folder, environment.user_home().as_deref()))))
+        Ok(Some(Audience::in_project(&Project::of(
+            &folder,
+            environment.user_home().as_deref(),
+        ))))
     }
 }
 
@@ -84,13 +98,22 @@ impl Memory {
                 let (folder, audience) = (app.lasting()?.memories(), scope.audience(app)?);
                 let project = audience.as_ref().and_then(Audience::label);
                 let name = memory::add(&folder, name.as_deref(), &words_or_stdin(&text)?, project)?;
-                if app.globals.json { show(app, &name) } else { app.console.line(name) }
+                if app.globals.json {
+                    show(app, &name)
+                } else {
+                    app.console.line(name)
+                }
             }
             Action::Rm { name, consent } => {
                 let memory = memory::find(&app.lasting()?.memories(), &name)?;
                 app.console.line(memory.path.display())?;
-                let is_given = consent.is_given(app, "Remove this file for good?", Unattended::NeedsYes)?;
-                if is_given { crate::files::remove(&memory.path) } else { Ok(()) }
+                let is_given =
+                    consent.is_given(app, "Remove this file for good?", Unattended::NeedsYes)?;
+                if is_given {
+                    crate::files::remove(&memory.path)
+                } else {
+                    Ok(())
+                }
             }
         }
     }
@@ -98,22 +121,35 @@ impl Memory {
 
 pub fn show(app: &App, name: &str) -> Result<()> {
     let memory = memory::find(&app.home()?.memories(), name)?;
-    if app.globals.json { app.console.json([json::memory(&memory)]) } else { app.console.line(memory.text) }
+    if app.globals.json {
+        app.console.json([json::memory(&memory)])
+    } else {
+        app.console.line(memory.text)
+    }
 }
 
 fn list(app: &App, audience: Option<Audience>) -> Result<()> {
     let mut memories = memory::list(&app.home()?.memories())?;
-    memories.retain(|memory| audience.as_ref().is_none_or(|audience| audience.gets(memory)));
+    memories.retain(|memory| {
+        audience
+            .as_ref()
+            .is_none_or(|audience| audience.gets(memory))
+    });
     if memories.is_empty() {
         note("There are no memories; `sessions memory add TEXT` makes one.");
     }
     if app.globals.json {
         return app.console.json(memories.iter().map(json::memory));
     }
-    let mut table = Table::new(&app.console, [Text("Name"), Number("Size"), Wide("For"), Wide("Text")]);
+    let mut table = Table::new(
+        &app.console,
+        [Text("Name"), Number("Size"), Wide("For"), Wide("Text")],
+    );
     for memory in memories {
-        let (project, text) =
-            (memory.project.unwrap_or("all projects".into()), crate::text::shorten(&memory.text, 100).into());
+        let (project, text) = (
+            memory.project.unwrap_or("all projects".into()),
+            crate::text::shorten(&memory.text, 100).into(),
+        );
         table.row([memory.name, human::bytes(memory.bytes), project, text]);
     }
     app.console.page(&table.render())

@@ -27,8 +27,16 @@ impl Open {
         };
         files::remove(&folder)?;
         files::create_dir(&folder)?;
-        let redactor = if self.no_redact { Redactor::verbatim() } else { Redactor::masking() };
-        let export = Export { format: Format::Html, detail: Detail::Full, redactor: &redactor };
+        let redactor = if self.no_redact {
+            Redactor::verbatim()
+        } else {
+            Redactor::masking()
+        };
+        let export = Export {
+            format: Format::Html,
+            detail: Detail::Full,
+            redactor: &redactor,
+        };
         let page = folder.join(export.write_into(&home.store.read()?, &session, &folder)?);
         note_masked(redactor.masked(), "; --no-redact keeps them");
         app.console.line(page.display())?;
@@ -37,7 +45,10 @@ impl Open {
             None => open::that(&page),
         }
         .map_err(|cause| {
-            Error::refused(format!("no browser could be started ({cause})"), "set BROWSER, or open that file")
+            Error::refused(
+                format!("no browser could be started ({cause})"),
+                "set BROWSER, or open that file",
+            )
         })
     }
 }

@@ -16,12 +16,14 @@ use crate::text::Redactor;
 
 /// Move old sessions to the trash
 #[derive(clap::Args)]
-#[command(after_help = "A session stays if any rule keeps it, or it is pinned. The agents' own files
+#[command(
+    after_help = "A session stays if any rule keeps it, or it is pinned. The agents' own files
 are never touched.
 
 Examples:
   sessions prune --older-than 90d --dry-run
-  sessions prune --older-than 90d --keep-last 50 --export-to ~/old-sessions")]
+  sessions prune --older-than 90d --keep-last 50 --export-to ~/old-sessions"
+)]
 pub struct Prune {
     /// Keep what was active since then: 90d, 2w, 2026-04-02
     #[arg(long, value_name = "TIME")]
@@ -43,11 +45,20 @@ pub struct Prune {
 
 impl Prune {
     pub fn run(self, app: &App) -> Result<()> {
-        let policy = Policy { cutoff: self.older_than.map(|moment| moment.start), keep_last: self.keep_last };
+        let policy = Policy {
+            cutoff: self.older_than.map(|moment| moment.start),
+            keep_last: self.keep_last,
+        };
         if policy.cutoff.is_none() && policy.keep_last.is_none() {
-            return Err(Error::refused("no rule was given, so nothing was removed", "add --older-than or --keep-last"));
+            return Err(Error::refused(
+                "no rule was given, so nothing was removed",
+                "add --older-than or --keep-last",
+            ));
         }
-        if policy.cutoff.is_some_and(|cutoff| cutoff > Timestamp::now()) {
+        if policy
+            .cutoff
+            .is_some_and(|cutoff| cutoff > Timestamp::now())
+        {
             return Err(Error::refused(
                 "--older-than is in the future, which would take every session",
                 "check the date",
@@ -59,13 +70,19 @@ impl Prune {
         let sessions = db.sessions(&filter, Depth::TopLevel, None)?;
         let verdict = policy.judge(sessions, |session| is_pinned(&db, session).unwrap_or(true));
         drop(db);
-        let kept = format!("{} kept by the rules, {} pinned", verdict.kept_by_rule, verdict.kept_by_pin);
+        let kept = format!(
+            "{} kept by the rules, {} pinned",
+            verdict.kept_by_rule, verdict.kept_by_pin
+        );
         if verdict.going.is_empty() {
             note(format!("Nothing to prune: {kept}."));
             return Ok(());
         }
         show_plan(app, &verdict.going)?;
-        note(format!("{} to prune; {kept}.", count(verdict.going.len(), "session")));
+        note(format!(
+            "{} to prune; {kept}.",
+            count(verdict.going.len(), "session")
+        ));
         if !ask(app, self.consent, verdict.going.len(), self.permanent)? {
             return Ok(());
         }
@@ -73,7 +90,10 @@ impl Prune {
         if let Some(folder) = &self.export_to {
             export(home, &verdict.going, folder)?;
         }
-        report("Pruned", &remove(home, &verdict.going, Removal::Prune, self.permanent)?);
+        report(
+            "Pruned",
+            &remove(home, &verdict.going, Removal::Prune, self.permanent)?,
+        );
         Ok(())
     }
 }
@@ -83,13 +103,17 @@ fn export(home: &Home, sessions: &[Session], folder: &Path) -> Result<()> {
     let redactor = Redactor::masking();
     for session in sessions {
         for format in [Format::Markdown, Format::Jsonl] {
-            Export { format, detail: Detail::Full, redactor: &redactor }.write_into(
-                &home.store.read()?,
-                session,
-                folder,
-            )?;
+            Export {
+                format,
+                detail: Detail::Full,
+                redactor: &redactor,
+            }
+            .write_into(&home.store.read()?, session, folder)?;
         }
     }
-    note_masked(redactor.masked(), " in the Markdown; the JSON lines are exact");
+    note_masked(
+        redactor.masked(),
+        " in the Markdown; the JSON lines are exact",
+    );
     Ok(())
 }

@@ -30,20 +30,29 @@ pub struct End {
 
 /// Print the id of the session that is going on
 #[derive(clap::Args)]
-#[command(after_help = "That is $SESSIONS_SESSION, else the calling agent's session, else this
+#[command(
+    after_help = "That is $SESSIONS_SESSION, else the calling agent's session, else this
 project's latest that has not ended.
 
-Example:\n  sessions current")]
+Example:\n  sessions current"
+)]
 pub struct Current {}
 
 impl New {
     pub fn named(name: String) -> Self {
-        Self { name: vec![name], model: None }
+        Self {
+            name: vec![name],
+            model: None,
+        }
     }
 
     pub fn run(self, app: &App) -> Result<()> {
         let name = crate::context::label::checked_name(&self.name.join(" "))?;
-        let new = NewSession { name, model: self.model, ..NewSession::here(&app.environment) };
+        let new = NewSession {
+            name,
+            model: self.model,
+            ..NewSession::here(&app.environment)
+        };
         print_id(app, &record::create(&app.lasting()?.store, &new)?)
     }
 }
@@ -53,7 +62,11 @@ impl End {
         let home = app.lasting()?;
         let session = app.session_or_current(self.session.or(self.named).as_deref())?;
         record::set_ended(&home.store, session.id(), true)?;
-        note(format!("Ended {}  {}", session.id().short(), session.caption()));
+        note(format!(
+            "Ended {}  {}",
+            session.id().short(),
+            session.caption()
+        ));
         Ok(())
     }
 }
@@ -66,5 +79,9 @@ impl Current {
 }
 
 fn print_id(app: &App, session: &Session) -> Result<()> {
-    if app.globals.json { app.console.json([json::session(session)]) } else { app.console.line(session.id()) }
+    if app.globals.json {
+        app.console.json([json::session(session)])
+    } else {
+        app.console.line(session.id())
+    }
 }

@@ -12,9 +12,11 @@ use crate::resume::restore::{self, Generation, Step, Target};
 
 /// Put a session's original files back where its agent looks
 #[derive(clap::Args)]
-#[command(after_help = "A file that holds something the archive lacks is never overwritten.
+#[command(
+    after_help = "A file that holds something the archive lacks is never overwritten.
 
-Examples:\n  sessions restore 3f2a91c0\n  sessions restore 3f2a91c0 --into /tmp/other-home")]
+Examples:\n  sessions restore 3f2a91c0\n  sessions restore 3f2a91c0 --into /tmp/other-home"
+)]
 pub struct Restore {
     /// Ids, names, parts of titles, or `last`
     #[arg(value_name = "SESSION", required = true)]
@@ -33,25 +35,53 @@ impl Restore {
     pub fn run(self, app: &App) -> Result<()> {
         let (home, environment) = (app.fresh()?, &app.environment);
         let into = self.into.as_ref().map(|into| environment.resolve(into));
-        let generation = self.generation.map_or(Generation::Fullest, Generation::Number);
+        let generation = self
+            .generation
+            .map_or(Generation::Fullest, Generation::Number);
         let mut plans = Vec::new();
         for wanted in &self.sessions {
-            let (session, target) = (app.session(wanted)?, Target { into: into.as_deref(), cwd: None, generation });
+            let (session, target) = (
+                app.session(wanted)?,
+                Target {
+                    into: into.as_deref(),
+                    cwd: None,
+                    generation,
+                },
+            );
             plans.push((restore::plan(home, environment, &session, target)?, session));
         }
         let entries = || plans.iter().flat_map(|(plan, _)| &plan.entries);
         let rows = || plans.iter().flat_map(|(plan, _)| &plan.in_database);
-        let mut steps: Vec<_> =
-            entries().map(|entry| (entry.step.to_string(), entry.path.display().to_string())).collect();
-        steps.extend(rows().map(|row| ("database".into(), format!("{} {}", row.agent(), row.native_id()))));
+        let mut steps: Vec<_> = entries()
+            .map(|entry| (entry.step.to_string(), entry.path.display().to_string()))
+            .collect();
+        steps.extend(rows().map(|row| {
+            (
+                "database".into(),
+                format!("{} {}", row.agent(), row.native_id()),
+            )
+        }));
         if app.globals.json {
-            app.console.json(steps.iter().map(|(step, path)| json!({ "step": step, "path": path })))?;
+            app.console.json(
+                steps
+                    .iter()
+                    .map(|(step, path)| json!({ "step": step, "path": path })),
+            )?;
         } else {
-            steps.iter().try_for_each(|(step, path)| app.console.line(format!("{step:8} {path}")))?;
+            steps
+                .iter()
+                .try_for_each(|(step, path)| app.console.line(format!("{step:8} {path}")))?;
         }
         let taking = |step| entries().filter(|entry| entry.step == step).count();
-        let consent = Consent { yes: self.consent.yes || taking(Step::Replace) == 0, ..self.consent };
-        if !consent.is_given(app, &format!("Replace {}?", count(taking(Step::Replace), "file")), Unattended::GoAhead)? {
+        let consent = Consent {
+            yes: self.consent.yes || taking(Step::Replace) == 0,
+            ..self.consent
+        };
+        if !consent.is_given(
+            app,
+            &format!("Replace {}?", count(taking(Step::Replace), "file")),
+            Unattended::GoAhead,
+        )? {
             return Ok(());
         }
         for (plan, session) in &plans {
@@ -60,9 +90,14 @@ impl Restore {
             }
         }
         if taking(Step::Blocked) > 0 {
-            let problem =
-                format!("left alone, for holding what the archive lacks: {}", count(taking(Step::Blocked), "file"));
-            return Err(Error::refused(problem, "run `sessions import` first, or restore with --into DIR"));
+            let problem = format!(
+                "left alone, for holding what the archive lacks: {}",
+                count(taking(Step::Blocked), "file")
+            );
+            return Err(Error::refused(
+                problem,
+                "run `sessions import` first, or restore with --into DIR",
+            ));
         }
         note(format!("Restored {}.", count(plans.len(), "session")));
         Ok(())

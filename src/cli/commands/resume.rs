@@ -16,18 +16,25 @@ use crate::search::lookup;
 
 /// Reopen a session in its agent, restoring it if need be
 #[derive(clap::Args, Default)]
-#[command(after_help = "Where there is no agent to open, it prints the session's snapshot.
+#[command(
+    after_help = "Where there is no agent to open, it prints the session's snapshot.
 
 Examples:
   sessions resume -c
   sessions resume auth-refactor -- --model opus
-  sessions resume last --to codex")]
+  sessions resume last --to codex"
+)]
 pub struct Resume {
     /// A session, or words to look for [default: choose in the picker]
     #[arg(value_name = "SESSION|WORDS")]
     words: Vec<String>,
     /// The latest session in this project
-    #[arg(short = 'c', short_alias = 'C', long = "continue", conflicts_with = "words")]
+    #[arg(
+        short = 'c',
+        short_alias = 'C',
+        long = "continue",
+        conflicts_with = "words"
+    )]
     latest: bool,
     /// Go on in a copy, and leave the session as it is
     #[arg(long)]
@@ -50,8 +57,19 @@ pub struct Resume {
 }
 
 impl Resume {
-    pub fn of(words: Vec<String>, latest: bool, fork_session: bool, arguments: Vec<String>) -> Self {
-        Self { words, latest, fork_session, arguments, ..Self::default() }
+    pub fn of(
+        words: Vec<String>,
+        latest: bool,
+        fork_session: bool,
+        arguments: Vec<String>,
+    ) -> Self {
+        Self {
+            words,
+            latest,
+            fork_session,
+            arguments,
+            ..Self::default()
+        }
     }
 
     pub fn run(self, app: &App) -> Result<()> {
@@ -62,8 +80,16 @@ impl Resume {
         let home = app.fresh()?;
         let session = if wanted.is_empty() {
             let latest = || {
-                let found = lookup::latest(&home.store.read()?, &lookup::here(&app.environment), |s| !s.is_foreign())?;
-                found.ok_or_else(|| Error::refused("this project has no session", "`sessions list` shows all projects"))
+                let found =
+                    lookup::latest(&home.store.read()?, &lookup::here(&app.environment), |s| {
+                        !s.is_foreign()
+                    })?;
+                found.ok_or_else(|| {
+                    Error::refused(
+                        "this project has no session",
+                        "`sessions list` shows all projects",
+                    )
+                })
             };
             if !self.latest {
                 let current = lookup::current(&home.store.read()?, &app.environment)?;
@@ -90,10 +116,16 @@ impl Resume {
         let cwd = self.cwd.as_ref().map(|cwd| app.environment.resolve(cwd));
         let session = self.branch_off(app, session, cwd.as_deref())?;
         let Some(mut words) = launch::words(home, &session)? else {
-            if session.is_ended() && session.agent() == Agent::Sessions && app.globals.from.is_none() {
+            if session.is_ended()
+                && session.agent() == Agent::Sessions
+                && app.globals.from.is_none()
+            {
                 crate::context::record::set_ended(&home.store, session.id(), false)?;
             }
-            note(format!("{} has no agent to open. `sessions load {0}` prints its context.", session.id().short()));
+            note(format!(
+                "{} has no agent to open. `sessions load {0}` prints its context.",
+                session.id().short()
+            ));
             return print_snapshot(app, &session);
         };
         if !self.print {
@@ -102,10 +134,22 @@ impl Resume {
         words.extend(self.arguments.iter().cloned());
         let launch = launch::prepare(home, &app.environment, &session, words, cwd.as_deref())?;
         if launch.restored > 0 {
-            note(format!("Restored {} that {} lacked.", count(launch.restored, "file"), session.agent().product()));
+            note(format!(
+                "Restored {} that {} lacked.",
+                count(launch.restored, "file"),
+                session.agent().product()
+            ));
         }
-        if session.header.cwd.as_deref().is_some_and(|cwd| Path::new(cwd) != launch.cwd) {
-            note(format!("Its folder is now {}; --cwd DIR moves it again.", launch.cwd.display()));
+        if session
+            .header
+            .cwd
+            .as_deref()
+            .is_some_and(|cwd| Path::new(cwd) != launch.cwd)
+        {
+            note(format!(
+                "Its folder is now {}; --cwd DIR moves it again.",
+                launch.cwd.display()
+            ));
         }
         match self.print {
             true if app.globals.json => app
@@ -122,7 +166,10 @@ impl Resume {
 
     /// The session to open: this one, a fork of it, or its counterpart in another agent.
     fn branch_off(&self, app: &App, session: Session, cwd: Option<&Path>) -> Result<Session> {
-        let (home, target) = (app.home()?, self.to.filter(|agent| *agent != session.agent()));
+        let (home, target) = (
+            app.home()?,
+            self.to.filter(|agent| *agent != session.agent()),
+        );
         let agent = target.unwrap_or(session.agent());
         let can_write = agents::format(agent).can_write();
         if target.is_none() && !self.fork_session && !session.is_foreign() {
@@ -135,13 +182,24 @@ impl Resume {
             launch::find_program(&app.environment, agent)?;
         }
         let transcript = home.store.read()?.transcript(session.id())?;
-        let forker = Forker { home, environment: &app.environment, parent: &session, cwd };
-        let budget = self.budget.map_or(home.config.threshold(), |budget| budget as usize);
+        let forker = Forker {
+            home,
+            environment: &app.environment,
+            parent: &session,
+            cwd,
+        };
+        let budget = self
+            .budget
+            .map_or(home.config.threshold(), |budget| budget as usize);
         let child = match target {
             Some(agent) => forker.convert(&transcript.branch(), agent, budget)?,
             None => forker.fork(&transcript.branch())?,
         };
-        note(format!("Going on as {}, a fork of {}.", child.id().short(), session.id().short()));
+        note(format!(
+            "Going on as {}, a fork of {}.",
+            child.id().short(),
+            session.id().short()
+        ));
         Ok(child)
     }
 }

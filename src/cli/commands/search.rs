@@ -19,12 +19,14 @@ use crate::text::{Redactor, one_line};
 
 /// Find sessions by any words in them
 #[derive(clap::Args)]
-#[command(after_help = "\"a phrase\", prefix* and a OR b work. Any other text is just words.
+#[command(
+    after_help = "\"a phrase\", prefix* and a OR b work. Any other text is just words.
 
 Examples:
   sessions search segfault connection pool
   sessions search '\"borrow checker\"' --here --since 2w
-  sessions search -F -- '--no-verify'")]
+  sessions search -F -- '--no-verify'"
+)]
 pub struct Search {
     /// What to look for
     #[arg(required = true)]
@@ -77,7 +79,11 @@ impl Search {
         let memories = memory::search(&home.memories(), &query, &options, &Redactor::verbatim())?;
         if found.results.is_empty() && memories.is_empty() {
             if !app.explain_if_empty()? {
-                let has_none = home.store.read()?.sessions(&options.filter, Depth::TopLevel, Some(1))?.is_empty();
+                let has_none = home
+                    .store
+                    .read()?
+                    .sessions(&options.filter, Depth::TopLevel, Some(1))?
+                    .is_empty();
                 note(if has_none {
                     "No session fits these filters.".into()
                 } else {
@@ -94,11 +100,15 @@ impl Search {
             }
             app.console.json(objects)?;
         } else {
-            let mut entries: Vec<_> = memories.iter().map(|hit| memory_entry(&app.console, hit)).collect();
+            let mut entries: Vec<_> = memories
+                .iter()
+                .map(|hit| memory_entry(&app.console, hit))
+                .collect();
             for result in &found.results {
                 entries.push(self.entry(app, result)?);
             }
-            app.console.page(&entries.join(if app.console.is_terminal { "\n" } else { "" }))?;
+            app.console
+                .page(&entries.join(if app.console.is_terminal { "\n" } else { "" }))?;
         }
         if found.has_more && app.console.is_terminal {
             note("\nMore sessions match; raise --limit, or add a word.");
@@ -109,12 +119,19 @@ impl Search {
     fn options(&self, app: &App) -> Result<SearchOptions> {
         Ok(SearchOptions {
             filter: self.filters.resolve(app)?,
-            session: self.session.as_ref().map(|wanted| app.session(wanted).map(|found| found.id())).transpose()?,
+            session: self
+                .session
+                .as_ref()
+                .map(|wanted| app.session(wanted).map(|found| found.id()))
+                .transpose()?,
             limit: self.limit.get(),
             kinds: self.kinds.clone(),
             mode: match self {
                 Self { regex: true, .. } => SearchMode::Regex,
-                Self { fixed_strings: true, .. } => SearchMode::Literal,
+                Self {
+                    fixed_strings: true,
+                    ..
+                } => SearchMode::Literal,
                 Self { exact: true, .. } => SearchMode::Exact,
                 _ => SearchMode::Smart,
             },
@@ -126,37 +143,77 @@ impl Search {
 
     fn object(&self, app: &App, result: &SearchResult) -> Result<serde_json::Value> {
         let mut object = json::result(result);
-        for (index, hit) in result.hits.iter().enumerate().filter(|(_, hit)| hit.message > 0) {
+        for (index, hit) in result
+            .hits
+            .iter()
+            .enumerate()
+            .filter(|(_, hit)| hit.message > 0)
+        {
             let Some(radius) = self.context else { break };
-            let around = app.home()?.store.read()?.around(hit.holder(result), hit.message, radius, radius)?;
-            object["hits"][index]["context"] = json!(around.iter().map(json::message).collect::<Vec<_>>());
+            let around = app.home()?.store.read()?.around(
+                hit.holder(result),
+                hit.message,
+                radius,
+                radius,
+            )?;
+            object["hits"][index]["context"] =
+                json!(around.iter().map(json::message).collect::<Vec<_>>());
         }
         Ok(object)
     }
 
     fn entry(&self, app: &App, result: &SearchResult) -> Result<String> {
         let (console, session) = (&app.console, &result.session);
-        let (title, project) = (one_line(&session.caption()), one_line(session.project_name()));
+        let (title, project) = (
+            one_line(&session.caption()),
+            one_line(session.project_name()),
+        );
         let reference = |hit: &Hit| hit.reference(result);
         if !console.is_terminal && self.context.is_none() {
-            let quoted =
-                |hit: &Hit| format!("{}\t{}", reference(hit), highlighted(console, &hit.snippet, &hit.highlights));
+            let quoted = |hit: &Hit| {
+                format!(
+                    "{}\t{}",
+                    reference(hit),
+                    highlighted(console, &hit.snippet, &hit.highlights)
+                )
+            };
             let time = session.last_active().on_screen();
             return Ok(match self.session {
                 Some(_) => result.hits.iter().map(|hit| quoted(hit) + "\n").collect(),
                 None => {
-                    let hits: String = result.hits.iter().map(|hit| format!("\t{}", quoted(hit))).collect();
-                    format!("{}\t{title}\t{}\t{project}\t{time}{hits}\n", session.id(), session.agent())
+                    let hits: String = result
+                        .hits
+                        .iter()
+                        .map(|hit| format!("\t{}", quoted(hit)))
+                        .collect();
+                    format!(
+                        "{}\t{title}\t{}\t{project}\t{time}{hits}\n",
+                        session.id(),
+                        session.agent()
+                    )
                 }
             });
         }
-        let facts = format!("{}, {}, {}", session.agent(), fit(&project, 18), ago(session.last_active()));
+        let facts = format!(
+            "{}, {}, {}",
+            session.agent(),
+            fit(&project, 18),
+            ago(session.last_active())
+        );
         let mut entry = heading(console, &session.id().short(), &title, &facts);
         for hit in &result.hits {
-            entry += &hit_line(console, &format!("{} {}", reference(hit), hit.kind), &hit.snippet, &hit.highlights);
+            entry += &hit_line(
+                console,
+                &format!("{} {}", reference(hit), hit.kind),
+                &hit.snippet,
+                &hit.highlights,
+            );
             if let Some(radius) = self.context.filter(|_| hit.message > 0) {
                 let text = excerpt(app, hit.holder(result), hit.message, radius)?;
-                entry.extend(text.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
+                entry.extend(
+                    text.lines()
+                        .map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
+                );
             }
         }
         Ok(entry)
@@ -169,25 +226,50 @@ fn memory_entry(console: &Console, hit: &MemoryHit) -> String {
         heading(console, &id, "", &ago(hit.memory.modified))
             + &hit_line(console, "memory", &hit.snippet, &hit.highlights)
     } else {
-        format!("{id}\t{}\n", highlighted(console, &hit.snippet, &hit.highlights))
+        format!(
+            "{id}\t{}\n",
+            highlighted(console, &hit.snippet, &hit.highlights)
+        )
     }
 }
 
 fn heading(console: &Console, id: &str, title: &str, facts: &str) -> String {
-    let title = fit(title, console.width.saturating_sub(id.width() + facts.width() + 4));
-    format!("{}  {}  {}\n", console.paint(ID, id), console.paint(BOLD, title), console.paint(DIM, facts))
+    let title = fit(
+        title,
+        console.width.saturating_sub(id.width() + facts.width() + 4),
+    );
+    format!(
+        "{}  {}  {}\n",
+        console.paint(ID, id),
+        console.paint(BOLD, title),
+        console.paint(DIM, facts)
+    )
 }
 
 fn hit_line(console: &Console, label: &str, snippet: &str, highlights: &[Range<usize>]) -> String {
-    let shown = pieces_within(snippet, highlights, console.width.saturating_sub(label.width() + 4));
-    let text: String = shown.iter().map(|(text, is_match)| paint(console, text, *is_match)).collect();
+    let shown = pieces_within(
+        snippet,
+        highlights,
+        console.width.saturating_sub(label.width() + 4),
+    );
+    let text: String = shown
+        .iter()
+        .map(|(text, is_match)| paint(console, text, *is_match))
+        .collect();
     format!("  {}  {text}\n", console.paint(DIM, label))
 }
 
 fn highlighted(console: &Console, snippet: &str, highlights: &[Range<usize>]) -> String {
-    pieces(snippet, highlights).iter().map(|(text, is_match)| paint(console, text, *is_match)).collect()
+    pieces(snippet, highlights)
+        .iter()
+        .map(|(text, is_match)| paint(console, text, *is_match))
+        .collect()
 }
 
 fn paint(console: &Console, text: &str, is_match: bool) -> String {
-    if is_match && !text.is_empty() { console.paint(MATCH, text) } else { text.into() }
+    if is_match && !text.is_empty() {
+        console.paint(MATCH, text)
+    } else {
+        text.into()
+    }
 }

@@ -22,22 +22,54 @@ impl Secrets {
     pub fn run(self, app: &App) -> Result<()> {
         let (home, filter) = (app.fresh()?, self.filters.resolve(app)?);
         let findings = secrets::find(&home.store.read()?, &filter)?;
-        let mut table =
-            Table::new(&app.console, [Text("Where"), Text("Kind"), Text("Secret"), Text("In"), Wide("Title")]);
+        let mut table = Table::new(
+            &app.console,
+            [
+                Text("Where"),
+                Text("Kind"),
+                Text("Secret"),
+                Text("In"),
+                Wide("Title"),
+            ],
+        );
         let mut objects = Vec::new();
-        for secrets::Finding { session, message, place, kind, masked } in &findings {
+        for secrets::Finding {
+            session,
+            message,
+            place,
+            kind,
+            masked,
+        } in &findings
+        {
             let title = Redactor::masking().session(session).caption();
             objects.push(json!({
                 "id": session.id(), "title": title, "message": message, "in": place, "kind": kind, "masked": masked,
             }));
-            let number = if *message == 0 { String::new() } else { format!(":{message}") };
-            table.row([table.id(session) + &number, kind.to_string(), masked.clone(), place.to_string(), title]);
+            let number = if *message == 0 {
+                String::new()
+            } else {
+                format!(":{message}")
+            };
+            table.row([
+                table.id(session) + &number,
+                kind.to_string(),
+                masked.clone(),
+                place.to_string(),
+                title,
+            ]);
         }
-        if app.globals.json { app.console.json(objects) } else { app.console.page(&table.render()) }?;
+        if app.globals.json {
+            app.console.json(objects)
+        } else {
+            app.console.page(&table.render())
+        }?;
         note(match findings.len() {
             0 => "No secret of a known shape was found.".into(),
             found => {
-                format!("{}. Revoke them; `sessions delete --permanent` erases a session.", count(found, "secret"))
+                format!(
+                    "{}. Revoke them; `sessions delete --permanent` erases a session.",
+                    count(found, "secret")
+                )
             }
         });
         Ok(())

@@ -49,11 +49,20 @@ impl Setup {
             Target::Gemini => Agent::Gemini,
             Target::Opencode => Agent::Opencode,
             Target::Cron => {
-                note(format!("{} these lines with `crontab -e`:", if self.remove { "Remove" } else { "Add" }));
-                return app.console.line(invocation.crontab(&app.environment.resolve(&self.backups)));
+                note(format!(
+                    "{} these lines with `crontab -e`:",
+                    if self.remove { "Remove" } else { "Add" }
+                ));
+                return app
+                    .console
+                    .line(invocation.crontab(&app.environment.resolve(&self.backups)));
             }
         };
-        let edits = setup::plan(agent, &app.environment, Some(&invocation).filter(|_| !self.remove))?;
+        let edits = setup::plan(
+            agent,
+            &app.environment,
+            Some(&invocation).filter(|_| !self.remove),
+        )?;
         if edits.is_empty() {
             note(format!(
                 "{} is {} set up; nothing to change.",
@@ -63,10 +72,19 @@ impl Setup {
             return Ok(());
         }
         // The lines around a change may hold the user's keys.
-        edits.iter().try_for_each(|edit| app.console.line(Redactor::masking().filter(&edit.diff())))?;
-        if self.consent.is_given(app, &format!("Change {}?", count(edits.len(), "file")), Unattended::GoAhead)? {
+        edits
+            .iter()
+            .try_for_each(|edit| app.console.line(Redactor::masking().filter(&edit.diff())))?;
+        if self.consent.is_given(
+            app,
+            &format!("Change {}?", count(edits.len(), "file")),
+            Unattended::GoAhead,
+        )? {
             edits.iter().try_for_each(setup::Edit::carry_out)?;
-            note(format!("Done. It takes effect when {} next starts.", agent.product()));
+            note(format!(
+                "Done. It takes effect when {} next starts.",
+                agent.product()
+            ));
             if agent == Agent::Codex && !self.remove {
                 note("Codex runs new hooks only after you have trusted them: type /hooks there.");
             }
@@ -78,9 +96,22 @@ impl Setup {
 fn invocation(app: &App) -> Result<Invocation> {
     let own = std::env::current_exe().at("sessions")?;
     // A package manager's link outlives the versioned file that it points to.
-    let linked = which::which_in("sessions", app.environment.variable("PATH"), &app.environment.cwd).ok();
-    let program = linked.filter(|link| crate::files::real_path(link) == crate::files::real_path(&own)).unwrap_or(own);
+    let linked = which::which_in(
+        "sessions",
+        app.environment.variable("PATH"),
+        &app.environment.cwd,
+    )
+    .ok();
+    let program = linked
+        .filter(|link| crate::files::real_path(link) == crate::files::real_path(&own))
+        .unwrap_or(own);
     let folder = crate::files::folder_of(&app.database()?).to_owned();
-    let default = app.environment.user_home().map(|home| home.join(".local/share/sessions"));
-    Ok(Invocation { program, home: Some(folder).filter(|folder| Some(folder) != default.as_ref()) })
+    let default = app
+        .environment
+        .user_home()
+        .map(|home| home.join(".local/share/sessions"));
+    Ok(Invocation {
+        program,
+        home: Some(folder).filter(|folder| Some(folder) != default.as_ref()),
+    })
 }

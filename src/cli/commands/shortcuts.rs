@@ -36,8 +36,15 @@ impl Shortcuts {
         if !self.is_used() && (app.globals.json || !app.console.can_pick()) {
             return List::default().run(app);
         }
-        let resume = Resume::of(self.resume.unwrap_or_default(), self.latest, self.fork_session, self.arguments);
-        let Some(name) = self.session else { return resume.run(app) };
+        let resume = Resume::of(
+            self.resume.unwrap_or_default(),
+            self.latest,
+            self.fork_session,
+            self.arguments,
+        );
+        let Some(name) = self.session else {
+            return resume.run(app);
+        };
         let found = lookup::exactly(&app.fresh()?.store.read()?, &name);
         match found {
             Err(Error::NotFound(_)) => New::named(name).run(app),

@@ -32,10 +32,16 @@ impl Show {
         }
         match app.reference(&self.session)? {
             (session, Some(number)) if app.globals.json => {
-                let around = home.store.read()?.around(session.id(), number, self.context, self.context)?;
+                let around =
+                    home.store
+                        .read()?
+                        .around(session.id(), number, self.context, self.context)?;
                 app.console.json(around.iter().map(json::message))
             }
-            (session, Some(number)) => app.console.page(&excerpt(app, session.id(), number, self.context)?),
+            (session, Some(number)) => {
+                app.console
+                    .page(&excerpt(app, session.id(), number, self.context)?)
+            }
             (session, None) => {
                 let overview = Overview::load(app, session.id())?;
                 if app.globals.json {
@@ -52,7 +58,12 @@ pub fn excerpt(app: &App, id: SessionId, number: u32, radius: usize) -> Result<S
     let db = app.home()?.store.read()?;
     let around = db.around(id, number, radius, radius)?;
     let around: Vec<_> = around.iter().collect();
-    let blocks = Page::excerpt(&db.session(id)?, &around, Detail::WithContext, &Redactor::verbatim());
+    let blocks = Page::excerpt(
+        &db.session(id)?,
+        &around,
+        Detail::WithContext,
+        &Redactor::verbatim(),
+    );
     Ok(text::blocks(&blocks, app.console.is_styled))
 }
 
@@ -72,10 +83,15 @@ impl Overview {
         let outline: Transcript = db.outline(id)?;
         let mut relatives = Vec::new();
         if let Some(link) = outline.session.header.parent {
-            relatives.extend(db.find_session(link.id)?.map(|parent| (format!("{} of", link.relation), parent)));
+            relatives.extend(
+                db.find_session(link.id)?
+                    .map(|parent| (format!("{} of", link.relation), parent)),
+            );
         }
         let children = db.children(id)?.into_iter();
-        relatives.extend(children.filter_map(|child| Some((child.header.parent?.relation.to_string(), child))));
+        relatives.extend(
+            children.filter_map(|child| Some((child.header.parent?.relation.to_string(), child))),
+        );
         Ok(Self {
             relatives,
             files: db.changed_files(id)?,
@@ -87,11 +103,21 @@ impl Overview {
 
     fn json(&self) -> serde_json::Value {
         let mut object = json::session(&self.session);
-        let is_child = |other: &&Session| other.header.parent.is_some_and(|link| link.id == self.session.id());
-        let children = self.relatives.iter().map(|(_, other)| other).filter(is_child);
+        let is_child = |other: &&Session| {
+            other
+                .header
+                .parent
+                .is_some_and(|link| link.id == self.session.id())
+        };
+        let children = self
+            .relatives
+            .iter()
+            .map(|(_, other)| other)
+            .filter(is_child);
         object["children"] = children.map(|child| json!(child.id())).collect();
         object["files"] = self.files.keys().cloned().collect();
-        let event = |event: &Message| json!({ "time": event.time, "type": event.tool, "text": event.text });
+        let event =
+            |event: &Message| json!({ "time": event.time, "type": event.tool, "text": event.text });
         object["event_log"] = self.events.iter().map(event).collect();
         object
     }
@@ -100,7 +126,11 @@ impl Overview {
         let (console, session) = (&app.console, &self.session);
         let mut out = console.paint(BOLD, one_line(&session.caption())) + "\n\n";
         for (name, value) in self.facts() {
-            out += &format!("{}{}\n", console.paint(DIM, format!("{name:13}")), one_line(&value));
+            out += &format!(
+                "{}{}\n",
+                console.paint(DIM, format!("{name:13}")),
+                one_line(&value)
+            );
         }
         let mut section = |title: &str, lines: Vec<String>| {
             if !lines.is_empty() {
@@ -110,14 +140,25 @@ impl Overview {
         };
         let brief = |line: String| fit(&line, console.width - 2);
         let relative = |(relation, other): &(String, Session)| {
-            brief(format!("{relation:11} {}  {}", other.id().short(), one_line(&other.caption())))
+            brief(format!(
+                "{relation:11} {}  {}",
+                other.id().short(),
+                one_line(&other.caption())
+            ))
         };
         section("Lineage", self.relatives.iter().map(relative).collect());
         let cwd = session.header.cwd.as_deref();
-        let file = |(path, number): (&String, &u32)| format!("{}  (:{number})", one_line(tool::relative(path, cwd)));
+        let file = |(path, number): (&String, &u32)| {
+            format!("{}  (:{number})", one_line(tool::relative(path, cwd)))
+        };
         section("Files changed", self.files.iter().map(file).collect());
         let summary = |summary: &Message| {
-            brief(format!("{}  :{}  {}", summary.time.on_screen(), summary.number, one_line(&summary.text)))
+            brief(format!(
+                "{}  :{}  {}",
+                summary.time.on_screen(),
+                summary.number,
+                one_line(&summary.text)
+            ))
         };
         section("Compactions", self.summaries.iter().map(summary).collect());
         let event = |event: &Message| {
@@ -133,18 +174,36 @@ impl Overview {
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let (session, header, tokens) = (&self.session, &self.session.header, self.session.tokens());
-        let [input, output, read, written] =
-            [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].map(human::tokens);
-        let states =
-            [(header.pinned.value, "pinned"), (session.is_ended(), "ended"), (session.is_foreign(), "foreign")];
-        let states: Vec<_> = states.iter().filter_map(|(holds, state)| holds.then_some(*state)).collect();
+        let (session, header, tokens) =
+            (&self.session, &self.session.header, self.session.tokens());
+        let [input, output, read, written] = [
+            tokens.input,
+            tokens.output,
+            tokens.cache_read,
+            tokens.cache_write,
+        ]
+        .map(human::tokens);
+        let states = [
+            (header.pinned.value, "pinned"),
+            (session.is_ended(), "ended"),
+            (session.is_foreign(), "foreign"),
+        ];
+        let states: Vec<_> = states
+            .iter()
+            .filter_map(|(holds, state)| holds.then_some(*state))
+            .collect();
         let facts = [
             ("ID", Some(session.id().to_string())),
             ("Agent", Some(session.agent().product().into())),
-            ("Agent's ID", Some(session.native_id().into()).filter(|id| *id != session.id().to_string())),
+            (
+                "Agent's ID",
+                Some(session.native_id().into()).filter(|id| *id != session.id().to_string()),
+            ),
             ("Project", header.project.clone()),
-            ("Folder", header.cwd.clone().filter(|_| header.cwd != header.project)),
+            (
+                "Folder",
+                header.cwd.clone().filter(|_| header.cwd != header.project),
+            ),
             ("Branch", header.branch.clone()),
             ("Model", header.model.clone()),
             ("Started", Some(session.started().on_screen())),
@@ -152,12 +211,19 @@ impl Overview {
             ("Messages", Some(session.messages.to_string())),
             (
                 "Tokens",
-                (tokens.total() > 0)
-                    .then(|| format!("{input} in, {output} out, {read} cache read, {written} cache write")),
+                (tokens.total() > 0).then(|| {
+                    format!("{input} in, {output} out, {read} cache read, {written} cache write")
+                }),
             ),
             ("State", (!states.is_empty()).then(|| states.join(", "))),
-            ("Not read", (!header.skipped.is_empty()).then(|| header.skipped.to_string())),
+            (
+                "Not read",
+                (!header.skipped.is_empty()).then(|| header.skipped.to_string()),
+            ),
         ];
-        facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        facts
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
     }
 }

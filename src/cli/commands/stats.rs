@@ -19,9 +19,11 @@ const LARGEST: usize = 5;
 
 /// Show totals, activity and the largest sessions
 #[derive(clap::Args)]
-#[command(after_help = "Disk is a session's compressed originals and texts, without the index.
+#[command(
+    after_help = "Disk is a session's compressed originals and texts, without the index.
 
-Example:\n  sessions stats --since 30d")]
+Example:\n  sessions stats --since 30d"
+)]
 pub struct Stats {
     #[command(flatten)]
     filters: Filters,
@@ -58,10 +60,17 @@ impl Stats {
             let mut object = json!(total);
             object["database_bytes"] = json!(file);
             for (name, rows) in &groups {
-                object[format!("by_{}", name.to_lowercase())] = rows.iter().map(|(key, of)| (key, json!(of))).collect();
+                object[format!("by_{}", name.to_lowercase())] =
+                    rows.iter().map(|(key, of)| (key, json!(of))).collect();
             }
-            object["activity"] = days.iter().map(|(day, messages)| (day.to_string(), *messages)).collect();
-            object["largest"] = largest.iter().map(|(of, bytes)| json!({ "id": of.id(), "bytes": bytes })).collect();
+            object["activity"] = days
+                .iter()
+                .map(|(day, messages)| (day.to_string(), *messages))
+                .collect();
+            object["largest"] = largest
+                .iter()
+                .map(|(of, bytes)| json!({ "id": of.id(), "bytes": bytes }))
+                .collect();
             return app.console.json([object]);
         }
         if sessions.is_empty() && app.explain_if_empty()? {
@@ -74,9 +83,21 @@ impl Stats {
             human::tokens(total.tokens.total()),
             human::bytes(file)
         )];
-        parts.extend(groups.iter().map(|(name, rows)| group_table(app, name, rows)));
+        parts.extend(
+            groups
+                .iter()
+                .map(|(name, rows)| group_table(app, name, rows)),
+        );
         parts.extend(chart(app, &days));
-        let mut table = Table::new(&app.console, [Text("Largest"), Wide("Title"), Text("Active"), Number("Disk")]);
+        let mut table = Table::new(
+            &app.console,
+            [
+                Text("Largest"),
+                Wide("Title"),
+                Text("Active"),
+                Number("Disk"),
+            ],
+        );
         for (session, bytes) in largest {
             table.row([
                 session.id().short(),
@@ -98,7 +119,9 @@ fn totals_by(
 ) -> Vec<(String, Totals)> {
     let mut groups = BTreeMap::<String, Totals>::new();
     for session in sessions {
-        let totals = groups.entry(key(session).unwrap_or("-".into())).or_default();
+        let totals = groups
+            .entry(key(session).unwrap_or("-".into()))
+            .or_default();
         totals.sessions += u64::from(session.header.supervisor().is_none());
         totals.messages += session.messages;
         totals.tokens = totals.tokens.plus(session.tokens());
@@ -109,25 +132,47 @@ fn totals_by(
     rows
 }
 
-fn largest<'a>(sessions: &'a [Session], sizes: &HashMap<SessionId, u64>) -> Vec<(&'a Session, u64)> {
+fn largest<'a>(
+    sessions: &'a [Session],
+    sizes: &HashMap<SessionId, u64>,
+) -> Vec<(&'a Session, u64)> {
     let mut families = HashMap::<SessionId, u64>::new();
     for session in sessions {
-        *families.entry(session.header.supervisor().unwrap_or(session.id())).or_default() +=
-            sizes.get(&session.id()).unwrap_or(&0);
+        *families
+            .entry(session.header.supervisor().unwrap_or(session.id()))
+            .or_default() += sizes.get(&session.id()).unwrap_or(&0);
     }
-    let mut largest: Vec<_> = sessions.iter().filter_map(|one| Some((one, *families.get(&one.id())?))).collect();
+    let mut largest: Vec<_> = sessions
+        .iter()
+        .filter_map(|one| Some((one, *families.get(&one.id())?)))
+        .collect();
     largest.sort_by_key(|(_, bytes)| Reverse(*bytes));
     largest.truncate(LARGEST);
     largest
 }
 
 fn group_table(app: &App, name: &'static str, rows: &[(String, Totals)]) -> String {
-    let columns = [Wide(name), Number("Sessions"), Number("Messages"), Number("Tokens"), Number("Disk")];
+    let columns = [
+        Wide(name),
+        Number("Sessions"),
+        Number("Messages"),
+        Number("Tokens"),
+        Number("Disk"),
+    ];
     let mut table = Table::new(&app.console, columns);
     for (key, totals) in rows.iter().take(MOST_ROWS) {
-        let (tokens, bytes) = (human::tokens(totals.tokens.total()), human::bytes(totals.bytes));
+        let (tokens, bytes) = (
+            human::tokens(totals.tokens.total()),
+            human::bytes(totals.bytes),
+        );
         let key = human::path(key.as_ref(), &app.environment);
-        table.row([key, totals.sessions.to_string(), totals.messages.to_string(), tokens, bytes]);
+        table.row([
+            key,
+            totals.sessions.to_string(),
+            totals.messages.to_string(),
+            tokens,
+            bytes,
+        ]);
     }
     let more = (rows.len() > MOST_ROWS).then(|| format!("and {} more\n", rows.len() - MOST_ROWS));
     table.aligned() + &more.unwrap_or_default()
@@ -140,13 +185,22 @@ fn chart(app: &App, days: &BTreeMap<NaiveDate, u64>) -> Option<String> {
     let offset = |day: NaiveDate| (day - first).num_days().unsigned_abs();
     let stretch = (offset(last) + 1).div_ceil(BARS);
     let mut bars = vec![0; (offset(last) / stretch + 1) as usize];
-    days.iter().for_each(|(day, messages)| bars[(offset(*day) / stretch) as usize] += messages);
+    days.iter()
+        .for_each(|(day, messages)| bars[(offset(*day) / stretch) as usize] += messages);
     let (most, room) = (*bars.iter().max()?, app.console.width.min(80) as u64 - 22);
-    let unit = if stretch == 1 { "day".into() } else { count(stretch, "day") };
+    let unit = if stretch == 1 {
+        "day".into()
+    } else {
+        count(stretch, "day")
+    };
     let mut out = app.console.paint(BOLD, format!("Messages per {unit}")) + "\n";
     for (index, messages) in (0..).zip(bars) {
         let bar = "█".repeat((messages * room).div_ceil(most.max(1)) as usize);
-        out += format!("{} {messages:>9}  {bar}", first.checked_add_days(Days::new(index * stretch))?).trim_end();
+        out += format!(
+            "{} {messages:>9}  {bar}",
+            first.checked_add_days(Days::new(index * stretch))?
+        )
+        .trim_end();
         out.push('\n');
     }
     Some(out)

@@ -39,10 +39,15 @@ impl Undo {
         let operation = self.choose(trash::all(home)?)?;
         let content = content(&operation)?;
         if operation.kind == OperationKind::Rewind {
-            resume::rewound_files(&operation)?.iter().try_for_each(|path| app.console.line(path.display()))?;
+            resume::rewound_files(&operation)?
+                .iter()
+                .try_for_each(|path| app.console.line(path.display()))?;
         }
         // Bringing sessions back overwrites nothing, so there is nothing to ask.
-        let consent = Consent { yes: self.consent.yes || operation.kind != OperationKind::Rewind, ..self.consent };
+        let consent = Consent {
+            yes: self.consent.yes || operation.kind != OperationKind::Rewind,
+            ..self.consent
+        };
         if self.consent.dry_run {
             note(format!("Would put back {content} from {}.", operation.id()));
         }
@@ -58,15 +63,20 @@ impl Undo {
 
     fn choose(&self, mut operations: Vec<Operation>) -> Result<Operation> {
         let Some(wanted) = &self.operation else {
-            return operations.pop().ok_or_else(|| Error::refused("there is nothing to undo", ""));
+            return operations
+                .pop()
+                .ok_or_else(|| Error::refused("there is nothing to undo", ""));
         };
         operations.retain(|operation| operation.id().starts_with(wanted.trim()));
-        operations.pop().filter(|_| operations.is_empty()).ok_or_else(|| {
-            Error::refused(
-                format!("\"{wanted}\" is not one operation in the trash"),
-                "`sessions undo --list` shows them",
-            )
-        })
+        operations
+            .pop()
+            .filter(|_| operations.is_empty())
+            .ok_or_else(|| {
+                Error::refused(
+                    format!("\"{wanted}\" is not one operation in the trash"),
+                    "`sessions undo --list` shows them",
+                )
+            })
     }
 }
 
@@ -78,16 +88,33 @@ fn content(operation: &Operation) -> Result<String> {
 }
 
 fn list(app: &App, operations: &[Operation]) -> Result<()> {
-    let mut table = Table::new(&app.console, ["OP", "Kind", "When", "Holds"].map(Column::Text));
+    let mut table = Table::new(
+        &app.console,
+        ["OP", "Kind", "When", "Holds"].map(Column::Text),
+    );
     let mut objects = Vec::new();
     for operation in operations.iter().rev() {
         let (id, kind) = (operation.id(), operation.kind.to_string());
-        let sessions: Vec<_> = operation.sessions()?.into_iter().map(|(id, _)| id).collect();
-        objects.push(json!({ "id": id, "kind": kind, "time": operation.time, "sessions": sessions }));
-        table.row([id.into(), kind, operation.time.on_screen(), content(operation)?]);
+        let sessions: Vec<_> = operation
+            .sessions()?
+            .into_iter()
+            .map(|(id, _)| id)
+            .collect();
+        objects
+            .push(json!({ "id": id, "kind": kind, "time": operation.time, "sessions": sessions }));
+        table.row([
+            id.into(),
+            kind,
+            operation.time.on_screen(),
+            content(operation)?,
+        ]);
     }
     if operations.is_empty() {
         note("The trash is empty.");
     }
-    if app.globals.json { app.console.json(objects) } else { app.console.print(&table.render()) }
+    if app.globals.json {
+        app.console.json(objects)
+    } else {
+        app.console.print(&table.render())
+    }
 }

@@ -20,10 +20,24 @@ impl Chat {
     /// A higher number is more recent.
     pub fn new(sandbox: &Sandbox, number: u32) -> Self {
         let id = format!("{number:08}-0000-4000-8000-000000000000");
-        let folder = sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let path = sandbox.home.join(format!(".claude/projects/{folder}/{id}.jsonl"));
-        let time = "2025-01-01T00:00:00Z".parse::<DateTime<Utc>>().unwrap() + Duration::hours(number.into());
-        Self { id, path, cwd: sandbox.project.clone(), lines: Vec::new(), tip: None, time }
+        let folder = sandbox
+            .project
+            .to_str()
+            .unwrap()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let path = sandbox
+            .home
+            .join(format!(".claude/projects/{folder}/{id}.jsonl"));
+        let time = "2025-01-01T00:00:00Z".parse::<DateTime<Utc>>().unwrap()
+            + Duration::hours(number.into());
+        Self {
+            id,
+            path,
+            cwd: sandbox.project.clone(),
+            lines: Vec::new(),
+            tip: None,
+            time,
+        }
     }
 
     /// Saves a session of one turn.
@@ -32,7 +46,10 @@ impl Chat {
     }
 
     pub fn days_ago(self, days: i64) -> Self {
-        Self { time: Utc::now() - Duration::days(days), ..self }
+        Self {
+            time: Utc::now() - Duration::days(days),
+            ..self
+        }
     }
 
     pub fn add(mut self, mut record: Value) -> Self {
@@ -43,7 +60,11 @@ impl Chat {
             "gitBranch": "main", "version": "2.1.358", "isSidechain": false, "timestamp": self.time.to_rfc3339(),
         });
         for (key, value) in common.as_object().unwrap() {
-            record.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+            record
+                .as_object_mut()
+                .unwrap()
+                .entry(key)
+                .or_insert(value.clone());
         }
         self.lines.push(record.to_string());
         self
@@ -56,8 +77,7 @@ impl Chat {
     fn assistant(self, block: Value) -> Self {
         let id = format!("msg_{}_{}", &self.id[..8], self.lines.len());
         let usage = json!({ "input_tokens": 10, "output_tokens": 5 });
-        let message =
-            json!({ "id": id, "role": "assistant", "model": "test-model", "content": [block], "usage": usage });
+        let message = json!({ "id": id, "role": "assistant", "model": "test-model", "content": [block], "usage": usage });
         self.add(json!({ "type": "assistant", "message": message }))
     }
 
@@ -69,7 +89,14 @@ impl Chat {
         self.prompt(prompt).reply(reply)
     }
 
-    pub fn tool_with(self, name: &str, input: Value, output: &str, failed: bool, details: Value) -> Self {
+    pub fn tool_with(
+        self,
+        name: &str,
+        input: Value,
+        output: &str,
+        failed: bool,
+        details: Value,
+    ) -> Self {
         let id = format!("toolu_{}_{}", &self.id[..8], self.lines.len());
         let result = json!({ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed });
         self.assistant(json!({ "type": "tool_use", "id": id, "name": name, "input": input })).add(
@@ -78,7 +105,13 @@ impl Chat {
     }
 
     pub fn shell(self, command: &str, output: &str, failed: bool) -> Self {
-        self.tool_with("Bash", json!({ "command": command }), output, failed, Value::Null)
+        self.tool_with(
+            "Bash",
+            json!({ "command": command }),
+            output,
+            failed,
+            Value::Null,
+        )
     }
 
     /// Changes a file on disk, and records that as the agent would.
@@ -87,14 +120,16 @@ impl Chat {
         let before = super::read(&path);
         write(&path, before.replacen(old, new, 1));
         let input = json!({ "file_path": path, "old_string": old, "new_string": new });
-        let details = json!({ "filePath": path, "oldString": old, "newString": new, "originalFile": before });
+        let details =
+            json!({ "filePath": path, "oldString": old, "newString": new, "originalFile": before });
         self.tool_with("Edit", input, "The file has been updated.", false, details)
     }
 
     pub fn create(self, name: &str, content: &str) -> Self {
         let path = self.cwd.join(name);
         write(&path, content);
-        let details = json!({ "type": "create", "filePath": path, "content": content, "originalFile": null });
+        let details =
+            json!({ "type": "create", "filePath": path, "content": content, "originalFile": null });
         self.tool_with(
             "Write",
             json!({ "file_path": path, "content": content }),

@@ -25,14 +25,24 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
         });
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self { code: output.status.code().unwrap_or(-1), out, err }
+        let [out, err] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out,
+            err,
+        }
     }
 
     #[track_caller]
@@ -56,8 +66,17 @@ impl Sandbox {
         let home = folder.path().canonicalize().unwrap().join("home");
         let project = home.join("shop");
         std::fs::create_dir_all(&project).unwrap();
-        let variables = vec![("HOME", home.clone().into()), ("PATH", home.join("bin").into()), ("TZ", "UTC".into())];
-        Self { _folder: folder, home, project, variables }
+        let variables = vec![
+            ("HOME", home.clone().into()),
+            ("PATH", home.join("bin").into()),
+            ("TZ", "UTC".into()),
+        ];
+        Self {
+            _folder: folder,
+            home,
+            project,
+            variables,
+        }
     }
 
     pub fn with_home(source: &Path) -> Self {
@@ -96,14 +115,21 @@ impl Sandbox {
         let path = self.home.join("bin").join(name);
         // Written by a child: a file that this process holds open while another test forks cannot be run.
         std::fs::create_dir_all(self.home.join("bin")).unwrap();
-        Ran::of(Command::new("tee").arg(&path), format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n").as_bytes()).ok();
+        Ran::of(
+            Command::new("tee").arg(&path),
+            format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n").as_bytes(),
+        )
+        .ok();
         std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
         path.to_str().unwrap().into()
     }
 
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(self.variables.iter().cloned()).current_dir(&self.project);
+        command
+            .env_clear()
+            .envs(self.variables.iter().cloned())
+            .current_dir(&self.project);
         command
     }
 
@@ -116,7 +142,13 @@ impl Sandbox {
     /// Runs a shell line, in which `$S` is the binary.
     pub fn shell(&self, line: &str) -> Ran {
         let mut shell = self.program("/bin/sh");
-        Ran::of(shell.args(["-c", line]).env("PATH", "/usr/bin:/bin").env("S", env!("CARGO_BIN_EXE_sessions")), b"")
+        Ran::of(
+            shell
+                .args(["-c", line])
+                .env("PATH", "/usr/bin:/bin")
+                .env("S", env!("CARGO_BIN_EXE_sessions")),
+            b"",
+        )
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
@@ -143,8 +175,14 @@ impl Sandbox {
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Vec<Value> {
         let ran = self.run(&[&["--json"], arguments].concat());
-        assert!(ran.code == 0 || (ran.code == 1 && ran.out.is_empty()), "{arguments:?}: {ran:?}");
-        ran.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        assert!(
+            ran.code == 0 || (ran.code == 1 && ran.out.is_empty()),
+            "{arguments:?}: {ran:?}"
+        );
+        ran.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     #[track_caller]
@@ -155,14 +193,21 @@ impl Sandbox {
     /// The agents' ids of the sessions that `list` or `search` prints, in order.
     #[track_caller]
     pub fn ids(&self, arguments: &[&str]) -> Vec<String> {
-        self.json(arguments).iter().map(|session| text(&session["native_id"]).into()).collect()
+        self.json(arguments)
+            .iter()
+            .map(|session| text(&session["native_id"]).into())
+            .collect()
     }
 
     /// The texts of one kind on the whole active branch.
     #[track_caller]
     pub fn texts(&self, session: &str, kind: &str) -> Vec<String> {
         let messages = self.json(&["load", "--full", session]);
-        messages.iter().filter(|message| message["kind"] == kind).map(|message| text(&message["text"]).into()).collect()
+        messages
+            .iter()
+            .filter(|message| message["kind"] == kind)
+            .map(|message| text(&message["text"]).into())
+            .collect()
     }
 
     /// `SESSION:N` of the first message that holds this.
@@ -171,7 +216,10 @@ impl Sandbox {
         let messages = self.json(&["load", "--full", session]);
         format!(
             "{session}:{}",
-            messages.iter().find(|message| text(&message["text"]).contains(words)).unwrap()["number"]
+            messages
+                .iter()
+                .find(|message| text(&message["text"]).contains(words))
+                .unwrap()["number"]
         )
     }
 
@@ -179,8 +227,13 @@ impl Sandbox {
     pub fn record(&self, name: &str, messages: &[&str]) -> String {
         let id = self.line(&["new", name]);
         let roles = ["user", "assistant"].iter().cycle();
-        let line = |(content, role)| super::json!({ "role": role, "content": content }).to_string() + "\n";
-        self.feed(&["append", &id], &messages.iter().zip(roles).map(line).collect::<String>()).ok();
+        let line =
+            |(content, role)| super::json!({ "role": role, "content": content }).to_string() + "\n";
+        self.feed(
+            &["append", &id],
+            &messages.iter().zip(roles).map(line).collect::<String>(),
+        )
+        .ok();
         id
     }
 
@@ -188,8 +241,12 @@ impl Sandbox {
     pub fn state(&self) -> Vec<(Value, Vec<Value>)> {
         let mut sessions = self.json(&["list", "--subagents", "--no-import"]);
         sessions.sort_by_key(|session| session["id"].to_string());
-        let messages = |session: &Value| self.json(&["load", "--full", "--no-import", text(&session["id"])]);
-        sessions.into_iter().map(|session| (session.clone(), messages(&session))).collect()
+        let messages =
+            |session: &Value| self.json(&["load", "--full", "--no-import", text(&session["id"])]);
+        sessions
+            .into_iter()
+            .map(|session| (session.clone(), messages(&session)))
+            .collect()
     }
 
     #[track_caller]

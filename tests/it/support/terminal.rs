@@ -8,15 +8,27 @@ impl<'a> Terminal<'a> {
     /// Types `line` at the prompt of a screen of 80 by 24. `$S` is the binary.
     pub fn running(sandbox: &'a Sandbox, line: &str) -> Self {
         let terminal = Self(sandbox);
-        terminal.tmux(&["-f", "/dev/null", "new-session", "-d", "-x", "80", "-y", "24", "/bin/sh"]);
+        terminal.tmux(&[
+            "-f",
+            "/dev/null",
+            "new-session",
+            "-d",
+            "-x",
+            "80",
+            "-y",
+            "24",
+            "/bin/sh",
+        ]);
         terminal.enter(line);
         terminal
     }
 
     fn command(&self, arguments: &[&str]) -> std::process::Command {
         let mut tmux = self.0.program("/usr/bin/tmux");
-        tmux.env("S", env!("CARGO_BIN_EXE_sessions")).env("LANG", "C.UTF-8");
-        tmux.args(["-u", "-S", &self.0.path("tmux")]).args(arguments);
+        tmux.env("S", env!("CARGO_BIN_EXE_sessions"))
+            .env("LANG", "C.UTF-8");
+        tmux.args(["-u", "-S", &self.0.path("tmux")])
+            .args(arguments);
         tmux
     }
 
@@ -39,7 +51,11 @@ impl<'a> Terminal<'a> {
         eventually(|| {
             let screen = self.tmux(&["capture-pane", "-p"]);
             let has = |part: &&str| screen.contains(part);
-            if present.iter().all(has) && !absent.iter().any(has) { Ok(screen) } else { Err(screen) }
+            if present.iter().all(has) && !absent.iter().any(has) {
+                Ok(screen)
+            } else {
+                Err(screen)
+            }
         })
     }
 }
