@@ -27,12 +27,10 @@
 
 mod agents;
 mod archive;
-#[cfg(feature = "cli")]
 mod bundle;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod context;
 mod error;
 mod files;
 #[cfg(fuzzing)]
@@ -41,32 +39,23 @@ mod home;
 #[cfg(feature = "cli")]
 mod hook;
 #[cfg(feature = "cli")]
-mod import;
-#[cfg(feature = "cli")]
 mod mcp;
 mod model;
+mod ops;
 #[cfg(feature = "cli")]
 mod picker;
 #[cfg(feature = "cli")]
 mod render;
-#[cfg(feature = "cli")]
-mod resume;
-#[cfg(feature = "cli")]
-mod retention;
 mod search;
-#[cfg(feature = "cli")]
-mod setup;
 mod store;
-#[cfg(feature = "cli")]
-mod sync;
 mod text;
 
 pub use archive::{Archive, Options};
-pub use context::compact::CompactOptions;
-pub use context::record::NewSession;
-pub use context::summarizer::Summarizer;
 pub use error::{Error, Result};
 pub use model::{Agent, EventType, Filter, Kind, Message, Session, SessionId, Timestamp, Tokens};
+pub use ops::context::compact::CompactOptions;
+pub use ops::context::record::NewSession;
+pub use ops::context::summarizer::Summarizer;
 pub use search::{Hit, MatchKind, SearchMode, SearchOptions, SearchResult};
 
 /// Property tests run the same cases every time.

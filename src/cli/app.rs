@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::args::Globals;
 use super::console::{Console, Meter, note, warn};
 use super::human::count;
-use crate::context::summarizer::Scribe;
 use crate::error::{At, Error, Result};
 use crate::home::{self, Config, Environment, Home};
-use crate::import::{self, Ownership, Report, Scan};
 use crate::model::Session;
+use crate::ops::context::summarizer::Scribe;
+use crate::ops::import::{self, Ownership, Report, Scan};
 use crate::search::lookup;
 use crate::store::{Store, Turn};
 

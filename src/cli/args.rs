@@ -76,7 +76,7 @@ impl Filters {
             None => Filter::default(),
         };
         let locate = |file: &PathBuf| {
-            crate::resume::blame::locate(&app.home()?.store.read()?, &app.environment, file)
+            crate::ops::resume::blame::locate(&app.home()?.store.read()?, &app.environment, file)
         };
         Ok(Filter {
             agents: self.agent.clone(),

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 use crate::home::{Environment, Home};
-use crate::import::{self, Scan};
 use crate::model::{Filter, Session, SessionId};
+use crate::ops::import::{self, Scan};
 use crate::search::{self, Hit, MatchKind, SearchOptions, lookup};
 use crate::store::Depth;
 use crate::text::Redactor;

@@ -16,7 +16,7 @@ use signal_hook::consts::TERM_SIGNALS;
 use crate::error::{At, Result};
 use crate::home::{Environment, Home};
 use crate::model::Session;
-use crate::resume::rewind::Scope;
+use crate::ops::resume::rewind::Scope;
 use state::{Flow, State};
 
 const TERMINAL: &str = "the terminal";

@@ -7,13 +7,13 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::Choice;
 use super::finder::{Entry, News, Request};
 use super::keys::Action;
-use crate::context::label;
 use crate::error::{Error, Result};
 use crate::home::{Environment, Home};
 use crate::model::{Message, Session, SessionId};
+use crate::ops::context::label;
+use crate::ops::resume::rewind::Scope;
+use crate::ops::retention::remove::remove;
 use crate::render::{Detail, Export, Format};
-use crate::resume::rewind::Scope;
-use crate::retention::remove::remove;
 use crate::store::Removal;
 use crate::text::Redactor;
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::context::window::paired;
 use crate::model::tool::Call;
 use crate::model::{Kind, Message};
+use crate::ops::context::window::paired;
 
 fn spoken(message: &Message) -> String {
     match message.kind {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::context::memory::{Memory, MemoryHit};
 use crate::model::{Agent, Message, Session, Tokens};
+use crate::ops::context::memory::{Memory, MemoryHit};
 use crate::search::{Hit, SearchResult};
 
 pub fn session(session: &Session) -> Value {

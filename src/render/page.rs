@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use similar::TextDiff;
 
 use crate::error::Result;
-use crate::import::StoredFiles;
 use crate::model::tool::{self, Action, Call, Edit};
 use crate::model::{Kind, Label, Message, MessageKey, Session, Timestamp};
+use crate::ops::import::StoredFiles;
 use crate::store::Db;
 use crate::text::{Redactor, one_line, shorten};
 

@@ -4,13 +4,10 @@
 //! word ([`matches`]) and ranked by session ([`rank`]). Only the page that is shown has its texts read ([`snippet`]).
 
 pub mod lookup;
-mod matches;
-mod query;
-mod rank;
-mod relax;
 mod scan;
 mod scope;
 mod snippet;
+mod words;
 
 use std::ops::Range;
 
@@ -18,10 +15,11 @@ use crate::error::{Error, Result};
 use crate::model::{Filter, Kind, Session, SessionId, Timestamp};
 use crate::store::{Db, Store};
 use crate::text::Redactor;
-use query::Query;
-use rank::Ranked;
 use scope::Scope;
 pub(crate) use snippet::Pattern;
+use words::query::Query;
+use words::rank::{self, Ranked};
+use words::{matches, relax};
 
 const HITS_PER_SESSION: usize = 3;
 

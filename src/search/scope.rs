@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::SearchOptions;
-use super::query::Query;
+use super::words::query::Query;
 use crate::error::Result;
 use crate::model::{Filter, Kind};
 use crate::store::{Db, Depth, FactReader, Holder, Node, SessionRow, TextFacts, TextId};

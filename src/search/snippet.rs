@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use super::query::Query;
+use super::words::query::Query;
 use crate::text::{Role, stem, words};
 
 const WIDTH: usize = 170;

@@ -3,9 +3,9 @@ use serde_json::{Value, json};
 use crate::agents::message_list::{list_in, messages_of};
 use crate::cli::app::App;
 use crate::cli::console::{note, words_or_stdin};
-use crate::context::record;
 use crate::error::{Error, Result};
 use crate::model::{Kind, Message, Timestamp};
+use crate::ops::context::record;
 
 const SHAPE: &str = "give --role with plain text, or one {\"role\":…,\"content\":…} a line";
 

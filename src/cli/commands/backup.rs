@@ -8,7 +8,7 @@ use crate::cli::args::positive;
 use crate::cli::console::{note, warn};
 use crate::cli::human;
 use crate::error::Result;
-use crate::retention::backup::back_up;
+use crate::ops::retention::backup::back_up;
 
 /// Write a verified, timestamped copy of the archive
 #[derive(clap::Args)]

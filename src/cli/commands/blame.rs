@@ -10,8 +10,8 @@ use crate::cli::console::{ID, note};
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
+use crate::ops::resume::blame::{Cause, blame};
 use crate::render::{self, json};
-use crate::resume::blame::{Cause, blame};
 use crate::text::{Redactor, one_line};
 
 /// Show which sessions and prompts changed a file

@@ -7,10 +7,10 @@ use crate::cli::console::{Meter, note};
 use crate::cli::human::{self, count};
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::import::{self, Report, Scan};
 use crate::model::{Filter, Skipped, Timestamp};
-use crate::retention::backup::LAST_BACKUP;
-use crate::retention::check::{self, Health};
+use crate::ops::import::{self, Report, Scan};
+use crate::ops::retention::backup::LAST_BACKUP;
+use crate::ops::retention::check::{self, Health};
 use crate::store::{Depth, Store};
 
 /// Verify the archive, and say what was found of each agent

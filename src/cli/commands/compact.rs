@@ -1,7 +1,7 @@
 use crate::cli::app::App;
 use crate::cli::console::note;
-use crate::context::compact::{self, CompactOptions};
 use crate::error::Result;
+use crate::ops::context::compact::{self, CompactOptions};
 use crate::render::json;
 
 /// Add a summary that stands in for the older messages

@@ -5,9 +5,9 @@ use crate::cli::human::{self, count};
 use crate::cli::table::Table;
 use crate::error::{Error, Result};
 use crate::model::{Session, SessionId};
+use crate::ops::retention::remove::{Removed, erase_from_trash, find_in_trash, remove};
+use crate::ops::retention::trash::KEPT_DAYS;
 use crate::render::json;
-use crate::retention::remove::{Removed, erase_from_trash, find_in_trash, remove};
-use crate::retention::trash::KEPT_DAYS;
 use crate::search::lookup;
 use crate::store::Removal;
 

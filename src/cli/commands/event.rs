@@ -5,9 +5,9 @@ use serde_json::json;
 use crate::cli::app::{App, note_masked};
 use crate::cli::args::variant;
 use crate::cli::console::{note, words_or_stdin};
-use crate::context::{events, snapshot};
 use crate::error::Result;
 use crate::model::{EventType, Session};
+use crate::ops::context::{events, snapshot};
 
 /// Log a decision, an edit, a finished task or an error
 #[derive(clap::Args)]

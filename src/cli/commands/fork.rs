@@ -4,8 +4,8 @@ use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::Result;
 use crate::model::Session;
+use crate::ops::resume::fork::{Forker, branch_up_to};
 use crate::render::json;
-use crate::resume::fork::{Forker, branch_up_to};
 
 /// Make a new session from the messages up to a point
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note};
 use crate::cli::human::count;
 use crate::error::Result;
-use crate::import::{self, Ownership, Report, Scan};
+use crate::ops::import::{self, Ownership, Report, Scan};
 use crate::store::{Db, Depth};
 
 /// Read your agents' history, or given files, into the archive

@@ -1,8 +1,8 @@
 //! What the user says about a session: its name and its pin.
 
 use crate::cli::app::App;
-use crate::context::{label, window};
 use crate::error::Result;
+use crate::ops::context::{label, window};
 use crate::render::json;
 
 /// Give a session a name, or have one made from its content

@@ -1,7 +1,7 @@
 use crate::cli::app::App;
-use crate::context::{compact, record, window};
 use crate::error::Result;
 use crate::model::{Kind, Message, Session};
+use crate::ops::context::{compact, record, window};
 use crate::render::{Detail, Page, chat, json, text};
 use crate::text::Redactor;
 

@@ -6,9 +6,9 @@ use crate::cli::console::{note, words_or_stdin};
 use crate::cli::human;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
-use crate::context::memory::{self, Audience};
 use crate::error::Result;
 use crate::home::project::Project;
+use crate::ops::context::memory::{self, Audience};
 use crate::render::json;
 
 /// Keep notes that every new session is given

@@ -8,9 +8,9 @@ use crate::cli::human::count;
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::model::{Moment, Session, Timestamp};
+use crate::ops::retention::policy::Policy;
+use crate::ops::retention::remove::{is_pinned, remove};
 use crate::render::{Detail, Export, Format};
-use crate::retention::policy::Policy;
-use crate::retention::remove::{is_pinned, remove};
 use crate::store::{Depth, Removal};
 use crate::text::Redactor;
 

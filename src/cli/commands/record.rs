@@ -2,9 +2,9 @@
 
 use crate::cli::app::App;
 use crate::cli::console::note;
-use crate::context::record::{self, NewSession};
 use crate::error::Result;
 use crate::model::Session;
+use crate::ops::context::record::{self, NewSession};
 use crate::render::json;
 
 /// Start recording a session, and print its id
@@ -47,7 +47,7 @@ impl New {
     }
 
     pub fn run(self, app: &App) -> Result<()> {
-        let name = crate::context::label::checked_name(&self.name.join(" "))?;
+        let name = crate::ops::context::label::checked_name(&self.name.join(" "))?;
         let new = NewSession {
             name,
             model: self.model,

@@ -7,8 +7,8 @@ use crate::cli::args::{Consent, Unattended};
 use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::error::{Error, Result};
-use crate::resume::launch;
-use crate::resume::restore::{self, Generation, Step, Target};
+use crate::ops::resume::launch;
+use crate::ops::resume::restore::{self, Generation, Step, Target};
 
 /// Put a session's original files back where its agent looks
 #[derive(clap::Args)]

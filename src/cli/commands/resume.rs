@@ -10,8 +10,8 @@ use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::error::{At, Error, Result};
 use crate::model::{Agent, Session};
-use crate::resume::fork::{Forker, unwritable};
-use crate::resume::launch;
+use crate::ops::resume::fork::{Forker, unwritable};
+use crate::ops::resume::launch;
 use crate::search::lookup;
 
 /// Reopen a session in its agent, restoring it if need be
@@ -120,7 +120,7 @@ impl Resume {
                 && session.agent() == Agent::Sessions
                 && app.globals.from.is_none()
             {
-                crate::context::record::set_ended(&home.store, session.id(), false)?;
+                crate::ops::context::record::set_ended(&home.store, session.id(), false)?;
             }
             note(format!(
                 "{} has no agent to open. `sessions load {0}` prints its context.",

@@ -6,14 +6,14 @@ use crate::cli::console::{note, warn};
 use crate::cli::human::count;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
-use crate::context::record::is_recorded;
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::model::{Session, Transcript};
+use crate::ops::context::record::is_recorded;
+use crate::ops::resume::code::{self, Obstacle};
+use crate::ops::resume::fork::Forker;
+use crate::ops::resume::rewind::{self, Point, Scope, Side};
 use crate::render::json;
-use crate::resume::code::{self, Obstacle};
-use crate::resume::fork::Forker;
-use crate::resume::rewind::{self, Point, Scope, Side};
 use crate::text::shorten;
 
 /// Take a conversation, its code or both back to before a prompt
@@ -175,7 +175,7 @@ impl Rewind {
 
 /// Takes back a code rewind that was cut short. The caller holds the turn.
 pub fn recover(home: &Home) -> Result<bool> {
-    let was_needed = crate::resume::recover(home)?;
+    let was_needed = crate::ops::resume::recover(home)?;
     if was_needed {
         note("A code rewind had been cut short. Its files are as they were before it.");
     }

@@ -7,7 +7,7 @@ use crate::cli::human::count;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
-use crate::retention::secrets;
+use crate::ops::retention::secrets;
 use crate::text::Redactor;
 
 /// List where credentials appear in the archive, masked

@@ -6,7 +6,7 @@ use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::error::{At, Result};
 use crate::model::Agent;
-use crate::setup::{self, Invocation};
+use crate::ops::setup::{self, Invocation};
 use crate::text::Redactor;
 
 /// Wire the MCP server and hooks into an agent, or print cron lines

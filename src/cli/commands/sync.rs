@@ -6,7 +6,7 @@ use crate::cli::app::App;
 use crate::cli::console::{Meter, note, warn};
 use crate::cli::human::{self, count};
 use crate::error::{Error, Result};
-use crate::sync::{self, Key, Remote};
+use crate::ops::sync::{self, Key, Remote};
 
 /// Merge with your other machines, through a folder or S3
 #[derive(clap::Args)]

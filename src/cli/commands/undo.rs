@@ -6,8 +6,8 @@ use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::cli::table::{Column, Table};
 use crate::error::{Error, Result};
-use crate::resume;
-use crate::retention::trash::{self, Operation, OperationKind};
+use crate::ops::resume;
+use crate::ops::retention::trash::{self, Operation, OperationKind};
 
 /// Reverse a prune, a delete or a code rewind
 #[derive(clap::Args)]

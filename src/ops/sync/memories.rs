@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::object::Objects;
 use super::{Outcome, encode, load};
-use crate::context::memory;
 use crate::error::{At, Result};
 use crate::files;
 use crate::home::Home;
 use crate::model::{Digest, Timestamp};
+use crate::ops::context::memory;
 
 const GROUP: &str = "memories";
 

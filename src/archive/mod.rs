@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::context::compact::{self, CompactOptions};
-use crate::context::events;
-use crate::context::record::{self, NewSession};
-use crate::context::snapshot::Snapshot;
-use crate::context::summarizer::{Scribe, Summarizer};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::model::{EventType, Filter, Message, Session, SessionId};
+use crate::ops::context::compact::{self, CompactOptions};
+use crate::ops::context::events;
+use crate::ops::context::record::{self, NewSession};
+use crate::ops::context::snapshot::Snapshot;
+use crate::ops::context::summarizer::{Scribe, Summarizer};
 use crate::search::{self, SearchOptions, SearchResult, lookup};
 use crate::store::Depth;
 use crate::text::Redactor;

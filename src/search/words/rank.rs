@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::matches::{Match, Matches, REPEATS, SATURATION, rarity};
-use super::scope::Scope;
-use super::{HITS_PER_SESSION, SearchMode, SearchOptions};
 use crate::error::Result;
 use crate::model::{Kind, Timestamp};
+use crate::search::scope::Scope;
+use crate::search::{HITS_PER_SESSION, SearchMode, SearchOptions};
 use crate::store::{SessionRow, TextId};
 
 const SESSION_LENGTH_WEIGHT: f32 = 0.5;

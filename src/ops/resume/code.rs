@@ -11,10 +11,10 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::home::project::Project;
 use crate::home::{Environment, Home};
-use crate::import::StoredFiles;
 use crate::model::tool::{self, Action, Call};
 use crate::model::{ChangeKind, Kind, Message, MessageKey, Relation, Session, Transcript};
-use crate::retention::trash::Operation;
+use crate::ops::import::StoredFiles;
+use crate::ops::retention::trash::Operation;
 use crate::store::Db;
 
 /// A file's bytes. `None` is no file.

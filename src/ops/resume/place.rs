@@ -7,8 +7,8 @@ use crate::agents;
 use crate::error::{Error, Result};
 use crate::home::project::Project;
 use crate::home::{Environment, Home};
-use crate::import::known_roots;
 use crate::model::{Agent, Session};
+use crate::ops::import::known_roots;
 
 pub struct Root {
     pub path: PathBuf,

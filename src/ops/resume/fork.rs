@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use super::restore::{self, Generation, Target};
 use super::{draft, place};
 use crate::agents::{self, Draft, Source, SourceFile};
-use crate::context::snapshot::Snapshot;
-use crate::context::{record, tokens, window};
 use crate::error::{Error, Result};
 use crate::home::project::Project;
 use crate::home::{Environment, Home};
-use crate::import::{self, StoredFiles};
 use crate::model::{
     Agent, Header, Kind, Link, Message, Relation, Session, SessionId, Timestamp, Tokens, Transcript,
 };
+use crate::ops::context::snapshot::Snapshot;
+use crate::ops::context::{record, tokens, window};
+use crate::ops::import::{self, StoredFiles};
 
 /// What all ways of forking share.
 pub struct Forker<'a> {

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use crate::agents::HOOK_MARK;
-use crate::context::memory::{self, Audience};
-use crate::context::snapshot::Snapshot;
-use crate::context::{events, record};
 use crate::error::{Error, Result};
 use crate::home::project::Project;
 use crate::home::{Environment, Home};
-use crate::import::{self, Scan};
 use crate::model::{Agent, Kind, Session, SessionId};
+use crate::ops::context::memory::{self, Audience};
+use crate::ops::context::snapshot::Snapshot;
+use crate::ops::context::{events, record};
+use crate::ops::import::{self, Scan};
 use crate::text::Redactor;
 
 /// In bytes. Claude Code puts more than 10,000 characters in a file instead of the context.

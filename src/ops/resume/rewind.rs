@@ -1,10 +1,10 @@
 //! Takes a conversation back to just before a prompt, or summarizes one side of it.
 
 use super::fork::Forker;
-use crate::context::summarizer::Scribe;
-use crate::context::{compact, record};
 use crate::error::{Error, Result};
 use crate::model::{Compaction, Kind, Message, MessageKey, Session, Timestamp, Transcript};
+use crate::ops::context::summarizer::Scribe;
+use crate::ops::context::{compact, record};
 
 /// A prompt, and the branch that it is on.
 pub struct Point<'a> {

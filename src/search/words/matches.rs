@@ -2,8 +2,8 @@
 //! positions of each row, and is several times slower.
 
 use super::query::{Clause, Query, quote};
-use super::scope::Scope;
 use crate::error::Result;
+use crate::search::scope::Scope;
 use crate::store::{Db, FactReader, Store, TextFacts, TextId};
 use crate::text::{REPEATED, stem};
 

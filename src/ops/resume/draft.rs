@@ -1,8 +1,8 @@
 //! A branch as another program can take it: nothing that its API might reject.
 
-use crate::context::window::paired;
 use crate::model::tool::{self, Call};
 use crate::model::{Kind, Message, Transcript};
+use crate::ops::context::window::paired;
 use crate::text::{clean, shorten};
 
 /// Of a tool's input and output, when they are told as text.

@@ -11,9 +11,9 @@ use crate::bundle::originals::{damage, digest_of, holds, longest_prefix};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{Environment, Home};
-use crate::import::StoredFiles;
 use crate::model::Session;
 use crate::model::tool::file_name;
+use crate::ops::import::StoredFiles;
 use crate::store::{Db, Original};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

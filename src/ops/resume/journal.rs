@@ -13,7 +13,7 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::Home;
 use crate::model::SessionId;
-use crate::retention::trash::{self, Operation, OperationKind};
+use crate::ops::retention::trash::{self, Operation, OperationKind};
 
 const MARKER: &str = "in-progress";
 

@@ -6,8 +6,8 @@ use crate::bundle::originals::digest_of;
 use crate::error::{At, Result};
 use crate::files;
 use crate::home::{Config, Environment, Home};
-use crate::import::{self, Ownership};
 use crate::model::{Filter, Timestamp};
+use crate::ops::import::{self, Ownership};
 use crate::store::{Db, Depth, Store};
 
 const ASIDE: &str = ".damaged-";

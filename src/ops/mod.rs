@@ -1,0 +1,12 @@
+//! The use cases behind the service layer. Front ends reach them only through `archive`.
+
+pub mod context;
+pub mod import;
+#[cfg(feature = "cli")]
+pub mod resume;
+#[cfg(feature = "cli")]
+pub mod retention;
+#[cfg(feature = "cli")]
+pub mod setup;
+#[cfg(feature = "cli")]
+pub mod sync;
