@@ -61,7 +61,29 @@ pub enum Error {
         problem: String,
         /// What to try.
         hint: String,
+        /// What sort of refusal it is.
+        kind: ErrorKind,
     },
+}
+
+/// What sort of failure an [`Error`] is, for a program that acts on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// What was asked for does not exist.
+    NotFound,
+    /// Several things go by the name that was given.
+    Ambiguous,
+    /// The request or its input is wrong, and would be refused again.
+    Invalid,
+    /// The request is sound, but would overwrite or contradict what is there now.
+    Conflict,
+    /// Another process is in the way. The same request may succeed later.
+    Busy,
+    /// Stored or received data does not hold what it should.
+    Damaged,
+    /// Something that the request needs cannot be used: a disk, a program or a server.
+    Unavailable,
 }
 
 /// The advice for a name that is none of `choices`.
@@ -77,10 +99,60 @@ pub(crate) fn choose_from(choices: &[impl ToString]) -> String {
 }
 
 impl Error {
-    pub(crate) fn refused(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+    fn refusal(kind: ErrorKind, problem: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Refused {
             problem: problem.into(),
             hint: hint.into(),
+            kind,
+        }
+    }
+
+    pub(crate) fn not_found(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::refusal(ErrorKind::NotFound, problem, hint)
+    }
+
+    pub(crate) fn ambiguous(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::refusal(ErrorKind::Ambiguous, problem, hint)
+    }
+
+    pub(crate) fn invalid(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::refusal(ErrorKind::Invalid, problem, hint)
+    }
+
+    pub(crate) fn conflict(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::refusal(ErrorKind::Conflict, problem, hint)
+    }
+
+    pub(crate) fn busy(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::refusal(ErrorKind::Busy, problem, hint)
+    }
+
+    /// For a file or a remote object. Damage to the archive itself is [`Error::Damaged`].
+    pub(crate) fn damaged_input(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::refusal(ErrorKind::Damaged, problem, hint)
+    }
+
+    pub(crate) fn unavailable(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::refusal(ErrorKind::Unavailable, problem, hint)
+    }
+
+    /// What sort of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Refused { kind, .. } => *kind,
+            Self::NotFound(_) => ErrorKind::NotFound,
+            Self::Ambiguous { .. } => ErrorKind::Ambiguous,
+            Self::Damaged(_) => ErrorKind::Damaged,
+            Self::TooNew { .. } | Self::Summarizer(_) => ErrorKind::Unavailable,
+            Self::Io { source, .. } if source.kind() == io::ErrorKind::NotFound => {
+                ErrorKind::NotFound
+            }
+            Self::Io { .. } => ErrorKind::Unavailable,
+            Self::Database(_) => match self.sqlite_code() {
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => ErrorKind::Damaged,
+                Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => ErrorKind::Busy,
+                _ => ErrorKind::Unavailable,
+            },
         }
     }
 
@@ -127,6 +199,7 @@ impl Error {
             .map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
     }
 
+    /// True for damage to a database of ours, which `check --repair` can act on.
     pub(crate) fn is_damage(&self) -> bool {
         matches!(self, Self::Damaged(_))
             || matches!(

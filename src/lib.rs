@@ -38,6 +38,8 @@ pub mod fuzz;
 mod home;
 #[cfg(feature = "cli")]
 mod hook;
+#[cfg(feature = "http")]
+mod http;
 #[cfg(feature = "cli")]
 mod mcp;
 mod model;
@@ -51,7 +53,7 @@ mod store;
 mod text;
 
 pub use archive::{Archive, Options};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use model::{Agent, EventType, Filter, Kind, Message, Session, SessionId, Timestamp, Tokens};
 pub use ops::context::compact::CompactOptions;
 pub use ops::context::record::NewSession;

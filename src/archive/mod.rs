@@ -64,7 +64,7 @@ impl Archive {
             .compression_threshold
             .or(config.compression_threshold);
         if let Some(fault) = config.fault() {
-            return Err(Error::refused(fault, ""));
+            return Err(Error::invalid(fault, ""));
         }
         let scribe = match options.summarizer {
             Some(own) => Scribe::own(own, &config.summarizer),

@@ -220,7 +220,7 @@ impl<'a> Merger<'a> {
         if self.incomplete == 0 {
             Ok(())
         } else {
-            Err(Error::refused(problem, "the rest was read"))
+            Err(Error::damaged_input(problem, "the rest was read"))
         }
     }
 }

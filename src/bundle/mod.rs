@@ -163,7 +163,7 @@ pub fn read_from(input: impl Read, path: &Path, emit: Emit) -> Result<()> {
     }
     let fault = fault.or(is_inside.then(|| "it is cut short".into()));
     fault.map_or(Ok(()), |fault| {
-        Err(Error::refused(
+        Err(Error::damaged_input(
             format!("{}: {fault}", path.display()),
             "the rest was read",
         ))

@@ -37,7 +37,7 @@ impl App {
     /// Where the lasting database is, or would be.
     pub fn database(&self) -> Result<PathBuf> {
         if self.globals.from.is_some() {
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 "--from keeps nothing, so this would be lost",
                 "`sessions import PATH` keeps it",
             ));
@@ -56,7 +56,7 @@ impl App {
         let data = data.or_else(|| Some(self.environment.user_home()?.join(".local/share")));
         let folder = variable("SESSIONS_HOME").or_else(|| Some(data?.join("sessions")));
         let folder = folder.ok_or_else(|| {
-            Error::refused("there is no home folder", "set HOME or SESSIONS_HOME")
+            Error::unavailable("there is no home folder", "set HOME or SESSIONS_HOME")
         })?;
         Ok(absolute(&folder).join(home::DATABASE))
     }
@@ -98,7 +98,7 @@ impl App {
         let database = self.database()?;
         if !database.try_exists().at(&database)? {
             let hint = "check SESSIONS_HOME and --db, or make one with `sessions import`";
-            return Err(Error::refused(
+            return Err(Error::not_found(
                 format!("there is no archive at {}", database.display()),
                 hint,
             ));
@@ -201,7 +201,7 @@ impl App {
         let Some(wanted) = wanted else {
             return lookup::current(&self.home()?.store.read()?, &self.environment)?.ok_or_else(
                 || {
-                    Error::refused(
+                    Error::not_found(
                         "no session is going on in this project",
                         "name one, or start one with `sessions new`",
                     )

@@ -139,11 +139,11 @@ impl Consent {
                 if is_yes {
                     Ok(true)
                 } else {
-                    Err(Error::refused("nothing was changed", ""))
+                    Err(Error::invalid("nothing was changed", ""))
                 }
             }
             Unattended::GoAhead => Ok(true),
-            Unattended::NeedsYes => Err(Error::refused(
+            Unattended::NeedsYes => Err(Error::unavailable(
                 "there is no terminal to ask at",
                 "add --yes to go ahead",
             )),

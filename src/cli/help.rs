@@ -96,7 +96,7 @@ pub fn usage_error(mistake: &clap::Error) -> Error {
             command.map(|name| name + " ").unwrap_or_default()
         ),
     };
-    Error::refused(problem.join(" ").trim_start_matches("error: "), hint)
+    Error::invalid(problem.join(" ").trim_start_matches("error: "), hint)
 }
 
 #[cfg(test)]

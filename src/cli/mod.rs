@@ -83,7 +83,7 @@ fn run(cli: Cli) -> Result<Exit> {
         environment,
     );
     match cli.command {
-        Some(_) if cli.shortcuts.is_used() => Err(Error::refused(
+        Some(_) if cli.shortcuts.is_used() => Err(Error::invalid(
             "-c, -r, --session and --fork-session go without a command",
             "put flags after it",
         )),

@@ -113,7 +113,7 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let text = files::read_text(path)?.unwrap_or_default();
         let refuse = |problem: String| {
-            Error::refused(
+            Error::invalid(
                 format!("{}: {problem}", path.display()),
                 "correct or remove it",
             )

@@ -21,7 +21,7 @@ pub fn serve(tools: Tools) -> Result<()> {
         .build()
         .at("the MCP server")?;
     let failure = |cause: &dyn std::fmt::Display| {
-        Error::refused(format!("MCP: {cause}"), "an agent should start this")
+        Error::unavailable(format!("MCP: {cause}"), "an agent should start this")
     };
     let outcome = runtime.block_on(async {
         match tools.serve(rmcp::transport::stdio()).await {

@@ -82,7 +82,7 @@ impl Arguments {
 fn required<'a, T>(value: &'a Option<T>, name: &str) -> Result<&'a T> {
     value
         .as_ref()
-        .ok_or_else(|| Error::refused(format!("the argument \"{name}\" is missing"), ""))
+        .ok_or_else(|| Error::invalid(format!("the argument \"{name}\" is missing"), ""))
 }
 
 fn heading(session: &Session) -> String {
@@ -133,7 +133,7 @@ impl Tools {
             .and_then(Result::err)
             .map(|cause| format!("\nNew messages were not imported: {cause}"));
         let arguments = serde_json::from_value(arguments)
-            .map_err(|cause| Error::refused(cause.to_string(), ""));
+            .map_err(|cause| Error::invalid(cause.to_string(), ""));
         Some(arguments.and_then(|arguments| {
             Ok(tool(self, &arguments, redactor)? + &caveat.unwrap_or_default())
         }))
@@ -148,7 +148,7 @@ impl Tools {
         Ok(Filter {
             agents: arguments.agent.into_iter().collect(),
             since: since
-                .map_err(|cause| Error::refused(format!("since: {cause}"), ""))?
+                .map_err(|cause| Error::invalid(format!("since: {cause}"), ""))?
                 .map(|moment| moment.start),
             ..arguments
                 .project
@@ -361,7 +361,7 @@ impl Tools {
         let kind = required(&arguments.event_type, "event_type")?
             .parse()
             .map_err(|_| {
-                Error::refused(
+                Error::invalid(
                     "there is no such event_type",
                     "choose decision_made, file_edited, task_completed or error_hit",
                 )

@@ -19,7 +19,7 @@ impl Transcript {
             .find(|message| message.number == number)
             .ok_or_else(|| {
                 let problem = format!("{} has no message {number}", self.session.id().short());
-                Error::refused(problem, format!("its last is {}", self.messages.len()))
+                Error::not_found(problem, format!("its last is {}", self.messages.len()))
             })
     }
 

@@ -240,9 +240,9 @@ impl<'a> State<'a> {
                 self.back_to_list();
             }
             (Action::Accept, Mode::Deleting) => {
-                let _turn = store.try_turn()?.ok_or_else(|| {
-                    Error::refused("an import is running", "try again in a moment")
-                })?;
+                let _turn = store
+                    .try_turn()?
+                    .ok_or_else(|| Error::busy("an import is running", "try again in a moment"))?;
                 remove(self.home, &[session], Removal::Delete, false)?;
                 self.back_to_list();
                 self.status = "Moved to the trash. `sessions undo` brings it back.".into();

@@ -174,7 +174,7 @@ impl Found {
 /// The query as it was typed, for looking through text that is not in the index.
 pub(crate) fn pattern(text: &str, mode: SearchMode) -> Result<Pattern> {
     if text.trim().is_empty() {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             "there is nothing to search for",
             "give a word or a few",
         ));

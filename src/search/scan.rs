@@ -18,7 +18,7 @@ pub fn regex(pattern: &str) -> Result<Regex> {
                 .unwrap_or_default()
                 .trim_start_matches("error: ")
                 .to_owned();
-            Error::refused(
+            Error::invalid(
                 format!("the pattern cannot be used: {cause}"),
                 "-F searches for text as it stands",
             )

@@ -51,7 +51,7 @@ fn version_up_to(db: &Db, path: &Path, supported: u32) -> Result<u32> {
     let found = u32::try_from(found).unwrap_or(u32::MAX);
     if has_tables && application != i64::from(APPLICATION_ID) {
         let problem = format!("{} is another program's database", path.display());
-        Err(Error::refused(
+        Err(Error::invalid(
             problem,
             "to read an agent's database, use `sessions import FILE` or `--from FILE`",
         ))

@@ -160,7 +160,7 @@ impl Writer {
     pub fn apply(&mut self, lane: &mut Lane, change: Change) -> Result<()> {
         self.begin()?;
         let unopened = || {
-            Error::refused(
+            Error::damaged_input(
                 "a record comes before the session or file that it belongs to",
                 "",
             )
@@ -218,7 +218,7 @@ impl Writer {
 
     pub(super) fn last_row(&self) -> Result<u32> {
         u32::try_from(self.db.0.last_insert_rowid())
-            .map_err(|_| Error::refused("the archive is full", "start a second home"))
+            .map_err(|_| Error::unavailable("the archive is full", "start a second home"))
     }
 
     fn additions(&mut self, session: SessionRow) -> Result<&mut Additions> {

@@ -48,7 +48,7 @@ pub fn header(files: &dyn Files, name: &str) -> Result<Value> {
         } else {
             line
         };
-        Err(Error::refused("enough", ""))
+        Err(Error::invalid("enough", ""))
     });
     if found.is_null() {
         read.map(|_| found)

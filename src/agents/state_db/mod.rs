@@ -158,7 +158,7 @@ impl Format for StateDb {
                 "there is no database at {} to put the session back into",
                 path.display()
             );
-            return Err(Error::refused(
+            return Err(Error::unavailable(
                 problem,
                 "start the agent once, or continue elsewhere with `resume --to AGENT`",
             ));

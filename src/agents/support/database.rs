@@ -70,7 +70,7 @@ impl Database {
             .query_map(params, read)?
             .collect::<rusqlite::Result<_>>();
         if self.unlocked_at.is_some() && self.unlocked_at != state_of(&self.path) {
-            return Err(Error::refused(
+            return Err(Error::busy(
                 "it changed while it was being read",
                 "the next import will read it",
             ));

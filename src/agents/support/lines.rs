@@ -58,7 +58,7 @@ pub fn open<'a>(files: &'a dyn Files, name: &str) -> Result<Box<dyn Read + 'a>> 
 }
 
 fn over_limit(path: &std::path::Path, reason: &str) -> Error {
-    Error::refused(
+    Error::invalid(
         format!("{}: {reason}", path.display()),
         "no agent writes such a file; move it away",
     )

@@ -16,7 +16,7 @@ use crate::model::Agent;
 const RECORDS: usize = 200;
 
 pub fn probe(path: &Path) -> Result<Probe> {
-    let refuse = |reason: &str| Error::refused(format!("{}: {reason}", path.display()), "");
+    let refuse = |reason: &str| Error::invalid(format!("{}: {reason}", path.display()), "");
     let source =
         Source::single(Agent::Sessions, path, &[]).ok_or_else(|| refuse("not a regular file"))?;
     // A live database must not be opened outside SQLite, so SQLite is asked first.

@@ -42,7 +42,7 @@ impl Append {
         let home = app.lasting()?;
         let (session, text) = (app.session(&self.session)?, words_or_stdin(&self.text)?);
         if text.trim().is_empty() {
-            return Err(Error::refused("there is nothing to append", SHAPE));
+            return Err(Error::invalid("there is nothing to append", SHAPE));
         }
         let is_from_stdin = self.text.is_empty() || self.text == ["-"];
         let text = if is_from_stdin {
@@ -81,7 +81,7 @@ fn parse(text: &str) -> Result<Vec<Message>> {
     );
     while let Some(value) = values.next() {
         let value = value.map_err(|cause| {
-            Error::refused(
+            Error::invalid(
                 format!("nothing was appended: stdin is not JSON ({cause})"),
                 SHAPE,
             )
@@ -89,7 +89,7 @@ fn parse(text: &str) -> Result<Vec<Message>> {
         for item in list_in(&value).map_or(std::slice::from_ref(&value), Vec::as_slice) {
             messages.extend(messages_of(item, Timestamp::now(), false).ok_or_else(|| {
                 let line = text[..values.byte_offset()].lines().count();
-                Error::refused(
+                Error::invalid(
                     format!("nothing was appended: line {line} is not a message"),
                     SHAPE,
                 )

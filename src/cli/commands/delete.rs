@@ -62,7 +62,7 @@ impl Delete {
                 Err(Error::NotFound(_)) => match find_in_trash(home, wanted)?[..] {
                     [id] if self.permanent => in_trash.push(id),
                     [_] => {
-                        return Err(Error::refused(
+                        return Err(Error::conflict(
                             format!("{wanted} is in the trash"),
                             "--permanent erases it",
                         ));
@@ -70,7 +70,7 @@ impl Delete {
                     _ => {
                         let hint =
                             "delete takes an id or an exact name, as `sessions list` shows them";
-                        return Err(Error::refused(
+                        return Err(Error::not_found(
                             Error::NotFound(wanted.clone()).to_string(),
                             hint,
                         ));

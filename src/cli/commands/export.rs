@@ -55,7 +55,7 @@ impl Export {
                 .and_then(Path::extension)
                 .is_some_and(|it| it.eq_ignore_ascii_case("json"))
         {
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 "an export is JSON lines, not one JSON value",
                 "end its name in .jsonl, or give --format",
             ));
@@ -115,7 +115,7 @@ impl Export {
                     .to_string_lossy()
                     .starts_with(&*files::real_path(home.store.path()).to_string_lossy())
                 {
-                    return Err(Error::refused(
+                    return Err(Error::invalid(
                         format!("{} is the archive itself", path.display()),
                         "name another file",
                     ));
@@ -135,7 +135,7 @@ impl Export {
     fn selection(&self, app: &App) -> Result<Vec<Session>> {
         let filter = self.filters.resolve(app)?;
         if self.sessions.is_empty() && !self.all && filter == Filter::default() {
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 "no session was named",
                 "give a SESSION such as `last`, a filter, or --all",
             ));
@@ -160,7 +160,7 @@ impl Export {
             sessions.retain(|session| allowed.iter().any(|other| other.id() == session.id()));
         }
         if sessions.is_empty() {
-            return Err(Error::refused(
+            return Err(Error::not_found(
                 "there is no session to export",
                 "`sessions list` takes the same filters",
             ));

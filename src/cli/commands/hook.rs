@@ -39,7 +39,7 @@ impl Hook {
     fn answer(&self, app: &App) -> Result<()> {
         let input = crate::files::text_of(std::io::stdin()).at("stdin")?;
         let call: Call = serde_json::from_str(&input)
-            .map_err(|cause| Error::refused(format!("stdin is not a hook's JSON ({cause})"), ""))?;
+            .map_err(|cause| Error::invalid(format!("stdin is not a hook's JSON ({cause})"), ""))?;
         let answer = call.answer(app.lasting()?, &app.environment, self.agent)?;
         answer
             .troubles

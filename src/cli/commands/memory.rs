@@ -77,7 +77,7 @@ impl Scope {
         };
         let folder = environment.resolve(given);
         if !folder.is_dir() {
-            return Err(crate::Error::refused(
+            return Err(crate::Error::not_found(
                 format!("{} is no folder", given.display()),
                 "give the project's path",
             ));

@@ -45,7 +45,7 @@ impl Open {
             None => open::that(&page),
         }
         .map_err(|cause| {
-            Error::refused(
+            Error::unavailable(
                 format!("no browser could be started ({cause})"),
                 "set BROWSER, or open that file",
             )

@@ -50,7 +50,7 @@ impl Prune {
             keep_last: self.keep_last,
         };
         if policy.cutoff.is_none() && policy.keep_last.is_none() {
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 "no rule was given, so nothing was removed",
                 "add --older-than or --keep-last",
             ));
@@ -59,7 +59,7 @@ impl Prune {
             .cutoff
             .is_some_and(|cutoff| cutoff > Timestamp::now())
         {
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 "--older-than is in the future, which would take every session",
                 "check the date",
             ));

@@ -94,7 +94,7 @@ impl Restore {
                 "left alone, for holding what the archive lacks: {}",
                 count(taking(Step::Blocked), "file")
             );
-            return Err(Error::refused(
+            return Err(Error::conflict(
                 problem,
                 "run `sessions import` first, or restore with --into DIR",
             ));

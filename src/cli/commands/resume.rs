@@ -85,7 +85,7 @@ impl Resume {
                         !s.is_foreign()
                     })?;
                 found.ok_or_else(|| {
-                    Error::refused(
+                    Error::not_found(
                         "this project has no session",
                         "`sessions list` shows all projects",
                     )

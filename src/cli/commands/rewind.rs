@@ -139,7 +139,7 @@ impl Rewind {
                     .collect::<Vec<_>>()
                     .join("; ")
             );
-            return Err(Error::refused(
+            return Err(Error::conflict(
                 problem,
                 "--force overwrites what was changed, and leaves the others alone",
             ));
@@ -212,7 +212,7 @@ fn choose_prompt(app: &App, session: &Session) -> Result<Option<u32>> {
         .ask("Back to just before which N? (Enter for none)")?;
     let number = (!answer.is_empty()).then(|| answer.parse());
     number.transpose().map_err(|_| {
-        Error::refused(
+        Error::invalid(
             format!("\"{answer}\" is not a number"),
             "choose one from the N column",
         )

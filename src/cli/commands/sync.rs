@@ -57,7 +57,7 @@ impl Sync {
         let remote = Remote::open(&self.remote.unwrap_or_default(), environment)?;
         if matches!(remote, Remote::Bucket { .. }) && key.is_none() && !self.plaintext {
             let hint = "make a key with `sessions sync --new-key FILE`, or add --plaintext";
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 format!("{remote} would hold your sessions unencrypted"),
                 hint,
             ));

@@ -65,14 +65,14 @@ impl Undo {
         let Some(wanted) = &self.operation else {
             return operations
                 .pop()
-                .ok_or_else(|| Error::refused("there is nothing to undo", ""));
+                .ok_or_else(|| Error::not_found("there is nothing to undo", ""));
         };
         operations.retain(|operation| operation.id().starts_with(wanted.trim()));
         operations
             .pop()
             .filter(|_| operations.is_empty())
             .ok_or_else(|| {
-                Error::refused(
+                Error::not_found(
                     format!("\"{wanted}\" is not one operation in the trash"),
                     "`sessions undo --list` shows them",
                 )

@@ -68,7 +68,7 @@ fn cover(
     }
     let (text, author) = match given {
         Some(text) if text.trim().is_empty() => {
-            return Err(crate::Error::refused("the summary is empty", ""));
+            return Err(crate::Error::invalid("the summary is empty", ""));
         }
         Some(text) => (text.into(), "user"),
         None => (

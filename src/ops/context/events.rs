@@ -10,7 +10,7 @@ const EVENTS_PER_SNAPSHOT: u64 = 10;
 
 pub fn log(store: &Store, id: SessionId, kind: EventType, text: &str) -> Result<()> {
     if text.trim().is_empty() {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             "the event has no text",
             "say in a line what happened",
         ));

@@ -14,7 +14,7 @@ pub fn checked_name(name: &str) -> Result<Option<String>> {
         .as_ref()
         .is_some_and(|name| name.chars().count() > LONGEST_NAME)
     {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             format!("a name has at most {LONGEST_NAME} characters"),
             "",
         ));
@@ -23,7 +23,7 @@ pub fn checked_name(name: &str) -> Result<Option<String>> {
         .as_ref()
         .is_some_and(|name| name.eq_ignore_ascii_case("last"))
     {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             "`last` stands for the latest session",
             "choose another name",
         ));

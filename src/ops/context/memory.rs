@@ -189,7 +189,7 @@ pub fn find(folder: &Path, name: &str) -> Result<Memory> {
         .filter(|memory| memory.name == wanted || memory.name == slug(wanted));
     let found = found.min_by_key(|memory| memory.name != wanted);
     found.ok_or_else(|| {
-        Error::refused(
+        Error::not_found(
             format!("there is no memory \"{name}\""),
             "`sessions memory list` shows them",
         )
@@ -200,7 +200,7 @@ pub fn find(folder: &Path, name: &str) -> Result<Memory> {
 pub fn add(folder: &Path, name: Option<&str>, text: &str, project: Option<&str>) -> Result<String> {
     let text = text.trim();
     if text.is_empty() || text.len() > LARGEST {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             "a memory must have some text, and at most 1 MB",
             "",
         ));

@@ -77,7 +77,7 @@ pub fn append(store: &Store, id: SessionId, messages: Vec<Message>) -> Result<Ve
         let session = writer.session(id)?;
         if !is_recorded(&session) {
             let problem = format!("{id} was not recorded here, so nothing can be appended to it");
-            return Err(Error::refused(
+            return Err(Error::conflict(
                 problem,
                 "continue it with `sessions resume`, or start one with `sessions new`",
             ));
@@ -90,7 +90,7 @@ pub fn append(store: &Store, id: SessionId, messages: Vec<Message>) -> Result<Ve
         );
         for mut message in messages {
             if message.text.len() > LONGEST_TEXT || !message.kind.is_in_tree() {
-                return Err(Error::refused(
+                return Err(Error::invalid(
                     "a message must be part of the conversation, and within the limit of 256 MB",
                     "",
                 ));

@@ -252,9 +252,8 @@ fn ask_endpoint(
         .trim_end_matches("/chat/completions");
     let url = format!("{base}/chat/completions");
     let shown = Redactor::masking().filter(&url).into_owned();
-    let settings = ureq::Agent::config_builder()
+    let settings = crate::http::client_settings()
         .timeout_global(Some(config.timeout))
-        .http_status_as_error(false)
         .proxy(None);
     let mut request = settings
         .build()

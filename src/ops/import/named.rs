@@ -93,7 +93,7 @@ struct Search {
 impl Search {
     fn start(&mut self, path: &Path) {
         let refusal =
-            |problem: &str| Error::refused(format!("{}: {problem}", path.display()), FORMATS);
+            |problem: &str| Error::invalid(format!("{}: {problem}", path.display()), FORMATS);
         match path.metadata().at(path) {
             Ok(metadata) if metadata.is_dir() => {
                 self.folder(path, 12);
@@ -240,7 +240,7 @@ pub fn import_backup(
     report: &mut Report,
 ) -> Result<()> {
     if files::real_path(home.store.path()) == path {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             format!("{} is this archive itself", path.display()),
             "name a backup",
         ));
@@ -294,7 +294,7 @@ pub fn import_backup(
                         Err(again)
                     }
                 })?;
-                report.failures.push(Error::refused(
+                report.failures.push(Error::damaged_input(
                     format!("{}: session {}: {error}", path.display(), session.id()),
                     "",
                 ));

@@ -180,7 +180,7 @@ impl Outbox {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let stopped = |_| Error::refused("the import stopped", "");
+        let stopped = |_| Error::unavailable("the import stopped", "");
         self.sender
             .send(Delivery::Changes {
                 lane: self.lane,
@@ -225,7 +225,7 @@ impl Worker<'_> {
         failures.extend(read.err().map(|error| match error {
             Error::Io { .. } => error,
             Error::Refused { .. } if !job.source.is_database => error,
-            _ => Error::refused(format!("{}: {error}", path.display()), ""),
+            _ => Error::invalid(format!("{}: {error}", path.display()), ""),
         }));
         self.outbox.flush().is_ok()
             && self

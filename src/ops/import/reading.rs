@@ -249,7 +249,7 @@ impl Sink for Reading<'_> {
     }
 
     fn refuse(&mut self, path: PathBuf, reason: String) {
-        self.outcome.refusals.push(Error::refused(
+        self.outcome.refusals.push(Error::invalid(
             format!("{}: {reason}", path.display()),
             "the rest of it was read",
         ));

@@ -160,7 +160,7 @@ pub fn plan(
         } else {
             "it has no folder"
         };
-        return Err(Error::refused(
+        return Err(Error::conflict(
             format!("{} cannot rewind code: {problem}", session.id()),
             "use --scope conversation",
         ));
@@ -172,7 +172,7 @@ pub fn plan(
             .user_home()
             .is_some_and(|user_home| files::real_path(&user_home).starts_with(&project))
     {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             format!(
                 "{} is too wide to be a project, so no file is rewound in it",
                 project.display()

@@ -33,7 +33,7 @@ pub fn branch_up_to(transcript: &Transcript, number: Option<u32>) -> Result<Vec<
     let mut branch = transcript.branch_through(message);
     let end = branch.iter().position(|held| held.key == message.key);
     let end = end.ok_or_else(|| {
-        Error::refused(
+        Error::invalid(
             format!("message {number} is no part of the conversation"),
             "choose a prompt or a reply",
         )
@@ -211,7 +211,7 @@ impl Forker<'_> {
             self.folder()?,
         );
         if messages.is_empty() {
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 "there is no conversation up to that point",
                 "start a new session in the agent",
             ));
@@ -277,7 +277,7 @@ impl Forker<'_> {
 
 pub fn unwritable(agent: Agent) -> Error {
     let problem = format!("a session cannot be written for {}", agent.product());
-    Error::refused(
+    Error::invalid(
         problem,
         "choose claude, crabcode, codex, gemini or opencode",
     )

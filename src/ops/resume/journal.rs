@@ -129,7 +129,7 @@ impl Journal {
                 .is_ok_and(|below| is_in_bounds(&journal.project, below))
         };
         match journal.files.iter().find(|entry| !is_safe(entry)) {
-            Some(entry) => Err(Error::refused(
+            Some(entry) => Err(Error::conflict(
                 format!(
                     "{} is no longer a plain file of its project",
                     entry.path.display()
@@ -143,7 +143,7 @@ impl Journal {
     fn expect(&self, state: fn(&Entry) -> &Option<String>, when: &str, hint: &str) -> Result<()> {
         for entry in &self.files {
             if !entry.holds(state(entry))? && !entry.holds(&entry.from)? {
-                return Err(Error::refused(
+                return Err(Error::conflict(
                     format!("{} has changed {when}", entry.path.display()),
                     hint,
                 ));

@@ -44,7 +44,7 @@ pub fn find_program(environment: &Environment, agent: Agent) -> Result<PathBuf> 
             "install {}, or go on in another agent with --to AGENT",
             agent.product()
         );
-        Error::refused(format!("`{agent}` is not on the PATH"), hint)
+        Error::unavailable(format!("`{agent}` is not on the PATH"), hint)
     })
 }
 
@@ -57,7 +57,7 @@ pub fn prepare(
     cwd: Option<&Path>,
 ) -> Result<Launch> {
     if !agents::is_safe_id(session.native_id()) {
-        return Err(Error::refused(
+        return Err(Error::invalid(
             format!(
                 "{} has an id that cannot be given to its agent",
                 session.id()
@@ -146,7 +146,7 @@ pub fn hand_over(
     if output.status.success() {
         Ok(())
     } else {
-        Err(Error::refused(
+        Err(Error::unavailable(
             format!(
                 "{} did not take the session back: {said}",
                 session.agent().product()

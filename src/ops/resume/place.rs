@@ -25,7 +25,7 @@ pub fn root(
 ) -> Result<Root> {
     let place = agents::format(agent).place(agent);
     let place = place.ok_or_else(|| {
-        Error::refused(
+        Error::invalid(
             format!("{} has no folder to put a session in", agent.product()),
             "export it instead",
         )
@@ -44,7 +44,7 @@ pub fn root(
         .map(PathBuf::from)
         .filter(|root| root.is_dir() && known.contains(&(agent, root.clone())));
     let path = recorded.or(usual.clone()).ok_or_else(|| {
-        Error::refused(
+        Error::unavailable(
             "HOME is not set",
             "set it, so that the agent's folder can be found",
         )
@@ -79,7 +79,7 @@ pub fn folder(
         return if given.is_dir() {
             Ok(given)
         } else {
-            Err(Error::refused(
+            Err(Error::not_found(
                 format!("{} is not a folder", given.display()),
                 "",
             ))
@@ -90,7 +90,7 @@ pub fn folder(
             "{} was imported from elsewhere, so its folder is not trusted",
             session.id()
         );
-        return Err(Error::refused(
+        return Err(Error::conflict(
             problem,
             "name a folder with --cwd DIR, or import it with --mine if it is yours",
         ));
@@ -122,7 +122,7 @@ pub fn folder(
             Ok(clone.root.join(below).components().collect())
         }
         Some(clone) => Ok(clone.root),
-        None => Err(Error::refused(
+        None => Err(Error::not_found(
             format!("its folder {} is gone", cwd.display()),
             "say where the project is now with --cwd DIR",
         )),

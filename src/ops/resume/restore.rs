@@ -93,13 +93,13 @@ pub fn plan(
         .map(|original| original.generation)
         .max()
     else {
-        return Err(Error::refused(
+        return Err(Error::not_found(
             format!("{} has no original files of its own", session.id()),
             "export it instead",
         ));
     };
     if matches!(target.generation, Generation::Number(number) if !(1..=last).contains(&number)) {
-        return Err(Error::refused(
+        return Err(Error::not_found(
             format!("{} has generations 1 to {last}", session.id()),
             "",
         ));
@@ -111,7 +111,7 @@ pub fn plan(
                 "{} was imported from elsewhere, so its files do not go into your agent's folder",
                 session.id()
             );
-            return Err(Error::refused(
+            return Err(Error::conflict(
                 problem,
                 "use --into DIR, or import it with --mine if it is yours",
             ));
@@ -157,7 +157,7 @@ pub fn plan(
         }
         for (name, original) in chosen {
             if !files::stays_inside(&name) {
-                return Err(Error::refused(
+                return Err(Error::invalid(
                     format!(
                         "the original {name} would lie outside {}",
                         plan.root.display()

@@ -37,7 +37,7 @@ impl<'a> Point<'a> {
         );
         Ok(Self {
             index: index
-                .ok_or_else(|| Error::refused(format!("message {number} is not a prompt"), hint))?,
+                .ok_or_else(|| Error::invalid(format!("message {number} is not a prompt"), hint))?,
             branch,
         })
     }
@@ -107,7 +107,7 @@ pub fn summarize(forker: &Forker, scribe: &Scribe, point: &Point, side: Side) ->
             },
         ),
         Side::UpTo => {
-            return Err(Error::refused(
+            return Err(Error::invalid(
                 "nothing comes before that prompt",
                 "choose a later one",
             ));

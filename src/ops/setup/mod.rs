@@ -77,7 +77,7 @@ pub fn plan(
 ) -> Result<Vec<Edit>> {
     let home = environment
         .user_home()
-        .ok_or_else(|| Error::refused("there is no home folder", "set HOME"))?;
+        .ok_or_else(|| Error::unavailable("there is no home folder", "set HOME"))?;
     let roots = agents::format(agent)
         .place(agent)
         .map(|place| place.roots(Some(&home), &|name| environment.variable(name)));
@@ -210,7 +210,7 @@ impl Edit {
     fn of(path: PathBuf, change: impl FnOnce(&str) -> Result<String, String>) -> Result<Self> {
         let before = files::read_text(&path)?;
         let refusal = |cause| {
-            Error::refused(
+            Error::invalid(
                 format!("{}: {cause}", path.display()),
                 "nothing was changed; mend that file first",
             )

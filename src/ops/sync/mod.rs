@@ -4,6 +4,7 @@
 //! for any other copy, so the order of arrival does not matter. What a machine remembers about a remote only saves
 //! work: it is dropped whenever it disagrees with the remote's listing.
 
+mod bucket;
 mod memories;
 mod object;
 mod remote;
@@ -134,7 +135,10 @@ fn pull(objects: &Objects, merger: &mut Merger, id: SessionId) -> Result<usize> 
             state.holdings.note(&record);
             match (&record, &grave) {
                 (Record::Session(header), _) if header.id != id => {
-                    return Err(Error::refused(format!("{name} holds another session"), ""));
+                    return Err(Error::damaged_input(
+                        format!("{name} holds another session"),
+                        "",
+                    ));
                 }
                 (Record::Session(header), _) => grave = merger.writer.grave_of(header)?,
                 (Record::Message(message), Some((_, Tombstone::Pruned(keys)))) => {

@@ -34,7 +34,7 @@ impl Key {
         read()
             .filter(|key| !key.identities.is_empty())
             .ok_or_else(|| {
-                Error::refused(
+                Error::invalid(
                     format!("{} holds no age key", path.display()),
                     "`sessions sync --new-key FILE` makes one",
                 )
@@ -131,7 +131,7 @@ impl<'a> Objects<'a> {
         {
             match (name.is_encrypted, key) {
                 (true, None) => {
-                    return Err(Error::refused(
+                    return Err(Error::invalid(
                         format!("{remote} is encrypted"),
                         "set key_file under [sync] in config.toml",
                     ));
@@ -193,7 +193,7 @@ impl<'a> Objects<'a> {
                         sealed.decrypt(key.identities.iter().map(|identity| &**identity as _))
                     });
                 let refusal = |cause| {
-                    Error::refused(
+                    Error::invalid(
                         format!("{} cannot be decrypted ({cause})", self.remote),
                         "every machine needs the same key file",
                     )
