@@ -16,7 +16,7 @@ impl Sink for Drain {
     }
 
     fn message(&mut self, _: SessionId, message: Message) -> Result<()> {
-        crate::model::tool::Call::of(&message).edits();
+        crate::agents::tools::Call::of(&message).edits();
         crate::text::words(&crate::text::clean(&message.text), |word| {
             drop(crate::text::stem(word.folded))
         });
@@ -52,6 +52,7 @@ pub fn read_transcript(bytes: &[u8]) {
             "/nowhere".as_ref(),
             vec![SourceFile::in_memory(name.into(), true, bytes)],
         );
-        let _ = agents::format(agent).read(agent, &source, &mut Drain::default());
+        let _ = agents::reader(agent)
+            .and_then(|reader| reader.read(agent, &source, &mut Drain::default()));
     }
 }

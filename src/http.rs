@@ -8,6 +8,10 @@ use ureq::typestate::AgentScope;
 
 /// Settings that trust the system's certificates, and leave an error status for the caller to read.
 pub fn client_settings() -> ConfigBuilder<AgentScope> {
+    #[expect(
+        deprecated,
+        reason = "the provider that replaces it takes minutes to compile"
+    )]
     let cryptography = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

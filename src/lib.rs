@@ -52,9 +52,12 @@ mod search;
 mod store;
 mod text;
 
-pub use archive::{Archive, Options};
+pub use archive::Archive;
+pub use archive::opening::Options;
 pub use error::{Error, ErrorKind, Result};
-pub use model::{Agent, EventType, Filter, Kind, Message, Session, SessionId, Timestamp, Tokens};
+pub use model::{
+    Agent, AgentName, EventType, Filter, Kind, Message, Session, SessionId, Timestamp, Tokens,
+};
 pub use ops::context::compact::CompactOptions;
 pub use ops::context::record::NewSession;
 pub use ops::context::summarizer::Summarizer;

@@ -7,17 +7,28 @@ use serde_json::{Value, json};
 use super::support::conversation::Conversation;
 use super::support::database::{Database, Tables};
 use super::support::json::Lenient;
-use super::{Dump, Files, Format, Probe, Sink, Source, Walk};
+use super::{Descriptor, Dump, Files, Probe, Reader, Sink, Source, Walk};
 use crate::error::Result;
 use crate::model::{
-    Agent, ChangeKind, EventType, FileChange, Header, Kind, Message, MessageKey, tool,
+    Agent, ChangeKind, EventType, FileChange, ForkStyle, Header, Kind, Message, MessageKey, tool,
 };
 
 const DATABASE: &str = ".contxt/local.db";
 
-pub struct Contxt;
+pub static CONTXT: Descriptor = Descriptor {
+    agent: Agent::Contxt,
+    product: "Contxt",
+    place: None,
+    session_variable: None,
+    forks: ForkStyle::NamesParent,
+    reader: &Contxt,
+    reader_version: 0,
+    restorer: None,
+};
 
-impl Format for Contxt {
+struct Contxt;
+
+impl Reader for Contxt {
     /// The root is a project's folder.
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         walk.sources

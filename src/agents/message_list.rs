@@ -8,18 +8,29 @@ use super::support::conversation::Conversation;
 use super::support::json::{Lenient, attachment, data_url, text_of};
 use super::support::lines::{self, Outcome, Passed};
 use super::support::source::split_name;
-use super::{Files, Format, Probe, Sink, Source};
+use super::{Descriptor, Files, Probe, Reader, Sink, Source};
 use crate::error::Result;
-use crate::model::{Agent, Header, Kind, Message, MessageKey, Timestamp, Tokens};
+use crate::model::{Agent, ForkStyle, Header, Kind, Message, MessageKey, Timestamp, Tokens};
 
-pub struct MessageList;
+pub static MESSAGE_LIST: Descriptor = Descriptor {
+    agent: Agent::Sessions,
+    product: "sessions",
+    place: None,
+    session_variable: None,
+    forks: ForkStyle::NamesParent,
+    reader: &MessageList,
+    reader_version: 0,
+    restorer: None,
+};
+
+struct MessageList;
 
 /// The messages of a record that is a list, or that has one.
 pub fn list_in(record: &Value) -> Option<&Vec<Value>> {
     record.as_array().or(record["messages"].as_array())
 }
 
-impl Format for MessageList {
+impl Reader for MessageList {
     fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source> {
         let is_message = |value: &Value| {
             messages_of(value, Timestamp::default(), false).is_some_and(|found| !found.is_empty())

@@ -8,13 +8,16 @@ mod contxt;
 mod gemini;
 pub mod message_list;
 mod opencode;
+mod registry;
 mod state_db;
 mod support;
+pub mod tools;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+pub use registry::{Descriptor, all, descriptor, place, reader, reader_version, restorer};
 pub use support::conversation::Calls;
 pub use support::database::Dump;
 pub use support::lines::open as open_transcript;
@@ -27,25 +30,8 @@ use crate::model::{Agent, Header, Message, MessageKey, Session, SessionId, Times
 /// Starts the text that our hooks give to an agent, so that it is known when it comes back in a transcript.
 pub const HOOK_MARK: &str = "[sessions]";
 
-pub fn format(agent: Agent) -> &'static dyn Format {
-    match agent {
-        Agent::Claude | Agent::Crabcode => &claude::Claude,
-        Agent::Codex => &codex::Codex,
-        Agent::Gemini => &gemini::Gemini,
-        Agent::Opencode => &opencode::Opencode,
-        Agent::Edgecrab | Agent::Hermes => &state_db::StateDb,
-        Agent::Contxt => &contxt::Contxt,
-        Agent::Sessions => &message_list::MessageList,
-    }
-}
-
-/// An agent's way of keeping conversations. Only reading is required.
-pub trait Format: Sync {
-    /// Where the agent keeps its files.
-    fn place(&self, _agent: Agent) -> Option<Place> {
-        None
-    }
-
+/// Finds and reads an agent's conversations.
+pub trait Reader: Sync {
     /// Finds the sources under a root, without opening any.
     fn discover(&self, _agent: Agent, _walk: &mut Walk) {}
 
@@ -65,12 +51,20 @@ pub trait Format: Sync {
     /// The first session that is opened becomes the owner of the files.
     fn read(&self, agent: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()>;
 
-    /// True where sessions are rows in a database, and [`Format::restore_rows`] puts them back.
+    /// How long the agent keeps history, in words.
+    fn retention(&self, _agent: Agent, _root: &Path) -> String {
+        "keeps sessions until they are deleted".into()
+    }
+}
+
+/// Puts sessions back where an agent finds them, and writes new ones for it.
+pub trait Restorer: Sync {
+    /// True where sessions are rows in a database, and [`Restorer::restore_rows`] puts them back.
     fn has_database(&self) -> bool {
         false
     }
 
-    /// True where [`Format::write`] gives something.
+    /// True where [`Restorer::write`] gives something.
     fn can_write(&self) -> bool {
         false
     }
@@ -114,11 +108,6 @@ pub trait Format: Sync {
     /// The command that reopens a session. `transcript` is the name of one of its originals.
     fn resume_command(&self, _session: &Session, _transcript: &str) -> Option<Vec<String>> {
         None
-    }
-
-    /// How long the agent keeps history, in words.
-    fn retention(&self, _agent: Agent, _root: &Path) -> String {
-        "keeps sessions until they are deleted".into()
     }
 }
 
@@ -246,7 +235,7 @@ pub struct Written {
     pub text: String,
 }
 
-/// The outcome of [`Format::restore_rows`].
+/// The outcome of [`Restorer::restore_rows`].
 pub enum Rows {
     Present,
     Restored,

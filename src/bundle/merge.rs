@@ -10,7 +10,7 @@ use super::Record;
 use super::originals::{self, Candidate};
 use crate::error::{At, Error, Result};
 use crate::model::{Digest, Header};
-use crate::store::{Change, Db, Encoder, Lane, Origin, Prepared, Store, Writer, decompress};
+use crate::store::{Change, Db, Encoder, OpenChanges, Origin, Prepared, Store, Writer, decompress};
 
 /// Whose the sessions are taken to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub struct Merger<'a> {
     /// Reads what is committed, while `writer` adds to it.
     db: Db,
     pub writer: Writer,
-    lane: Lane,
+    lane: OpenChanges,
     encoder: Encoder,
     trust: Trust,
     session: Option<Header>,
@@ -52,7 +52,7 @@ impl<'a> Merger<'a> {
         let (db, writer, lane, encoder) = (
             store.connection()?,
             store.writer()?,
-            Lane::default(),
+            OpenChanges::default(),
             Encoder::default(),
         );
         Ok(Self {
@@ -135,7 +135,7 @@ impl<'a> Merger<'a> {
     /// Links what came in, and commits it.
     pub fn finish(&mut self) -> Result<()> {
         self.take(Record::End)?;
-        self.writer.link_new_sessions()?;
+        self.writer.link_new_sessions(crate::Agent::fork_style)?;
         self.writer.commit()
     }
 

@@ -1,26 +1,22 @@
 //! What every command is given: the archive, opened on first use, and the terminal.
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::args::Globals;
 use super::console::{Console, Meter, note, warn};
-use super::human::count;
-use crate::error::{At, Error, Result};
-use crate::home::{self, Config, Environment, Home};
+use super::globals::Globals;
+use super::human::{self, count};
+use crate::archive::catching_up::{AutoImport, CatchUp, Report};
+use crate::archive::opening::Location;
+use crate::archive::{Archive, Environment};
+use crate::error::{Error, Result};
 use crate::model::Session;
-use crate::ops::context::summarizer::Scribe;
-use crate::ops::import::{self, Ownership, Report, Scan};
-use crate::search::lookup;
-use crate::store::{Store, Turn};
 
 pub struct App {
     pub console: Console,
     pub globals: Globals,
     pub environment: Environment,
-    home: OnceCell<Home>,
-    /// Holds the database of `--from`. After `home`, which must close first.
-    throwaway: OnceCell<tempfile::TempDir>,
+    archive: OnceCell<Archive>,
 }
 
 impl App {
@@ -29,229 +25,157 @@ impl App {
             console,
             globals,
             environment,
-            home: OnceCell::new(),
-            throwaway: OnceCell::new(),
+            archive: OnceCell::new(),
         }
     }
 
-    /// Where the lasting database is, or would be.
-    pub fn database(&self) -> Result<PathBuf> {
+    /// Where the archive is, or would be. With `--from` there is no such place.
+    pub fn location(&self) -> Result<Location> {
         if self.globals.from.is_some() {
             return Err(Error::invalid(
                 "--from keeps nothing, so this would be lost",
                 "`sessions import PATH` keeps it",
             ));
         }
-        let absolute = |path: &Path| self.environment.cwd.join(self.environment.expand(path));
-        if let Some(path) = self.globals.db.as_deref().map(absolute) {
-            return Ok(if path.is_dir() {
-                path.join(home::DATABASE)
-            } else {
-                path
-            });
-        }
-        let variable = |name| self.environment.variable(name).map(PathBuf::from);
-        let data = variable("XDG_DATA_HOME").filter(|path| path.is_absolute());
-        let data = data.or_else(|| variable("LOCALAPPDATA").filter(|_| cfg!(windows)));
-        let data = data.or_else(|| Some(self.environment.user_home()?.join(".local/share")));
-        let folder = variable("SESSIONS_HOME").or_else(|| Some(data?.join("sessions")));
-        let folder = folder.ok_or_else(|| {
-            Error::unavailable("there is no home folder", "set HOME or SESSIONS_HOME")
-        })?;
-        Ok(absolute(&folder).join(home::DATABASE))
-    }
-
-    pub fn config(&self) -> Result<Config> {
-        Config::load(&home::beside(&self.database()?, home::CONFIG))
+        Location::find(&self.environment, self.globals.db.as_deref())
     }
 
     /// The archive as it is, for reading.
-    pub fn home(&self) -> Result<&Home> {
-        match (self.home.get(), &self.globals.from) {
-            (Some(home), _) => Ok(home),
+    pub fn archive(&self) -> Result<&Archive> {
+        match (self.archive.get(), &self.globals.from) {
+            (Some(archive), _) => Ok(archive),
             (None, Some(path)) => self.open_throwaway(path),
-            (None, None) if self.globals.db.is_some() => self.existing(),
-            (None, None) => self.lasting(),
+            (None, None) if self.globals.db.is_some() => self.existing_archive(),
+            (None, None) => self.writable_archive(),
         }
     }
 
     /// The archive for a command that stores something. It is created if need be.
-    pub fn lasting(&self) -> Result<&Home> {
-        let database = self.database()?;
-        if let Some(home) = self.home.get() {
-            return Ok(home);
+    pub fn writable_archive(&self) -> Result<&Archive> {
+        let location = self.location()?;
+        if let Some(archive) = self.archive.get() {
+            return Ok(archive);
         }
-        let home = Home {
-            config: self.config()?,
-            store: Store::open(&database)?,
+        let auto_import = if self.globals.no_import || self.globals.db.is_some() {
+            AutoImport::Off
+        } else {
+            AutoImport::On
         };
-        if let Some(kind) = home.network_file_system() {
+        let archive = Archive::open_at(&location, &self.environment, auto_import)?;
+        if let Some(kind) = archive.network_file_system() {
             warn(format!(
-                "the archive is on {kind}, where SQLite is not safe; set SESSIONS_HOME to a local disk"
+                "the archive is on {kind}, where SQLite is not safe; \
+                 set SESSIONS_HOME to a local disk"
             ));
         }
-        Ok(self.home.get_or_init(|| home))
+        Ok(self.archive.get_or_init(|| archive))
     }
 
     /// For commands to which a new, empty archive could only be a mistake.
-    pub fn existing(&self) -> Result<&Home> {
-        let database = self.database()?;
-        if !database.try_exists().at(&database)? {
-            let hint = "check SESSIONS_HOME and --db, or make one with `sessions import`";
-            return Err(Error::not_found(
-                format!("there is no archive at {}", database.display()),
-                hint,
-            ));
-        }
-        self.lasting()
+    pub fn existing_archive(&self) -> Result<&Archive> {
+        self.location()?.must_exist()?;
+        self.writable_archive()
     }
 
-    fn open_throwaway(&self, path: &Path) -> Result<&Home> {
-        let folder = tempfile::Builder::new()
-            .prefix("sessions-")
-            .tempdir()
-            .at(std::env::temp_dir())?;
-        let home = Home::open(self.throwaway.get_or_init(|| folder).path())?;
-        let (meter, paths) = (Meter::of_bytes("Reading"), [self.environment.expand(path)]);
-        let mut report = import::import_paths(
-            &home,
-            &self.environment,
-            &paths,
-            Ownership::Foreign,
-            &meter.report(),
-        )?;
+    fn open_throwaway(&self, path: &Path) -> Result<&Archive> {
+        let meter = Meter::of_bytes("Reading");
+        let (archive, report) = Archive::throwaway_of(path, &self.environment, &meter.report())?;
         drop(meter);
-        if report.sessions.is_empty() && !report.failures.is_empty() {
-            return Err(report.failures.swap_remove(0));
-        }
         warn_of(&report);
         if report.skipped.invalid > 0 {
             warn(format!(
                 "{} could not be read",
-                super::human::count(report.skipped.invalid, "line")
+                count(report.skipped.invalid, "line")
             ));
         }
-        Ok(self.home.get_or_init(|| home))
+        Ok(self.archive.get_or_init(|| archive))
     }
 
-    /// For a process that is about to become another, and so will drop nothing.
-    pub fn remove_throwaway(&self) {
-        self.throwaway.get().map(std::fs::remove_dir_all);
-    }
-
-    pub fn imports_by_itself(&self) -> bool {
-        !self.globals.no_import && self.globals.db.is_none() && self.globals.from.is_none()
-    }
-
-    /// The archive with what changed in the agents' folders. What is stored can be read even if that fails.
-    pub fn fresh(&self) -> Result<&Home> {
-        let home = self.home()?;
-        if self.imports_by_itself() {
-            let meter = Meter::of_bytes("Importing");
-            let caught_up =
-                import::catch_up(home, &self.environment, Scan::CatchUp, &meter.report());
-            drop(meter);
-            match caught_up {
-                Ok(Some(report)) => warn_of(&report),
-                Ok(None) if home.store.is_read_only() || !self.console.can_ask() => {}
-                Ok(None) => {
-                    note("Another import is running, so the newest messages may be missing.")
-                }
-                Err(error) => warn(format!(
-                    "new messages were not imported: {}",
-                    error.with_hint()
-                )),
+    /// The archive with what changed in the agents' folders. What is stored can be read even if
+    /// that import fails.
+    pub fn caught_up_archive(&self) -> Result<&Archive> {
+        let archive = self.archive()?;
+        let meter = Meter::of_bytes("Importing");
+        let outcome = archive.catch_up(&meter.report());
+        drop(meter);
+        match outcome {
+            CatchUp::Done(report) => warn_of(&report),
+            CatchUp::Busy if self.console.can_ask() => {
+                note("Another import is running, so the newest messages may be missing.")
             }
+            CatchUp::Busy | CatchUp::NotWanted => {}
+            CatchUp::Failed(error) => warn(format!(
+                "new messages were not imported: {}",
+                error.with_hint()
+            )),
         }
-        Ok(home)
+        Ok(archive)
     }
 
-    /// [`Self::fresh`], for a command that changes a session.
-    pub fn fresh_and_lasting(&self) -> Result<&Home> {
-        self.database()?;
-        self.fresh()
-    }
-
-    /// Waits for any other importer and then imports, for commands that must not act on an old picture.
-    pub fn settled(&self) -> Result<(&Home, Turn)> {
-        let home = self.existing()?;
-        let turn = home.store.turn()?;
-        if self.imports_by_itself() {
-            let meter = Meter::of_bytes("Importing");
-            let report =
-                import::import_agents(home, &self.environment, Scan::CatchUp, &meter.report());
-            drop(meter);
-            warn_of(&report?);
-        }
-        Ok((home, turn))
-    }
-
-    /// A SESSION, for commands that remove nothing.
-    pub fn session(&self, wanted: &str) -> Result<Session> {
-        lookup::loosely(&self.home()?.store.read()?, wanted)
-    }
-
-    /// A `SESSION[:N]`.
-    pub fn reference(&self, wanted: &str) -> Result<(Session, Option<u32>)> {
-        lookup::reference(&self.home()?.store.read()?, wanted)
+    /// [`Self::caught_up_archive`], for a command that changes a session.
+    pub fn caught_up_writable_archive(&self) -> Result<&Archive> {
+        self.location()?;
+        self.caught_up_archive()
     }
 
     /// The named session, else the calling agent's, else this project's.
     pub fn session_or_current(&self, wanted: Option<&str>) -> Result<Session> {
-        let Some(wanted) = wanted else {
-            return lookup::current(&self.home()?.store.read()?, &self.environment)?.ok_or_else(
-                || {
-                    Error::not_found(
-                        "no session is going on in this project",
-                        "name one, or start one with `sessions new`",
-                    )
-                },
-            );
-        };
-        self.session(wanted)
+        let archive = self.archive()?;
+        if let Some(wanted) = wanted {
+            return archive.find_loosely(wanted);
+        }
+        archive.current_session()?.ok_or_else(|| {
+            Error::not_found(
+                "no session is going on in this project",
+                "name one, or start one with `sessions new`",
+            )
+        })
     }
 
-    /// Runs `work` with the configured summarizer, and says how many secrets were kept from it.
-    pub fn with_scribe<T>(&self, work: impl FnOnce(&Scribe) -> Result<T>) -> Result<T> {
-        let config = &self.home()?.config.summarizer;
-        let scribe = Scribe::configured(
-            config,
-            config
-                .api_key_env
-                .as_ref()
-                .and_then(|name| self.environment.text(name)),
-        );
-        let outcome = work(&scribe);
-        note_masked(scribe.masked(), "");
+    /// Runs `work`, which may use the summarizer, and says how many secrets were kept from that.
+    pub fn summarizing<T>(&self, work: impl FnOnce(&Archive) -> Result<T>) -> Result<T> {
+        let archive = self.archive()?;
+        let outcome = work(archive);
+        note_masked(archive.secrets_kept_from_summarizer(), "");
         outcome
     }
 
     /// Says why there is nothing to show, if that is because the archive is empty.
     pub fn explain_if_empty(&self) -> Result<bool> {
-        let home = self.home()?;
-        if !home
-            .store
-            .read()?
-            .sessions(&Default::default(), crate::store::Depth::TopLevel, Some(1))?
-            .is_empty()
-        {
+        let archive = self.archive()?;
+        if !archive.is_empty()? {
             return Ok(false);
         }
         note("There are no sessions yet.");
-        if self.imports_by_itself() {
+        if archive.imports_by_itself() {
             note("Looked in:");
-            for (agent, root) in import::known_roots(home, &self.environment)? {
-                note(format!(
-                    "  {:12} {}",
-                    agent.product(),
-                    super::human::path(&root, &self.environment)
-                ));
+            for (agent, root) in archive.agent_folders()? {
+                let root = human::path(&root, &self.environment);
+                note(format!("  {:12} {root}", agent.product()));
             }
         }
         note(
-            "Next: talk to one of your agents, or run `sessions import PATH` on history kept elsewhere.",
+            "Next: talk to one of your agents, \
+             or run `sessions import PATH` on history kept elsewhere.",
         );
         Ok(true)
+    }
+}
+
+/// What commands use until each has its method in the service layer.
+impl App {
+    pub fn lock_and_catch_up(&self) -> Result<crate::home::LockedHome<'_>> {
+        let archive = self.existing_archive()?;
+        let (home, report) = archive.lock_and_catch_up(&Meter::of_bytes("Importing").report())?;
+        warn_of(&report);
+        Ok(home)
+    }
+
+    pub fn with_summary_writer<T>(
+        &self,
+        work: impl FnOnce(&crate::ops::context::summarizer::SummaryWriter) -> Result<T>,
+    ) -> Result<T> {
+        self.summarizing(|archive| work(archive.summary_writer()))
     }
 }
 

@@ -1,12 +1,15 @@
 //! The command line: parses arguments, runs one command, and turns its outcome into an exit code.
 
 mod app;
-mod args;
 mod commands;
+mod consent;
 mod console;
+mod filters;
+mod globals;
 mod help;
 mod human;
 mod table;
+mod values;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -16,9 +19,9 @@ use clap::FromArgMatches;
 use crate::error::{At, Error, Result};
 use crate::home::Environment;
 use app::App;
-use args::Globals;
 use commands::{Command, Shortcuts};
 use console::Console;
+use globals::Globals;
 
 /// Keep, search and resume every conversation with your coding agents
 #[derive(clap::Parser)]

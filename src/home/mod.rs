@@ -2,12 +2,14 @@
 
 mod config;
 mod environment;
+mod lock;
 pub mod project;
 
 use std::path::{Path, PathBuf};
 
 pub use config::{Config, SummarizerConfig};
 pub use environment::Environment;
+pub use lock::{ArchiveLock, LockedHome};
 
 use crate::error::Result;
 use crate::files;

@@ -10,7 +10,8 @@ mod session;
 mod time;
 pub(crate) mod tool;
 
-pub use agent::Agent;
+pub use agent::{Agent, AgentName};
+pub(crate) use agent::{ForkStyle, ReaderVersion};
 pub(crate) use branch::Transcript;
 pub use filter::Filter;
 pub use id::SessionId;

@@ -240,8 +240,9 @@ impl<'a> State<'a> {
                 self.back_to_list();
             }
             (Action::Accept, Mode::Deleting) => {
-                let _turn = store
-                    .try_turn()?
+                let _lock = self
+                    .home
+                    .try_lock()?
                     .ok_or_else(|| Error::busy("an import is running", "try again in a moment"))?;
                 remove(self.home, &[session], Removal::Delete, false)?;
                 self.back_to_list();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::model::tool::Call;
+use crate::agents::tools::Call;
 use crate::model::{Kind, Message};
 use crate::ops::context::window::paired;
 

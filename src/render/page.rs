@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 use similar::TextDiff;
 
+use crate::agents::tools::{Action, Call, Edit};
 use crate::error::Result;
-use crate::model::tool::{self, Action, Call, Edit};
+use crate::model::tool;
 use crate::model::{Kind, Label, Message, MessageKey, Session, Timestamp};
 use crate::ops::import::StoredFiles;
 use crate::store::Db;

@@ -44,7 +44,10 @@ macro_rules! row_ids {
     )*};
 }
 
-names!(Agent, Kind, Relation, ChangeKind);
+names!(Kind, Relation, ChangeKind);
+column!(Agent, &'static str, |agent| agent.into(), |value| {
+    Agent::named(value.as_str()?).ok_or(FromSqlError::InvalidType)
+});
 hashes!(MessageKey, Fingerprint);
 row_ids!(SessionRow, TextId, OriginalId);
 column!(SessionId, String, |id| id.to_string(), |value| value

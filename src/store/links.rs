@@ -6,7 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::{SessionRow, TextId, Writer};
 use crate::error::Result;
-use crate::model::{Agent, Kind, Link, MessageKey, Relation, Session, SessionId, Timestamp};
+use crate::model::{
+    Agent, ForkStyle, Kind, Link, MessageKey, Relation, Session, SessionId, Timestamp,
+};
 
 /// A message as it is compared with its copies.
 #[derive(Clone, Copy)]
@@ -34,7 +36,7 @@ impl Writer {
     }
 
     /// Links the sessions that are new since the last call. The result does not depend on their order of arrival.
-    pub fn link_new_sessions(&mut self) -> Result<()> {
+    pub fn link_new_sessions(&mut self, style_of: fn(Agent) -> ForkStyle) -> Result<()> {
         self.flush()?;
         let waiting =
             "SELECT 1 FROM sessions WHERE NOT linked UNION ALL SELECT 1 FROM title_hints LIMIT 1";
@@ -47,7 +49,7 @@ impl Writer {
             affected.insert(session.id());
             affected.extend(self.children(session.id())?.iter().map(Session::id));
             affected.extend(self.family(session.id())?.iter().map(Session::id));
-            if session.agent().forks_keep_keys() {
+            if style_of(session.agent()) != ForkStyle::NamesParent {
                 affected.extend(self.sharers(&session, true)?);
             }
         }
@@ -55,7 +57,7 @@ impl Writer {
             let session = self.session(id)?;
             match session.header.supervisor() {
                 Some(_) => self.link_subagent(&session)?,
-                None => self.link_fork(&session)?,
+                None => self.link_fork(&session, style_of(session.agent()))?,
             }
         }
         self.apply_title_hints()?;
@@ -123,10 +125,10 @@ impl Writer {
         Ok(marks)
     }
 
-    fn link_fork(&mut self, session: &Session) -> Result<()> {
+    fn link_fork(&mut self, session: &Session, style: ForkStyle) -> Result<()> {
         let candidates = match session.header.parent {
             Some(parent) => Vec::from_iter(self.find_session(parent.id)?.map(|parent| parent.id())),
-            None if session.agent().forks_keep_keys() => self.sharers(session, false)?,
+            None if style != ForkStyle::NamesParent => self.sharers(session, false)?,
             None => Vec::new(),
         };
         if candidates.is_empty() {
@@ -137,7 +139,8 @@ impl Writer {
         // Of two sessions that begin alike, the parent is the one that went on first, or not at all. OpenCode says
         // which was made first: its ids count down.
         let seniority = |marks: &[Mark], of: &Session| {
-            let birth = (of.agent() == Agent::Opencode).then(|| Reverse(of.native_id().to_owned()));
+            let birth = (style == ForkStyle::KeepsKeysWithDescendingIds)
+                .then(|| Reverse(of.native_id().to_owned()));
             (
                 birth,
                 marks.iter().map(|mark| mark.time).collect::<Vec<_>>(),
@@ -154,10 +157,7 @@ impl Writer {
                 .is_some_and(|link| link.id == session.id());
             if session.header.parent.is_some() || (rank < seniority(&own, session) && !is_its_fork)
             {
-                best = best.max(Some((
-                    copied_run(&own, &theirs, session.agent()),
-                    Reverse(rank),
-                )));
+                best = best.max(Some((copied_run(&own, &theirs, style), Reverse(rank))));
             }
         }
         let Some((copied, Reverse((.., parent)))) = best else {
@@ -204,13 +204,13 @@ impl Writer {
 }
 
 /// How many of a fork's first messages are copies of its parent's. Some agents keep keys and times; others, only text.
-fn copied_run(fork: &[Mark], parent: &[Mark], agent: Agent) -> usize {
+fn copied_run(fork: &[Mark], parent: &[Mark], style: ForkStyle) -> usize {
     let exact: HashSet<_> = parent.iter().map(|mark| (mark.key, mark.time)).collect();
     let mut texts: HashMap<TextId, u32> = HashMap::default();
     parent
         .iter()
         .for_each(|mark| *texts.entry(mark.text).or_default() += 1);
-    let keeps_keys = agent.forks_keep_keys()
+    let keeps_keys = style != ForkStyle::NamesParent
         && fork
             .iter()
             .any(|mark| exact.contains(&(mark.key, mark.time)));

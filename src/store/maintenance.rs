@@ -8,6 +8,7 @@ use super::writer::{RECOUNT, TOTALS};
 use super::{Db, FactReader, SessionRow, Store, Writer};
 use crate::error::{At, Error, Result};
 use crate::files;
+use crate::model::{Agent, ForkStyle};
 
 impl Store {
     /// Writes a consistent, verified copy, while others may write.
@@ -145,7 +146,7 @@ impl Db {
 
 impl Writer {
     /// Rebuilds everything that is derived.
-    pub fn repair(&mut self) -> Result<()> {
+    pub fn repair(&mut self, style_of: fn(Agent) -> ForkStyle) -> Result<()> {
         self.begin()?;
         self.db.0.execute_batch("REINDEX")?;
         self.rebuild_index()?;
@@ -153,6 +154,6 @@ impl Writer {
             self.mark_for_recount(row)?;
         }
         self.execute("UPDATE sessions SET linked = 0", [])?;
-        self.link_new_sessions()
+        self.link_new_sessions(style_of)
     }
 }

@@ -20,7 +20,6 @@ mod stats;
 mod texts;
 mod writer;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -37,7 +36,7 @@ pub use removal::{Removal, Tombstone};
 pub use sessions::{Depth, SessionRow};
 pub use state::{Fingerprint, SourceState};
 pub use texts::{Claims, Encoder, Prepared, TextId, decompress};
-pub use writer::{Change, Lane, Tally, Writer};
+pub use writer::{Change, OpenChanges, Tally, Writer};
 
 use crate::error::{At, Error, Result};
 use crate::files;
@@ -53,9 +52,6 @@ pub struct Store {
     path: PathBuf,
     read_only: bool,
 }
-
-/// Held while importing or removing, so that these never interleave. Appends and reads do not need it.
-pub struct Turn(#[expect(dead_code, reason = "the lock lasts while the file is open")] File);
 
 impl Store {
     /// Opens a database, creating and migrating it as needed. One that cannot be written opens for reading.
@@ -156,26 +152,6 @@ impl Store {
         let value = work(&mut writer)?;
         writer.commit()?;
         Ok(value)
-    }
-
-    /// Waits for other importers.
-    pub fn turn(&self) -> Result<Turn> {
-        Self::turn_at(&self.path)
-    }
-
-    /// For a database that cannot be opened.
-    pub fn turn_at(path: &Path) -> Result<Turn> {
-        files::lock(&files::with_suffix(path, ".lock")).map(Turn)
-    }
-
-    /// `None` while another process imports.
-    pub fn try_turn(&self) -> Result<Option<Turn>> {
-        let path = files::with_suffix(&self.path, ".lock");
-        let file = files::private().create(true).open(&path).at(&path)?;
-        match file.try_lock() {
-            Err(std::fs::TryLockError::WouldBlock) => Ok(None),
-            other => other.map(|()| Some(Turn(file))).at(path),
-        }
     }
 }
 

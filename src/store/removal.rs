@@ -22,7 +22,7 @@ pub enum Tombstone {
 
 impl Db {
     /// The tombstone that covers a session: its own, or for a sub-agent that is new, its supervisor's.
-    pub fn grave_of(&self, header: &Header) -> Result<Option<(SessionId, Tombstone)>> {
+    pub fn tombstone_covering(&self, header: &Header) -> Result<Option<(SessionId, Tombstone)>> {
         for id in [header.id].into_iter().chain(header.supervisor()) {
             if let Some(tombstone) = self.tombstone(id)? {
                 return Ok(Some((id, tombstone)));
@@ -87,7 +87,7 @@ impl Writer {
     }
 
     /// Makes sure that a session which is already gone never returns by itself.
-    pub fn bury_for_good(&mut self, id: SessionId) -> Result<()> {
+    pub fn mark_deleted(&mut self, id: SessionId) -> Result<()> {
         self.begin()?;
         self.bury(id, id, None)?;
         self.execute("UPDATE tombstones SET keys = NULL WHERE family = ?", [id])

@@ -60,7 +60,7 @@ impl Change {
 
 /// What one stream of changes has open. Each reading thread has its own.
 #[derive(Default)]
-pub struct Lane {
+pub struct OpenChanges {
     merges: HashMap<SessionId, Merge>,
     original: Option<Growing>,
 }
@@ -157,7 +157,7 @@ impl Writer {
         Ok(self.db.0.execute_batch("PRAGMA synchronous = FULL")?)
     }
 
-    pub fn apply(&mut self, lane: &mut Lane, change: Change) -> Result<()> {
+    pub fn apply(&mut self, lane: &mut OpenChanges, change: Change) -> Result<()> {
         self.begin()?;
         let unopened = || {
             Error::damaged_input(

@@ -10,26 +10,44 @@ use std::path::Path;
 
 use super::support::json::Lenient;
 use super::support::source::split_name;
-use super::{Draft, Files, Format, Place, Probe, Sink, Source, SourceFile, Walk, Written};
+use super::{
+    Descriptor, Draft, Files, Place, Probe, Reader, Restorer, Sink, Source, SourceFile, Walk,
+    Written,
+};
 use crate::error::Result;
-use crate::model::{Agent, Session};
+use crate::model::{Agent, ForkStyle, Session};
 
-pub struct Claude;
+pub static CLAUDE_CODE: Descriptor = Descriptor {
+    agent: Agent::Claude,
+    product: "Claude Code",
+    place: Some(Place {
+        default: ".claude",
+        overrides: &[("CLAUDE_CONFIG_DIR", "")],
+    }),
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    forks: ForkStyle::KeepsKeys,
+    reader: &Claude,
+    reader_version: 0,
+    restorer: Some(&Claude),
+};
 
-impl Format for Claude {
-    fn place(&self, agent: Agent) -> Option<Place> {
-        Some(match agent {
-            Agent::Crabcode => Place {
-                default: ".crabcode",
-                overrides: &[("CRABCODE_CONFIG_DIR", ""), ("CRABCODE_HOME", ".crabcode")],
-            },
-            _ => Place {
-                default: ".claude",
-                overrides: &[("CLAUDE_CONFIG_DIR", "")],
-            },
-        })
-    }
+pub static CRABCODE: Descriptor = Descriptor {
+    agent: Agent::Crabcode,
+    product: "CrabCode",
+    place: Some(Place {
+        default: ".crabcode",
+        overrides: &[("CRABCODE_CONFIG_DIR", ""), ("CRABCODE_HOME", ".crabcode")],
+    }),
+    session_variable: None,
+    forks: ForkStyle::KeepsKeys,
+    reader: &Claude,
+    reader_version: 0,
+    restorer: Some(&Claude),
+};
 
+struct Claude;
+
+impl Reader for Claude {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         let histories: foldhash::HashSet<_> =
             walk.list("file-history").folders.into_iter().collect();
@@ -107,6 +125,18 @@ impl Format for Claude {
             .try_for_each(|name| read::transcript(agent, files, name, sink))
     }
 
+    fn retention(&self, _: Agent, root: &Path) -> String {
+        let settings = crate::files::read_text(&root.join("settings.json"))
+            .ok()
+            .flatten();
+        let days = serde_json::json!(settings).unpacked()["cleanupPeriodDays"]
+            .as_u64()
+            .unwrap_or(30);
+        format!("deletes a transcript {days} days after its last change (cleanupPeriodDays)")
+    }
+}
+
+impl Restorer for Claude {
     fn can_write(&self) -> bool {
         true
     }
@@ -137,16 +167,6 @@ impl Format for Claude {
             "--resume".into(),
             session.native_id().into(),
         ])
-    }
-
-    fn retention(&self, _: Agent, root: &Path) -> String {
-        let settings = crate::files::read_text(&root.join("settings.json"))
-            .ok()
-            .flatten();
-        let days = serde_json::json!(settings).unpacked()["cleanupPeriodDays"]
-            .as_u64()
-            .unwrap_or(30);
-        format!("deletes a transcript {days} days after its last change (cleanupPeriodDays)")
     }
 }
 

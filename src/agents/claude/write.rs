@@ -5,8 +5,8 @@ use uuid::Uuid;
 
 use super::project_folder;
 use crate::agents::support::json::to_lines;
+use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
-use crate::model::tool::Call;
 use crate::model::{Kind, Message};
 
 pub fn transcript(draft: &Draft) -> Written {

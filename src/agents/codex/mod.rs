@@ -11,15 +11,32 @@ use serde_json::{Value, json};
 use super::support::database::Database;
 use super::support::json::Lenient;
 use super::support::source::split_name;
-use super::{Draft, Files, Format, Place, Probe, Sink, Source, SourceFile, Walk, Written};
+use super::{
+    Descriptor, Draft, Files, Place, Probe, Reader, Restorer, Sink, Source, SourceFile, Walk,
+    Written,
+};
 use crate::error::Result;
-use crate::model::{Agent, Session};
+use crate::model::{Agent, ForkStyle, Session};
 
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Among a session's originals, this holds only the line with its own name.
 const INDEX: &str = "session_index.jsonl";
 
-pub struct Codex;
+pub static CODEX: Descriptor = Descriptor {
+    agent: Agent::Codex,
+    product: "Codex",
+    place: Some(Place {
+        default: ".codex",
+        overrides: &[("CODEX_HOME", "")],
+    }),
+    session_variable: Some("CODEX_THREAD_ID"),
+    forks: ForkStyle::NamesParent,
+    reader: &Codex,
+    reader_version: 0,
+    restorer: Some(&Codex),
+};
+
+struct Codex;
 
 /// The ids in `rollout-<time>-<thread>[_<segment>].jsonl[.zst]`. A thread's first segment has the thread's own id.
 fn ids_of(name: &str) -> Option<(&str, &str)> {
@@ -54,14 +71,7 @@ fn rollouts(walk: &mut Walk) -> BTreeMap<String, BTreeMap<String, SourceFile>> {
     threads
 }
 
-impl Format for Codex {
-    fn place(&self, _: Agent) -> Option<Place> {
-        Some(Place {
-            default: ".codex",
-            overrides: &[("CODEX_HOME", "")],
-        })
-    }
-
+impl Reader for Codex {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         let index = crate::files::read_text(&walk.root.join(INDEX))
             .ok()
@@ -127,7 +137,9 @@ impl Format for Codex {
     fn read(&self, _: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
         read::thread(files, sink)
     }
+}
 
+impl Restorer for Codex {
     fn can_write(&self) -> bool {
         true
     }

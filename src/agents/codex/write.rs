@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::agents::support::json::to_lines;
+use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
-use crate::model::tool::Call;
 use crate::model::{Kind, Message, Timestamp};
 
 pub fn rollout(draft: &Draft) -> Written {

@@ -12,14 +12,31 @@ use sha2::{Digest, Sha256};
 
 use super::support::json::Lenient;
 use super::support::source::split_name;
-use super::{Draft, Files, Format, Place, Probe, Sink, Source, SourceFile, Walk, Written};
+use super::{
+    Descriptor, Draft, Files, Place, Probe, Reader, Restorer, Sink, Source, SourceFile, Walk,
+    Written,
+};
 use crate::error::Result;
-use crate::model::{Agent, Session, Timestamp, tool};
+use crate::model::{Agent, ForkStyle, Session, Timestamp, tool};
 
 /// In each project's folder, the file that holds the project's path.
 const MARKER: &str = ".project_root";
 
-pub struct Gemini;
+pub static GEMINI_CLI: Descriptor = Descriptor {
+    agent: Agent::Gemini,
+    product: "Gemini CLI",
+    place: Some(Place {
+        default: ".gemini",
+        overrides: &[("GEMINI_CLI_HOME", ".gemini")],
+    }),
+    session_variable: Some("GEMINI_SESSION_ID"),
+    forks: ForkStyle::NamesParent,
+    reader: &Gemini,
+    reader_version: 0,
+    restorer: Some(&Gemini),
+};
+
+struct Gemini;
 
 fn project_hash(cwd: &str) -> String {
     Sha256::digest(cwd)
@@ -36,14 +53,7 @@ fn json_file(path: &Path) -> Value {
     json!(crate::files::read_text(path).ok().flatten()).unpacked()
 }
 
-impl Format for Gemini {
-    fn place(&self, _: Agent) -> Option<Place> {
-        Some(Place {
-            default: ".gemini",
-            overrides: &[("GEMINI_CLI_HOME", ".gemini")],
-        })
-    }
-
+impl Reader for Gemini {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         for project in walk.list("tmp").folders {
             let mut chats = walk.below(&format!("{project}/chats"), true, 3);
@@ -95,6 +105,19 @@ impl Format for Gemini {
             .try_for_each(|name| read::chat(files, name, sink))
     }
 
+    fn retention(&self, _: Agent, root: &Path) -> String {
+        let retention = &json_file(&root.join("settings.json"))["general"]["sessionRetention"];
+        match retention["enabled"].as_bool() {
+            Some(false) => "keeps sessions (general.sessionRetention is off)".into(),
+            _ => format!(
+                "deletes sessions after {} (general.sessionRetention)",
+                retention["maxAge"].as_str().unwrap_or("30d")
+            ),
+        }
+    }
+}
+
+impl Restorer for Gemini {
     fn can_write(&self) -> bool {
         true
     }
@@ -134,17 +157,6 @@ impl Format for Gemini {
             "--resume".into(),
             session.native_id().into(),
         ])
-    }
-
-    fn retention(&self, _: Agent, root: &Path) -> String {
-        let retention = &json_file(&root.join("settings.json"))["general"]["sessionRetention"];
-        match retention["enabled"].as_bool() {
-            Some(false) => "keeps sessions (general.sessionRetention is off)".into(),
-            _ => format!(
-                "deletes sessions after {} (general.sessionRetention)",
-                retention["maxAge"].as_str().unwrap_or("30d")
-            ),
-        }
     }
 }
 

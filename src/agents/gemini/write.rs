@@ -5,8 +5,8 @@ use uuid::Uuid;
 
 use super::project_hash;
 use crate::agents::support::json::to_lines;
+use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
-use crate::model::tool::Call;
 use crate::model::{Kind, Timestamp};
 
 pub fn chat(draft: &Draft) -> Written {

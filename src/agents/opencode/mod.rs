@@ -11,14 +11,29 @@ use super::support::database::Database;
 use super::support::json::Lenient;
 use super::support::source::split_name;
 use super::{
-    Draft, Dump, Files, Format, Place, Probe, Rows, Sink, Source, SourceFile, Walk, Written,
+    Descriptor, Draft, Dump, Files, Place, Probe, Reader, Restorer, Rows, Sink, Source, SourceFile,
+    Walk, Written,
 };
 use crate::error::Result;
 use crate::files;
-use crate::model::{Agent, Session};
+use crate::model::{Agent, ForkStyle, Session};
 use stored::Stored;
 
-pub struct Opencode;
+pub static OPENCODE: Descriptor = Descriptor {
+    agent: Agent::Opencode,
+    product: "OpenCode",
+    place: Some(Place {
+        default: ".local/share/opencode",
+        overrides: &[("OPENCODE_DB", ""), ("XDG_DATA_HOME", "opencode")],
+    }),
+    session_variable: None,
+    forks: ForkStyle::KeepsKeysWithDescendingIds,
+    reader: &Opencode,
+    reader_version: 0,
+    restorer: Some(&Opencode),
+};
+
+struct Opencode;
 
 /// The databases of all release channels. The root itself is one where `OPENCODE_DB` named it.
 fn databases(walk: &mut Walk) -> Vec<Source> {
@@ -40,14 +55,7 @@ fn stem(name: &str) -> &str {
     split_name(name).1.trim_end_matches(".json")
 }
 
-impl Format for Opencode {
-    fn place(&self, _: Agent) -> Option<Place> {
-        Some(Place {
-            default: ".local/share/opencode",
-            overrides: &[("OPENCODE_DB", ""), ("XDG_DATA_HOME", "opencode")],
-        })
-    }
-
+impl Reader for Opencode {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         let databases = databases(walk);
         walk.sources.extend(databases);
@@ -135,7 +143,9 @@ impl Format for Opencode {
             .iter()
             .try_for_each(|name| read::session(&Stored::load(files, name)?, sink))
     }
+}
 
+impl Restorer for Opencode {
     fn has_database(&self) -> bool {
         true
     }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::stored::Stored;
+use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
-use crate::model::tool::Call;
 use crate::model::{Kind, Session, Timestamp};
 use crate::text::{one_line, shorten};
 

@@ -9,31 +9,46 @@ use serde_json::{Value, json};
 
 use super::support::database::{Database, Tables, database_of};
 use super::support::json::Lenient;
-use super::{Dump, Files, Format, Place, Probe, Rows, Sink, Source, Walk};
+use super::{Descriptor, Dump, Files, Place, Probe, Reader, Restorer, Rows, Sink, Source, Walk};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{Agent, Session};
+use crate::model::{Agent, ForkStyle, Session};
 
-pub struct StateDb;
+pub static EDGECRAB: Descriptor = Descriptor {
+    agent: Agent::Edgecrab,
+    product: "EdgeCrab",
+    place: Some(Place {
+        default: ".edgecrab",
+        overrides: &[("EDGECRAB_HOME", "")],
+    }),
+    session_variable: None,
+    forks: ForkStyle::NamesParent,
+    reader: &StateDb,
+    reader_version: 0,
+    restorer: Some(&StateDb),
+};
 
-impl Format for StateDb {
-    fn place(&self, agent: Agent) -> Option<Place> {
-        Some(match agent {
-            Agent::Edgecrab => Place {
-                default: ".edgecrab",
-                overrides: &[("EDGECRAB_HOME", "")],
-            },
-            _ if cfg!(windows) => Place {
-                default: ".hermes",
-                overrides: &[("HERMES_HOME", ""), ("LOCALAPPDATA", "hermes")],
-            },
-            _ => Place {
-                default: ".hermes",
-                overrides: &[("HERMES_HOME", "")],
-            },
-        })
-    }
+pub static HERMES: Descriptor = Descriptor {
+    agent: Agent::Hermes,
+    product: "Hermes",
+    place: Some(Place {
+        default: ".hermes",
+        overrides: if cfg!(windows) {
+            &[("HERMES_HOME", ""), ("LOCALAPPDATA", "hermes")]
+        } else {
+            &[("HERMES_HOME", "")]
+        },
+    }),
+    session_variable: Some("HERMES_SESSION_ID"),
+    forks: ForkStyle::NamesParent,
+    reader: &StateDb,
+    reader_version: 0,
+    restorer: Some(&StateDb),
+};
 
+struct StateDb;
+
+impl Reader for StateDb {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         let profiles = walk
             .list("profiles")
@@ -129,6 +144,16 @@ impl Format for StateDb {
         read::memories(agent, files, &memories, sink)
     }
 
+    fn retention(&self, agent: Agent, _: &Path) -> String {
+        match agent {
+            Agent::Edgecrab => "destroys older messages whenever it compacts: import often",
+            _ => "keeps sessions, unless its automatic pruning is on",
+        }
+        .into()
+    }
+}
+
+impl Restorer for StateDb {
     fn destination(&self, _: &Path, name: &str, _: Option<&str>) -> Option<String> {
         name.split('/')
             .any(|part| part == "memories")
@@ -219,14 +244,6 @@ impl Format for StateDb {
                 .map(Into::into)
                 .collect(),
         )
-    }
-
-    fn retention(&self, agent: Agent, _: &Path) -> String {
-        match agent {
-            Agent::Edgecrab => "destroys older messages whenever it compacts: import often",
-            _ => "keeps sessions, unless its automatic pruning is on",
-        }
-        .into()
     }
 }
 

@@ -4,9 +4,10 @@
 use foldhash::HashMap;
 
 use super::lines::Passed;
+use crate::agents::tools::{Action, Call};
 use crate::agents::{Files, HOOK_MARK, Sink};
 use crate::error::Result;
-use crate::model::tool::{self, Action, Call};
+use crate::model::tool;
 use crate::model::{ChangeKind, FileChange, Header, Kind, Message, MessageKey, Timestamp, Tokens};
 
 /// How many messages may wait for the session's folder to be known, which decides whether it is excluded.

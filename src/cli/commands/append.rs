@@ -39,8 +39,11 @@ enum Role {
 
 impl Append {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.lasting()?;
-        let (session, text) = (app.session(&self.session)?, words_or_stdin(&self.text)?);
+        let home = app.writable_archive()?.home();
+        let (session, text) = (
+            app.archive()?.find_loosely(&self.session)?,
+            words_or_stdin(&self.text)?,
+        );
         if text.trim().is_empty() {
             return Err(Error::invalid("there is nothing to append", SHAPE));
         }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::cli::args::positive;
 use crate::cli::console::{note, warn};
 use crate::cli::human;
+use crate::cli::values::positive;
 use crate::error::Result;
 use crate::ops::retention::backup::back_up;
 
@@ -31,10 +31,10 @@ pub struct Backup {
 
 impl Backup {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.existing()?;
+        let home = app.existing_archive()?.home();
         // An archive that cannot be written to is all the more worth copying.
         let _turn = app
-            .settled()
+            .lock_and_catch_up()
             .inspect_err(|error| warn(format!("new messages were not imported: {error}")));
         let backup = back_up(home, &app.environment.resolve(&self.folder), self.keep)?;
         if app.globals.json {

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use crate::cli::Exit;
 use crate::cli::app::App;
-use crate::cli::args::Filters;
 use crate::cli::console::{ID, note};
+use crate::cli::filters::Filters;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
@@ -29,7 +29,11 @@ pub struct Blame {
 
 impl Blame {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let (home, filter, console) = (app.fresh()?, self.filters.resolve(app)?, &app.console);
+        let (home, filter, console) = (
+            app.caught_up_archive()?.home(),
+            self.filters.resolve(app)?,
+            &app.console,
+        );
         let causes = blame(&home.store.read()?, &app.environment, &self.path, &filter)?;
         if causes.is_empty() {
             note(format!(

@@ -30,13 +30,13 @@ impl Check {
         if self.repair {
             self.mend(app)?;
         }
-        let home = app.home()?;
+        let home = app.archive()?.home();
         let mut health = check::examine(&home.store, self.deep)?;
         let mut report = Report::default();
         if health.is_sound() && !home.store.is_read_only() {
-            let _turn = home.store.turn()?;
+            let home = &home.lock()?;
             super::rewind::recover(home)?;
-            if app.imports_by_itself() {
+            if app.archive()?.imports_by_itself() {
                 let meter = Meter::of_bytes("Importing");
                 report =
                     import::import_agents(home, &app.environment, Scan::Thorough, &meter.report())?;
@@ -58,10 +58,10 @@ impl Check {
     }
 
     fn mend(&self, app: &App) -> Result<()> {
-        let database = app.database()?;
+        let database = app.location()?.database;
         let rebuilt = || {
             let store = Store::open(&database)?;
-            let _turn = store.turn()?;
+            let _lock = crate::home::ArchiveLock::wait_for(&database)?;
             check::rebuild(&store)?;
             check::examine(&store, true)
         };
@@ -69,7 +69,14 @@ impl Check {
             Ok(health) if health.is_sound() => note("Rebuilt the index and the totals."),
             Err(error) if !error.is_damage() && error.hint().is_some() => return Err(error),
             _ => {
-                let salvage = check::salvage(&database, app.config()?, &app.environment)?;
+                let salvage = check::salvage(
+                    &database,
+                    crate::home::Config::load(&crate::home::beside(
+                        &database,
+                        crate::home::CONFIG,
+                    ))?,
+                    &app.environment,
+                )?;
                 note(format!(
                     "The database was damaged beyond its index. It is kept as {}.",
                     salvage.aside.display()
@@ -186,7 +193,9 @@ fn agents_found(app: &App, home: &Home) -> Result<Vec<FoundAgent>> {
             .filter(|(owner, root)| *owner == agent && root.exists());
         let roots = own.map(|(_, root)| FoundRoot {
             path: root.display().to_string(),
-            retention: agents::format(agent).retention(agent, root),
+            retention: agents::reader(agent)
+                .map(|reader| reader.retention(agent, root))
+                .unwrap_or_default(),
         });
         let sessions = home
             .store

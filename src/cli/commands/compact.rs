@@ -25,15 +25,17 @@ pub struct Compact {
 
 impl Compact {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.fresh_and_lasting()?;
+        let home = app.caught_up_writable_archive()?.home();
         let (id, options) = (
-            app.session(&self.session)?.id(),
+            app.archive()?.find_loosely(&self.session)?.id(),
             CompactOptions {
                 keep: self.keep,
                 summary: self.summary,
             },
         );
-        match app.with_scribe(|scribe| compact::compact(home, scribe, id, &options))? {
+        match app.with_summary_writer(|summary_writer| {
+            compact::compact(home, summary_writer, id, &options)
+        })? {
             Some(summary) if app.globals.json => app.console.json([json::message(&summary)]),
             Some(summary) => app.console.line(summary.text),
             None => {

@@ -1,5 +1,5 @@
 use crate::cli::app::App;
-use crate::cli::args::{Consent, Unattended};
+use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
 use crate::cli::human::{self, count};
 use crate::cli::table::Table;
@@ -29,7 +29,7 @@ pub struct Delete {
 
 impl Delete {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.fresh_and_lasting()?;
+        let home = app.caught_up_writable_archive()?.home();
         let (sessions, in_trash) = self.targets(app)?;
         show_plan(app, &sessions)?;
         in_trash
@@ -43,7 +43,7 @@ impl Delete {
         )? {
             return Ok(());
         }
-        let _turn = home.store.turn()?;
+        let home = &home.lock()?;
         let mut removed = remove(home, &sessions, Removal::Delete, self.permanent)?;
         if !in_trash.is_empty() {
             removed.survivors.extend(erase_from_trash(home, &in_trash)?);
@@ -54,7 +54,8 @@ impl Delete {
     }
 
     fn targets(&self, app: &App) -> Result<(Vec<Session>, Vec<SessionId>)> {
-        let (home, mut sessions, mut in_trash) = (app.home()?, Vec::<Session>::new(), Vec::new());
+        let (home, mut sessions, mut in_trash) =
+            (app.archive()?.home(), Vec::<Session>::new(), Vec::new());
         for wanted in &self.sessions {
             match lookup::exactly(&home.store.read()?, wanted) {
                 Ok(session) if sessions.iter().any(|other| other.id() == session.id()) => {}

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::cli::app::{App, note_masked};
-use crate::cli::args::variant;
 use crate::cli::console::{note, words_or_stdin};
+use crate::cli::values::variant;
 use crate::error::Result;
 use crate::model::{EventType, Session};
 use crate::ops::context::{events, snapshot};
@@ -37,7 +37,7 @@ pub struct Snapshot {
 
 impl Event {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.fresh_and_lasting()?;
+        let home = app.caught_up_writable_archive()?.home();
         let session = app.session_or_current(self.session.as_deref())?;
         events::log(
             &home.store,
@@ -52,7 +52,7 @@ impl Event {
 
 impl Snapshot {
     pub fn run(self, app: &App) -> Result<()> {
-        app.fresh()?;
+        app.caught_up_archive()?;
         print_snapshot(
             app,
             &app.session_or_current(self.session.or(self.named).as_deref())?,
@@ -61,7 +61,7 @@ impl Snapshot {
 }
 
 pub fn print_snapshot(app: &App, session: &Session) -> Result<()> {
-    let snapshot = snapshot::Snapshot::of(&app.home()?.store.read()?, session.id())?;
+    let snapshot = snapshot::Snapshot::of(&app.archive()?.home().store.read()?, session.id())?;
     note_masked(snapshot.masked, "");
     let mut object = json!(snapshot);
     object["id"] = json!(session.id());

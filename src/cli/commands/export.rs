@@ -2,8 +2,8 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use crate::cli::app::{App, note_masked};
-use crate::cli::args::Filters;
 use crate::cli::console::note;
+use crate::cli::filters::Filters;
 use crate::cli::human::count;
 use crate::error::{At, Error, Result};
 use crate::files;
@@ -43,7 +43,7 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.fresh()?;
+        let home = app.caught_up_archive()?.home();
         let sessions = self.selection(app)?;
         let output = self
             .output
@@ -143,20 +143,21 @@ impl Export {
         let mut sessions = self
             .sessions
             .iter()
-            .map(|wanted| app.session(wanted))
+            .map(|wanted| app.archive()?.find_loosely(wanted))
             .collect::<Result<Vec<_>>>()?;
         if sessions.is_empty() {
-            sessions = app
-                .home()?
-                .store
-                .read()?
-                .sessions(&filter, Depth::TopLevel, None)?;
-        } else if filter != Filter::default() {
-            let allowed =
-                app.home()?
+            sessions =
+                app.archive()?
+                    .home()
                     .store
                     .read()?
-                    .sessions(&filter, Depth::WithSubagents, None)?;
+                    .sessions(&filter, Depth::TopLevel, None)?;
+        } else if filter != Filter::default() {
+            let allowed = app.archive()?.home().store.read()?.sessions(
+                &filter,
+                Depth::WithSubagents,
+                None,
+            )?;
             sessions.retain(|session| allowed.iter().any(|other| other.id() == session.id()));
         }
         if sessions.is_empty() {
@@ -178,7 +179,7 @@ fn into_folder(
     files::create_dir(folder)?;
     let mut entries = Vec::new();
     for session in sessions {
-        let name = export.write_into(&app.home()?.store.read()?, session, folder)?;
+        let name = export.write_into(&app.archive()?.home().store.read()?, session, folder)?;
         let shown = if export.redactor.masked() > 0 {
             Redactor::masking().session(session)
         } else {

@@ -21,8 +21,8 @@ pub struct Fork {
 
 impl Fork {
     pub fn run(self, app: &App) -> Result<()> {
-        app.fresh_and_lasting()?;
-        let (parent, number) = app.reference(&self.session)?;
+        app.caught_up_writable_archive()?;
+        let (parent, number) = app.archive()?.find_reference(&self.session)?;
         let cwd = self.cwd.map(|cwd| app.environment.resolve(&cwd));
         announce(app, &fork(app, &parent, number, cwd.as_deref())?)
     }
@@ -34,7 +34,7 @@ pub fn fork(
     number: Option<u32>,
     cwd: Option<&Path>,
 ) -> Result<Session> {
-    let home = app.home()?;
+    let home = app.archive()?.home();
     let transcript = home.store.read()?.transcript(parent.id())?;
     Forker {
         home,

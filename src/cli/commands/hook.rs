@@ -3,8 +3,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::cli::args::variant;
 use crate::cli::console::warn;
+use crate::cli::values::variant;
 use crate::error::{At, Error, Result};
 use crate::hook::Call;
 use crate::model::Agent;
@@ -40,7 +40,7 @@ impl Hook {
         let input = crate::files::text_of(std::io::stdin()).at("stdin")?;
         let call: Call = serde_json::from_str(&input)
             .map_err(|cause| Error::invalid(format!("stdin is not a hook's JSON ({cause})"), ""))?;
-        let answer = call.answer(app.lasting()?, &app.environment, self.agent)?;
+        let answer = call.answer(app.writable_archive()?.home(), &app.environment, self.agent)?;
         answer
             .troubles
             .iter()

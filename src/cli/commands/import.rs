@@ -37,8 +37,8 @@ pub struct Import {
 
 impl Import {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let (home, environment) = (app.lasting()?, &app.environment);
-        let _turn = home.store.turn()?;
+        let (home, environment) = (app.writable_archive()?.home(), &app.environment);
+        let home = &home.lock()?;
         let meter = Meter::of_bytes("Importing");
         let report = if self.reparse {
             import::reparse(home, environment, &meter.report())

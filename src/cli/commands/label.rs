@@ -37,11 +37,11 @@ pub struct Unpin {
 
 impl Rename {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.fresh_and_lasting()?;
-        let id = app.session(&self.session)?.id();
+        let home = app.caught_up_writable_archive()?.home();
+        let id = app.archive()?.find_loosely(&self.session)?.id();
         let name = if self.name.is_empty() {
             let messages = window::view(&home.store.read()?, id)?.1;
-            app.with_scribe(|scribe| scribe.name(&messages))?
+            app.with_summary_writer(|summary_writer| summary_writer.name(&messages))?
         } else {
             self.name.join(" ")
         };
@@ -67,10 +67,10 @@ impl Unpin {
 }
 
 fn set_pinned(app: &App, wanted: &[String], is_pinned: bool) -> Result<()> {
-    let home = app.fresh_and_lasting()?;
+    let home = app.caught_up_writable_archive()?.home();
     for session in wanted
         .iter()
-        .map(|wanted| app.session(wanted))
+        .map(|wanted| app.archive()?.find_loosely(wanted))
         .collect::<Result<Vec<_>>>()?
     {
         let session = label::pin(&home.store, session.id(), is_pinned)?;

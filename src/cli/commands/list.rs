@@ -1,6 +1,6 @@
 use crate::cli::app::App;
-use crate::cli::args::Filters;
 use crate::cli::console::note;
+use crate::cli::filters::Filters;
 use crate::cli::human;
 use crate::cli::table::{Column, Table};
 use crate::error::Result;
@@ -33,7 +33,7 @@ pub struct List {
 
 impl List {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, filter) = (app.fresh()?, self.filters.resolve(app)?);
+        let (home, filter) = (app.caught_up_archive()?.home(), self.filters.resolve(app)?);
         let depth = if self.subagents {
             Depth::WithSubagents
         } else {

@@ -36,8 +36,8 @@ enum Format {
 
 impl Load {
     pub fn run(self, app: &App) -> Result<()> {
-        app.fresh()?;
-        let session = app.session(&self.session)?;
+        app.caught_up_archive()?;
+        let session = app.archive()?.find_loosely(&self.session)?;
         let messages = self.messages(app, &session)?;
         match self.format {
             Format::Openai => app.console.json([chat::openai(&messages)]),
@@ -60,7 +60,10 @@ impl Load {
     }
 
     fn messages(&self, app: &App, session: &Session) -> Result<Vec<Message>> {
-        let (home, budget) = (app.home()?, self.budget.map(|budget| budget as usize));
+        let (home, budget) = (
+            app.archive()?.home(),
+            self.budget.map(|budget| budget as usize),
+        );
         let is_recorded = record::is_recorded(session);
         let mut messages = if self.full {
             home.store
@@ -72,7 +75,9 @@ impl Load {
                 .collect()
         } else if is_recorded {
             let limit = budget.unwrap_or(home.config.max_context_tokens);
-            return app.with_scribe(|scribe| compact::context(home, scribe, session.id(), limit));
+            return app.with_summary_writer(|summary_writer| {
+                compact::context(home, summary_writer, session.id(), limit)
+            });
         } else {
             window::view(&home.store.read()?, session.id())?.1
         };

@@ -10,11 +10,11 @@ pub struct Mcp {}
 
 impl Mcp {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, environment) = (app.home()?.clone(), app.environment.clone());
+        let (home, environment) = (app.archive()?.home().clone(), app.environment.clone());
         crate::mcp::serve(crate::mcp::Tools {
             home,
             environment,
-            catches_up: app.imports_by_itself(),
+            catches_up: app.archive()?.imports_by_itself(),
         })
     }
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use crate::cli::app::App;
-use crate::cli::args::{Consent, Unattended};
+use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{note, words_or_stdin};
 use crate::cli::human;
 use crate::cli::table::Column::{Number, Text, Wide};
@@ -95,7 +95,10 @@ impl Memory {
             Action::List(scope) => list(app, scope.audience(app)?),
             Action::Show { name } => show(app, &name),
             Action::Add { text, name, scope } => {
-                let (folder, audience) = (app.lasting()?.memories(), scope.audience(app)?);
+                let (folder, audience) = (
+                    app.writable_archive()?.home().memories(),
+                    scope.audience(app)?,
+                );
                 let project = audience.as_ref().and_then(Audience::label);
                 let name = memory::add(&folder, name.as_deref(), &words_or_stdin(&text)?, project)?;
                 if app.globals.json {
@@ -105,7 +108,7 @@ impl Memory {
                 }
             }
             Action::Rm { name, consent } => {
-                let memory = memory::find(&app.lasting()?.memories(), &name)?;
+                let memory = memory::find(&app.writable_archive()?.home().memories(), &name)?;
                 app.console.line(memory.path.display())?;
                 let is_given =
                     consent.is_given(app, "Remove this file for good?", Unattended::NeedsYes)?;
@@ -120,7 +123,7 @@ impl Memory {
 }
 
 pub fn show(app: &App, name: &str) -> Result<()> {
-    let memory = memory::find(&app.home()?.memories(), name)?;
+    let memory = memory::find(&app.archive()?.home().memories(), name)?;
     if app.globals.json {
         app.console.json([json::memory(&memory)])
     } else {
@@ -129,7 +132,7 @@ pub fn show(app: &App, name: &str) -> Result<()> {
 }
 
 fn list(app: &App, audience: Option<Audience>) -> Result<()> {
-    let mut memories = memory::list(&app.home()?.memories())?;
+    let mut memories = memory::list(&app.archive()?.home().memories())?;
     memories.retain(|memory| {
         audience
             .as_ref()

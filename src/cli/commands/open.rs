@@ -18,10 +18,10 @@ pub struct Open {
 
 impl Open {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.fresh()?;
-        let session = app.session(&self.session)?;
+        let home = app.caught_up_archive()?.home();
+        let session = app.archive()?.find_loosely(&self.session)?;
         // The page must outlive this process. Only the latest is kept, so that copies do not pile up.
-        let folder = match app.database() {
+        let folder = match app.location().map(|location| location.database) {
             Ok(database) if !home.store.is_read_only() => beside(&database, PAGES),
             _ => std::env::temp_dir().join(format!("sessions-page-{}", uuid::Uuid::new_v4())),
         };

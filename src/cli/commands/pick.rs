@@ -9,10 +9,10 @@ use crate::picker::{self, Choice};
 pub fn run(app: &App, query: &str, resume: &Resume) -> Result<()> {
     let options = picker::Options {
         query,
-        catches_up: app.imports_by_itself(),
+        catches_up: app.archive()?.imports_by_itself(),
         is_styled: app.console.is_styled,
     };
-    let (home, environment) = (app.home()?, &app.environment);
+    let (home, environment) = (app.archive()?.home(), &app.environment);
     match picker::pick(home, environment, options)? {
         None => app.explain_if_empty().map(drop),
         Some(Choice::Resume(session)) => resume.reopen(app, session),

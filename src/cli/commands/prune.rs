@@ -2,8 +2,9 @@ use std::path::{Path, PathBuf};
 
 use super::delete::{ask, report, show_plan};
 use crate::cli::app::{App, note_masked};
-use crate::cli::args::{Consent, Filters};
+use crate::cli::consent::Consent;
 use crate::cli::console::note;
+use crate::cli::filters::Filters;
 use crate::cli::human::count;
 use crate::error::{Error, Result};
 use crate::home::Home;
@@ -65,7 +66,8 @@ impl Prune {
             ));
         }
         // The turn is given up while the user reads the plan. Whatever has changed by then is spared.
-        let (home, _) = app.settled()?;
+        drop(app.lock_and_catch_up()?);
+        let home = app.archive()?.home();
         let (filter, db) = (self.filters.resolve(app)?, home.store.read()?);
         let sessions = db.sessions(&filter, Depth::TopLevel, None)?;
         let verdict = policy.judge(sessions, |session| is_pinned(&db, session).unwrap_or(true));
@@ -86,7 +88,7 @@ impl Prune {
         if !ask(app, self.consent, verdict.going.len(), self.permanent)? {
             return Ok(());
         }
-        let _turn = home.store.turn()?;
+        let home = &home.lock()?;
         if let Some(folder) = &self.export_to {
             export(home, &verdict.going, folder)?;
         }

@@ -53,13 +53,16 @@ impl New {
             model: self.model,
             ..NewSession::here(&app.environment)
         };
-        print_id(app, &record::create(&app.lasting()?.store, &new)?)
+        print_id(
+            app,
+            &record::create(&app.writable_archive()?.home().store, &new)?,
+        )
     }
 }
 
 impl End {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.lasting()?;
+        let home = app.writable_archive()?.home();
         let session = app.session_or_current(self.session.or(self.named).as_deref())?;
         record::set_ended(&home.store, session.id(), true)?;
         note(format!(
@@ -73,7 +76,7 @@ impl End {
 
 impl Current {
     pub fn run(self, app: &App) -> Result<()> {
-        app.fresh()?;
+        app.caught_up_archive()?;
         print_id(app, &app.session_or_current(None)?)
     }
 }

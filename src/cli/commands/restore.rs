@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::cli::args::{Consent, Unattended};
+use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ pub struct Restore {
 
 impl Restore {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, environment) = (app.fresh()?, &app.environment);
+        let (home, environment) = (app.caught_up_archive()?.home(), &app.environment);
         let into = self.into.as_ref().map(|into| environment.resolve(into));
         let generation = self
             .generation
@@ -41,7 +41,7 @@ impl Restore {
         let mut plans = Vec::new();
         for wanted in &self.sessions {
             let (session, target) = (
-                app.session(wanted)?,
+                app.archive()?.find_loosely(wanted)?,
                 Target {
                     into: into.as_deref(),
                     cwd: None,

@@ -5,9 +5,9 @@ use serde_json::json;
 use super::event::print_snapshot;
 use crate::agents;
 use crate::cli::app::App;
-use crate::cli::args::variant;
 use crate::cli::console::note;
 use crate::cli::human::count;
+use crate::cli::values::variant;
 use crate::error::{At, Error, Result};
 use crate::model::{Agent, Session};
 use crate::ops::resume::fork::{Forker, unwritable};
@@ -77,7 +77,7 @@ impl Resume {
         if wanted.is_empty() && !self.latest && app.console.can_pick() {
             return super::pick::run(app, "", &self);
         }
-        let home = app.fresh()?;
+        let home = app.caught_up_archive()?.home();
         let session = if wanted.is_empty() {
             let latest = || {
                 let found =
@@ -109,7 +109,7 @@ impl Resume {
     }
 
     pub(super) fn reopen(&self, app: &App, mut session: Session) -> Result<()> {
-        let home = app.home()?;
+        let home = app.archive()?.home();
         if let Some(supervisor) = session.header.supervisor() {
             session = home.store.read()?.session(supervisor)?;
         }
@@ -158,7 +158,7 @@ impl Resume {
             true => app.console.line(launch.to_shell()),
             false => {
                 let command = launch.command(&app.environment, session.agent())?;
-                app.remove_throwaway();
+                app.archive()?.remove_if_throwaway();
                 Err(become_agent(command)).at(session.agent().to_string())
             }
         }
@@ -167,11 +167,11 @@ impl Resume {
     /// The session to open: this one, a fork of it, or its counterpart in another agent.
     fn branch_off(&self, app: &App, session: Session, cwd: Option<&Path>) -> Result<Session> {
         let (home, target) = (
-            app.home()?,
+            app.archive()?.home(),
             self.to.filter(|agent| *agent != session.agent()),
         );
         let agent = target.unwrap_or(session.agent());
-        let can_write = agents::format(agent).can_write();
+        let can_write = agents::restorer(agent).can_write();
         if target.is_none() && !self.fork_session && !session.is_foreign() {
             return Ok(session);
         }

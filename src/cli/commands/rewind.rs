@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use crate::cli::app::App;
-use crate::cli::args::{Consent, Unattended};
+use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{note, warn};
 use crate::cli::human::count;
 use crate::cli::table::Column::{Number, Text, Wide};
@@ -49,8 +49,8 @@ impl Rewind {
     }
 
     pub fn run(self, app: &App) -> Result<()> {
-        app.fresh_and_lasting()?;
-        let (session, number) = app.reference(&self.session)?;
+        app.caught_up_writable_archive()?;
+        let (session, number) = app.archive()?.find_reference(&self.session)?;
         let Some(number) =
             number.map_or_else(|| choose_prompt(app, &session), |number| Ok(Some(number)))?
         else {
@@ -62,7 +62,7 @@ impl Rewind {
 
     /// Returns the session in which the conversation goes on.
     pub(super) fn at(&self, app: &App, session: &Session, number: u32) -> Result<Option<Session>> {
-        let home = app.home()?;
+        let home = app.archive()?.home();
         let transcript = home.store.read()?.transcript(session.id())?;
         let point = Point::at(&transcript, number)?;
         note(format!(
@@ -82,8 +82,10 @@ impl Rewind {
             cwd: cwd.as_deref(),
         };
         let summarize = |side| {
-            app.with_scribe(|scribe| rewind::summarize(&forker, scribe, &point, side))
-                .map(Some)
+            app.with_summary_writer(|summary_writer| {
+                rewind::summarize(&forker, summary_writer, &point, side)
+            })
+            .map(Some)
         };
         match self.scope {
             Scope::Code => Ok(None),
@@ -109,9 +111,9 @@ impl Rewind {
         point: &Point,
         cwd: Option<&std::path::Path>,
     ) -> Result<bool> {
-        let home = app.home()?;
+        let home = app.archive()?.home();
         if !self.consent.dry_run {
-            let _turn = home.store.turn()?;
+            let home = &home.lock()?;
             recover(home)?;
         }
         let plan = code::plan(home, &app.environment, transcript, point, cwd)?;
@@ -166,7 +168,7 @@ impl Rewind {
         {
             return Ok(false);
         }
-        let _turn = home.store.turn()?;
+        let home = &home.lock()?;
         plan.carry_out(home, &transcript.session)?;
         note(format!("Rewound {files}. `sessions undo` reverses that."));
         Ok(true)
@@ -183,7 +185,7 @@ pub fn recover(home: &Home) -> Result<bool> {
 }
 
 fn choose_prompt(app: &App, session: &Session) -> Result<Option<u32>> {
-    let prompts = app.home()?.store.read()?.prompts(session.id())?;
+    let prompts = app.archive()?.home().store.read()?.prompts(session.id())?;
     if app.globals.json {
         return app
             .console

@@ -6,8 +6,9 @@ use unicode_width::UnicodeWidthStr;
 use super::show::excerpt;
 use crate::cli::Exit;
 use crate::cli::app::App;
-use crate::cli::args::{Filters, positive, variant};
 use crate::cli::console::{BOLD, Console, DIM, ID, MATCH, note};
+use crate::cli::filters::Filters;
+use crate::cli::values::{positive, variant};
 use crate::error::Result;
 use crate::model::Kind;
 use crate::ops::context::memory::{self, MemoryHit};
@@ -74,7 +75,11 @@ enum Sort {
 
 impl Search {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let (home, query, options) = (app.fresh()?, self.query.join(" "), self.options(app)?);
+        let (home, query, options) = (
+            app.caught_up_archive()?.home(),
+            self.query.join(" "),
+            self.options(app)?,
+        );
         let found = search::search(&home.store, &query, &options, &Redactor::verbatim())?;
         let memories = memory::search(&home.memories(), &query, &options, &Redactor::verbatim())?;
         if found.results.is_empty() && memories.is_empty() {
@@ -122,7 +127,7 @@ impl Search {
             session: self
                 .session
                 .as_ref()
-                .map(|wanted| app.session(wanted).map(|found| found.id()))
+                .map(|wanted| app.archive()?.find_loosely(wanted).map(|found| found.id()))
                 .transpose()?,
             limit: self.limit.get(),
             kinds: self.kinds.clone(),
@@ -150,7 +155,7 @@ impl Search {
             .filter(|(_, hit)| hit.message > 0)
         {
             let Some(radius) = self.context else { break };
-            let around = app.home()?.store.read()?.around(
+            let around = app.archive()?.home().store.read()?.around(
                 hit.holder(result),
                 hit.message,
                 radius,

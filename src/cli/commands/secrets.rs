@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::cli::args::Filters;
 use crate::cli::console::note;
+use crate::cli::filters::Filters;
 use crate::cli::human::count;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
@@ -20,7 +20,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, filter) = (app.fresh()?, self.filters.resolve(app)?);
+        let (home, filter) = (app.caught_up_archive()?.home(), self.filters.resolve(app)?);
         let findings = secrets::find(&home.store.read()?, &filter)?;
         let mut table = Table::new(
             &app.console,

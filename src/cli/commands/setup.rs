@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use crate::cli::app::App;
-use crate::cli::args::{Consent, Unattended};
+use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::error::{At, Result};
@@ -105,7 +105,7 @@ fn invocation(app: &App) -> Result<Invocation> {
     let program = linked
         .filter(|link| crate::files::real_path(link) == crate::files::real_path(&own))
         .unwrap_or(own);
-    let folder = crate::files::folder_of(&app.database()?).to_owned();
+    let folder = crate::files::folder_of(&app.location()?.database).to_owned();
     let default = app
         .environment
         .user_home()

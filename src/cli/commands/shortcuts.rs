@@ -45,7 +45,7 @@ impl Shortcuts {
         let Some(name) = self.session else {
             return resume.run(app);
         };
-        let found = lookup::exactly(&app.fresh()?.store.read()?, &name);
+        let found = lookup::exactly(&app.caught_up_archive()?.home().store.read()?, &name);
         match found {
             Err(Error::NotFound(_)) => New::named(name).run(app),
             found => resume.reopen(app, found?),

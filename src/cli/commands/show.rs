@@ -26,11 +26,11 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.fresh()?;
+        let home = app.caught_up_archive()?.home();
         if let Some(name) = self.session.strip_prefix(memory::ID_PREFIX) {
             return super::memory::show(app, name);
         }
-        match app.reference(&self.session)? {
+        match app.archive()?.find_reference(&self.session)? {
             (session, Some(number)) if app.globals.json => {
                 let around =
                     home.store
@@ -55,7 +55,7 @@ impl Show {
 }
 
 pub fn excerpt(app: &App, id: SessionId, number: u32, radius: usize) -> Result<String> {
-    let db = app.home()?.store.read()?;
+    let db = app.archive()?.home().store.read()?;
     let around = db.around(id, number, radius, radius)?;
     let around: Vec<_> = around.iter().collect();
     let blocks = Page::excerpt(
@@ -79,7 +79,7 @@ struct Overview {
 
 impl Overview {
     fn load(app: &App, id: SessionId) -> Result<Self> {
-        let db = app.home()?.store.read()?;
+        let db = app.archive()?.home().store.read()?;
         let outline: Transcript = db.outline(id)?;
         let mut relatives = Vec::new();
         if let Some(link) = outline.session.header.parent {

@@ -5,8 +5,8 @@ use chrono::{Days, NaiveDate};
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::cli::args::Filters;
 use crate::cli::console::BOLD;
+use crate::cli::filters::Filters;
 use crate::cli::human::{self, count};
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
@@ -39,7 +39,7 @@ struct Totals {
 
 impl Stats {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, filter) = (app.fresh()?, self.filters.resolve(app)?);
+        let (home, filter) = (app.caught_up_archive()?.home(), self.filters.resolve(app)?);
         let db = home.store.read()?;
         let sessions = db.sessions(&filter, Depth::WithSubagents, None)?;
         let sizes: HashMap<_, _> = db.sizes(&filter)?.into_iter().collect();

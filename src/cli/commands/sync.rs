@@ -46,7 +46,7 @@ impl Sync {
                 toml::Value::from(&*path.to_string_lossy())
             ));
         }
-        let home = app.lasting()?;
+        let home = app.writable_archive()?.home();
         let key_file = home
             .config
             .sync
@@ -62,7 +62,7 @@ impl Sync {
                 hint,
             ));
         }
-        let (_, _turn) = app.settled()?;
+        let home = &app.lock_and_catch_up()?;
         let outcome = sync::sync(
             home,
             &remote,

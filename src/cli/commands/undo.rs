@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::cli::args::{Consent, Unattended};
+use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::cli::table::{Column, Table};
@@ -28,11 +28,11 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.existing()?;
+        let home = app.existing_archive()?.home();
         if self.list {
             return list(app, &trash::all(home)?);
         }
-        let _turn = home.store.turn()?;
+        let home = &home.lock()?;
         if !self.consent.dry_run && super::rewind::recover(home)? && self.operation.is_none() {
             return Ok(());
         }

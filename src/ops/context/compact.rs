@@ -1,6 +1,6 @@
 //! Adds summaries. The messages that they cover stay in the archive.
 
-use super::summarizer::Scribe;
+use super::summarizer::SummaryWriter;
 use super::{events, memory, record, tokens, window};
 use crate::error::Result;
 use crate::home::Home;
@@ -26,7 +26,7 @@ pub fn summary_budget(home: &Home) -> usize {
 /// Returns the summary, or `None` when there is nothing old enough to cover.
 pub fn compact(
     home: &Home,
-    scribe: &Scribe,
+    summary_writer: &SummaryWriter,
     id: SessionId,
     options: &CompactOptions,
 ) -> Result<Option<Message>> {
@@ -43,7 +43,7 @@ pub fn compact(
         .unwrap_or(0);
     cover(
         home,
-        scribe,
+        summary_writer,
         &session,
         &view,
         cut,
@@ -54,7 +54,7 @@ pub fn compact(
 /// Summarizes `view[..cut]`.
 fn cover(
     home: &Home,
-    scribe: &Scribe,
+    summary_writer: &SummaryWriter,
     session: &Session,
     view: &[Message],
     cut: usize,
@@ -72,8 +72,8 @@ fn cover(
         }
         Some(text) => (text.into(), "user"),
         None => (
-            scribe.summary(covered, summary_budget(home))?,
-            scribe.author.as_str(),
+            summary_writer.summary(covered, summary_budget(home))?,
+            summary_writer.author.as_str(),
         ),
     };
     let compaction = Compaction {
@@ -112,7 +112,12 @@ pub fn store_summary(
 }
 
 /// Memories, summary and recent messages, within the limit. A recorded session is compacted first if it is due.
-pub fn context(home: &Home, scribe: &Scribe, id: SessionId, limit: usize) -> Result<Vec<Message>> {
+pub fn context(
+    home: &Home,
+    summary_writer: &SummaryWriter,
+    id: SessionId,
+    limit: usize,
+) -> Result<Vec<Message>> {
     let (session, mut view) = window::view(&home.store.read()?, id)?;
     let is_recorded = record::is_recorded(&session);
     let mut preamble = Vec::new();
@@ -137,7 +142,7 @@ pub fn context(home: &Home, scribe: &Scribe, id: SessionId, limit: usize) -> Res
     {
         // With the summary and the memories this leaves room, so that the next append does not compact again.
         let cut = window::recent_start(&view, threshold / 3);
-        if cover(home, scribe, &session, &view, cut, None)?.is_some() {
+        if cover(home, summary_writer, &session, &view, cut, None)?.is_some() {
             view = window::view(&home.store.read()?, id)?.1;
         }
     }

@@ -6,8 +6,9 @@ use std::fmt;
 use serde::Serialize;
 
 use super::tasks::{Status, Tasks};
+use crate::agents::tools::Call;
 use crate::error::Result;
-use crate::model::tool::{self, Call};
+use crate::model::tool;
 use crate::model::{EventType, Kind, Message, SessionId};
 use crate::store::Db;
 use crate::text::{Redactor, is_stop_word, one_line, shorten, stem, words};

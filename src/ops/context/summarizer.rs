@@ -36,7 +36,7 @@ impl<F: Fn(&str, &str) -> Result<String, Failure> + Send + Sync> Summarizer for 
 }
 
 /// A summarizer with all that goes around it: masking, slicing long input, and refusing an empty answer.
-pub struct Scribe {
+pub struct SummaryWriter {
     /// `None` is the offline digest.
     model: Option<Arc<dyn Summarizer>>,
     pub author: String,
@@ -44,7 +44,7 @@ pub struct Scribe {
     masked: std::sync::atomic::AtomicUsize,
 }
 
-impl Scribe {
+impl SummaryWriter {
     pub fn own(model: Arc<dyn Summarizer>, config: &SummarizerConfig) -> Self {
         Self {
             model: Some(model),

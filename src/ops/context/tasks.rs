@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::tool::Call;
+use crate::agents::tools::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {

@@ -1,6 +1,4 @@
 //! Brings conversations in: from the agents' folders, from paths that the user names, and from our own originals.
-//!
-//! Callers hold the archive's [`Turn`](crate::store::Turn).
 
 mod named;
 mod pipeline;
@@ -14,7 +12,8 @@ pub use stored::{StoredFiles, reparse};
 
 use crate::agents::Source;
 use crate::error::{Error, Result};
-use crate::home::{Environment, Home};
+use crate::home::Environment;
+use crate::home::LockedHome;
 use crate::model::{SessionId, Skipped};
 use crate::store::Tally;
 use pipeline::Job;
@@ -47,7 +46,7 @@ impl Report {
 pub type Progress<'a> = &'a dyn Fn(u64, u64);
 
 /// Imports a transcript that we wrote ourselves.
-pub fn import_written(home: &Home, environment: &Environment, source: Source) -> Result<()> {
+pub fn import_written(home: &LockedHome, environment: &Environment, source: Source) -> Result<()> {
     let mut report = Report::default();
     pipeline::run(
         home,

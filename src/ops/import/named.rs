@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use strum::VariantArray;
-
 use super::pipeline::{self, Job};
 use super::reading::Rules;
 use super::{Progress, Report, known_roots};
@@ -11,7 +9,8 @@ use crate::agents::{self, Files, Probe, Source, Walk};
 use crate::bundle::{self, Merger, Trust};
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::home::{self, Environment, Home};
+use crate::home::LockedHome;
+use crate::home::{self, Environment};
 use crate::model::{Agent, Filter};
 use crate::store::{Depth, Store, Texts};
 
@@ -36,7 +35,7 @@ enum Found {
 }
 
 pub fn import_paths(
-    home: &Home,
+    home: &LockedHome,
     environment: &Environment,
     paths: &[PathBuf],
     ownership: Ownership,
@@ -121,11 +120,13 @@ impl Search {
             return self.found.push(Found::Backup(folder.join(home::DATABASE)));
         }
         let before = self.found.len();
-        for &agent in Agent::VARIANTS {
-            let format = agents::format(agent);
-            let as_home = format
-                .place(agent)
-                .map(|place| (folder.join(place.default), true));
+        for &agents::Descriptor {
+            agent,
+            reader: format,
+            ..
+        } in agents::all()
+        {
+            let as_home = agents::place(agent).map(|place| (folder.join(place.default), true));
             for (root, is_certain) in as_home.into_iter().chain([(folder.to_owned(), false)]) {
                 let mut walk = Walk::new(&root);
                 format.discover(agent, &mut walk);
@@ -200,13 +201,13 @@ fn identify(path: &Path) -> Result<Option<Found>> {
         ];
         order
             .iter()
-            .find_map(|agent| agents::format(*agent).recognise(path, &probe))
+            .find_map(|agent| agents::reader(*agent).ok()?.recognise(path, &probe))
             .map(Found::Source)
     })
 }
 
 fn import_bundle(
-    home: &Home,
+    home: &LockedHome,
     path: &Path,
     ownership: Ownership,
     report: &mut Report,
@@ -233,7 +234,7 @@ fn import_bundle(
 }
 
 pub fn import_backup(
-    home: &Home,
+    home: &LockedHome,
     path: &Path,
     ownership: Ownership,
     progress: Progress,

@@ -8,9 +8,9 @@ use super::{Progress, Report};
 use crate::agents::{self, Dump, Files, Source};
 use crate::bundle::originals::{self, Candidate};
 use crate::error::{Error, Result};
-use crate::home::Home;
+use crate::home::LockedHome;
 use crate::model::{MessageKey, Skipped};
-use crate::store::{Change, Fingerprint, Lane, SourceState};
+use crate::store::{Change, Fingerprint, OpenChanges, SourceState};
 
 const BATCH_BYTES: usize = 512 << 10;
 const BATCHES_WAITING: usize = 32;
@@ -70,7 +70,7 @@ enum Delivery {
 
 /// Returns whether a tombstone was lifted, after which its sources need another pass.
 pub fn run(
-    home: &Home,
+    home: &LockedHome,
     rules: &Rules,
     mut jobs: Vec<Job>,
     progress: Progress,
@@ -122,7 +122,7 @@ pub fn run(
         })?;
         writer.commit()?;
     }
-    writer.link_new_sessions()?;
+    writer.link_new_sessions(crate::Agent::fork_style)?;
     writer.commit()?;
     report.add(&mut writer.tally);
     Ok(writer.tally.lifted)
@@ -136,7 +136,7 @@ fn write(
     report: &mut Report,
     mut advance: impl FnMut(u64),
 ) -> Result<()> {
-    let mut lanes: Vec<Lane> = std::iter::repeat_with(Lane::default)
+    let mut lanes: Vec<OpenChanges> = std::iter::repeat_with(OpenChanges::default)
         .take(workers)
         .collect();
     for delivery in receiver {
@@ -258,7 +258,7 @@ impl Worker<'_> {
                 total,
             )
         };
-        agents::format(source.agent).dump(
+        agents::reader(source.agent)?.dump(
             source,
             &mut Dump {
                 wants: &wants,
@@ -272,7 +272,7 @@ impl Worker<'_> {
     }
 
     fn files(&mut self, job: &mut Job, total: &mut Outcome) -> Result<()> {
-        let format = agents::format(job.source.agent);
+        let format = agents::reader(job.source.agent)?;
         format.gather(&mut job.source)?;
         let (source, outbox) = (&job.source, &mut self.outbox);
         let mut emit = |change| outbox.push(change);

@@ -172,7 +172,7 @@ impl<'a> Reading<'a> {
 impl Sink for Reading<'_> {
     fn open(&mut self, header: &Header) -> Result<()> {
         let (own_id, header) = (header.id, self.localise(header.clone()));
-        let (state, owner) = match self.tools.db.grave_of(&header)? {
+        let (state, owner) = match self.tools.db.tombstone_covering(&header)? {
             _ if self.rules.excludes(&header) => (State::PassedOver, Owner::Excluded),
             Some((grave, Tombstone::Deleted)) if !self.rules.overrides_tombstones => {
                 (State::PassedOver, Owner::Removed(grave))

@@ -10,6 +10,7 @@ use super::reading::Rules;
 use super::{Progress, Report};
 use crate::agents::{self, Source, Walk};
 use crate::error::Result;
+use crate::home::LockedHome;
 use crate::home::project::Project;
 use crate::home::{Environment, Home};
 use crate::model::Agent;
@@ -29,7 +30,7 @@ pub fn known_roots(home: &Home, environment: &Environment) -> Result<BTreeSet<(A
     let mut roots = BTreeSet::new();
     if home.config.scan_defaults {
         for &agent in Agent::VARIANTS {
-            let place = agents::format(agent).place(agent);
+            let place = agents::place(agent);
             let defaults = place.map(|place| {
                 place.roots(environment.user_home().as_deref(), &|name| {
                     environment.variable(name)
@@ -75,18 +76,17 @@ pub fn catch_up(
     scan: Scan,
     progress: Progress,
 ) -> Result<Option<Report>> {
-    let turn = if home.store.is_read_only() {
-        None
-    } else {
-        home.store.try_turn()?
-    };
-    turn.as_ref()
-        .map(|_| import_agents(home, environment, scan, progress))
-        .transpose()
+    if home.store.is_read_only() {
+        return Ok(None);
+    }
+    match home.try_lock()? {
+        Some(home) => import_agents(&home, environment, scan, progress).map(Some),
+        None => Ok(None),
+    }
 }
 
 pub fn import_agents(
-    home: &Home,
+    home: &LockedHome,
     environment: &Environment,
     scan: Scan,
     progress: Progress,
@@ -103,7 +103,7 @@ pub fn import_agents(
     if report.sessions.is_empty() {
         // An import that was killed may have left this undone.
         let mut writer = home.store.writer()?;
-        writer.link_new_sessions()?;
+        writer.link_new_sessions(crate::Agent::fork_style)?;
         writer.commit()?;
     }
     Ok(report)
@@ -124,7 +124,7 @@ fn discover(
             continue;
         }
         let mut walk = Walk::new(root);
-        agents::format(*agent).discover(*agent, &mut walk);
+        agents::reader(*agent)?.discover(*agent, &mut walk);
         // The config's roots are not remembered, so that taking one out of it is enough.
         let is_fleeting = *agent != Agent::Contxt
             && home.config.scan_defaults
@@ -147,7 +147,7 @@ fn is_configured(home: &Home, agent: Agent, root: &std::path::Path) -> bool {
 }
 
 fn import_changed(
-    home: &Home,
+    home: &LockedHome,
     environment: &Environment,
     scan: Scan,
     sources: &[Source],

@@ -10,11 +10,12 @@ use super::reading::{Reading, Rules, Tools};
 use super::{Progress, Report};
 use crate::agents::{self, Evidence, Files, Sink};
 use crate::error::{Error, Result};
-use crate::home::{Environment, Home};
+use crate::home::Environment;
+use crate::home::LockedHome;
 use crate::model::{
     Filter, Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
 };
-use crate::store::{Db, Depth, Lane, Origin, Original};
+use crate::store::{Db, Depth, OpenChanges, Origin, Original};
 
 /// One generation of each of a session's files.
 pub struct StoredFiles<'a> {
@@ -99,7 +100,7 @@ impl<'a> StoredFiles<'a> {
     }
 
     fn read(&self, sink: &mut dyn Sink) -> Result<()> {
-        agents::format(self.session.agent()).read(self.session.agent(), self, sink)
+        agents::reader(self.session.agent())?.read(self.session.agent(), self, sink)
     }
 }
 
@@ -176,7 +177,7 @@ impl Sink for Findings<'_> {
 }
 
 /// Reads every original with today's parser. What the user added stays.
-pub fn reparse(home: &Home, environment: &Environment, progress: Progress) -> Result<Report> {
+pub fn reparse(home: &LockedHome, environment: &Environment, progress: Progress) -> Result<Report> {
     let rules = Rules {
         origin: Origin::Reparse,
         overrides_tombstones: false,
@@ -194,7 +195,7 @@ pub fn reparse(home: &Home, environment: &Environment, progress: Progress) -> Re
     );
     for (done, session) in (1..).zip(&sessions) {
         for files in StoredFiles::history(&db, session)? {
-            let mut lane = Lane::default();
+            let mut lane = OpenChanges::default();
             let mut emit = |change| {
                 writer
                     .apply(&mut lane, change)
@@ -212,7 +213,7 @@ pub fn reparse(home: &Home, environment: &Environment, progress: Progress) -> Re
         }
         progress(done * bytes / sessions.len() as u64, bytes);
     }
-    writer.link_new_sessions()?;
+    writer.link_new_sessions(crate::Agent::fork_style)?;
     writer.commit()?;
     report.add(&mut writer.tally);
     Ok(report)

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::agents::tools::{Call, Edit};
 use crate::error::Result;
 use crate::home::Environment;
 use crate::home::project::Project;
-use crate::model::tool::{self, Call, Edit};
+use crate::model::tool;
 use crate::model::{ChangeKind, Filter, Kind, Session, Timestamp};
 use crate::store::{Db, Depth};
 

@@ -1,6 +1,7 @@
 //! A branch as another program can take it: nothing that its API might reject.
 
-use crate::model::tool::{self, Call};
+use crate::agents::tools::Call;
+use crate::model::tool;
 use crate::model::{Kind, Message, Transcript};
 use crate::ops::context::window::paired;
 use crate::text::{clean, shorten};

@@ -60,7 +60,7 @@ impl Forker<'_> {
     /// A session of the same agent that holds `branch`. For an agent that we cannot write for, it is recorded here.
     pub fn fork(&self, branch: &[&Message]) -> Result<Session> {
         let agent = self.parent.agent();
-        if !agents::format(agent).can_write() {
+        if !agents::restorer(agent).can_write() {
             return self.recorded(branch);
         }
         let (hidden, shown) = draft::split(branch);
@@ -207,7 +207,7 @@ impl Forker<'_> {
         let (home, environment, format, folder) = (
             self.home,
             self.environment,
-            agents::format(agent),
+            agents::restorer(agent),
             self.folder()?,
         );
         if messages.is_empty() {
@@ -250,14 +250,12 @@ impl Forker<'_> {
             .chain(companion)
             .collect();
 
-        let (id, _turn) = (
-            SessionId::derive(agent, &written.native_id),
-            home.store.turn()?,
-        );
+        let id = SessionId::derive(agent, &written.native_id);
+        let home = &home.lock()?;
         import::import_written(home, environment, Source::new(agent, &root, files))?;
         let fork = home.store.write(|writer| {
             writer.edit(id, |header| self.link(header, &folder))?;
-            writer.link_new_sessions()?;
+            writer.link_new_sessions(crate::Agent::fork_style)?;
             writer.session(id)
         })?;
         restore::plan(

@@ -29,7 +29,7 @@ pub fn words(home: &Home, session: &Session) -> Result<Option<Vec<String>>> {
         .iter()
         .find(|original| original.is_transcript)
         .map_or("", |original| &original.path);
-    Ok(agents::format(session.agent()).resume_command(session, transcript))
+    Ok(agents::restorer(session.agent()).resume_command(session, transcript))
 }
 
 /// Where the agent's program is.
@@ -89,7 +89,7 @@ pub fn prepare(
         hand_over(home, environment, session, rows, Some(&folder))?;
     }
     let has_moved = session.header.cwd.as_deref().map(Path::new) != Some(&folder);
-    if let Some(option) = agents::format(session.agent())
+    if let Some(option) = agents::restorer(session.agent())
         .folder_option()
         .filter(|_| has_moved)
     {

@@ -23,7 +23,7 @@ pub fn root(
     agent: Agent,
     session: &Session,
 ) -> Result<Root> {
-    let place = agents::format(agent).place(agent);
+    let place = agents::place(agent);
     let place = place.ok_or_else(|| {
         Error::invalid(
             format!("{} has no folder to put a session in", agent.product()),

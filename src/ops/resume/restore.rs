@@ -85,7 +85,7 @@ pub fn plan(
     let (db, agent, format) = (
         home.store.read()?,
         session.agent(),
-        agents::format(session.agent()),
+        agents::restorer(session.agent()),
     );
     let Some(last) = db
         .originals(session.id())?
@@ -105,7 +105,7 @@ pub fn plan(
         ));
     }
     let root = match target.into {
-        Some(folder) => folder.join(format.place(agent).map_or("", |place| place.default)),
+        Some(folder) => folder.join(agents::place(agent).map_or("", |place| place.default)),
         None if session.is_foreign() => {
             let problem = format!(
                 "{} was imported from elsewhere, so its files do not go into your agent's folder",
@@ -245,7 +245,7 @@ impl Plan {
             } else {
                 self.generation
             };
-            outcomes.extend(agents::format(session.agent()).restore_rows(
+            outcomes.extend(agents::restorer(session.agent()).restore_rows(
                 &self.root,
                 &stored(&db, session, generation)? as &dyn Files,
                 self.cwd.as_deref(),

@@ -3,7 +3,7 @@
 use super::fork::Forker;
 use crate::error::{Error, Result};
 use crate::model::{Compaction, Kind, Message, MessageKey, Session, Timestamp, Transcript};
-use crate::ops::context::summarizer::Scribe;
+use crate::ops::context::summarizer::SummaryWriter;
 use crate::ops::context::{compact, record};
 
 /// A prompt, and the branch that it is on.
@@ -82,8 +82,16 @@ pub enum Side {
     UpTo,
 }
 
-pub fn summarize(forker: &Forker, scribe: &Scribe, point: &Point, side: Side) -> Result<Session> {
-    let (key, author) = (Some(point.prompt().key), Some(scribe.author.clone()));
+pub fn summarize(
+    forker: &Forker,
+    summary_writer: &SummaryWriter,
+    point: &Point,
+    side: Side,
+) -> Result<Session> {
+    let (key, author) = (
+        Some(point.prompt().key),
+        Some(summary_writer.author.clone()),
+    );
     let (covered, compaction) = match side {
         Side::From => {
             let later = point.branch[point.index..]
@@ -113,7 +121,7 @@ pub fn summarize(forker: &Forker, scribe: &Scribe, point: &Point, side: Side) ->
             ));
         }
     };
-    let text = scribe.summary(
+    let text = summary_writer.summary(
         &covered.into_iter().cloned().collect::<Vec<_>>(),
         compact::summary_budget(forker.home),
     )?;

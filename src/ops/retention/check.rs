@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::bundle::originals::digest_of;
 use crate::error::{At, Result};
 use crate::files;
-use crate::home::{Config, Environment, Home};
+use crate::home::{ArchiveLock, Config, Environment, Home};
 use crate::model::{Filter, Timestamp};
 use crate::ops::import::{self, Ownership};
 use crate::store::{Db, Depth, Store};
@@ -80,7 +80,7 @@ fn content_faults(db: &Db, is_deep: bool, verified: &mut u64) -> Result<Vec<Stri
 
 /// Rebuilds the index and the totals.
 pub fn rebuild(store: &Store) -> Result<()> {
-    store.write(|writer| writer.repair())
+    store.write(|writer| writer.repair(crate::Agent::fork_style))
 }
 
 pub struct Salvage {
@@ -90,7 +90,7 @@ pub struct Salvage {
 
 /// Moves a damaged database aside, and starts a new one with all that can still be read from it. Nothing is deleted.
 pub fn salvage(database: &Path, config: Config, environment: &Environment) -> Result<Salvage> {
-    let _turn = Store::turn_at(database)?;
+    let lock = ArchiveLock::wait_for(database)?;
     let aside = files::with_suffix(
         database,
         &format!(
@@ -113,6 +113,7 @@ pub fn salvage(database: &Path, config: Config, environment: &Environment) -> Re
         store: Store::open(database)?,
         config,
     };
+    let home = lock.guard(&home);
     // Any of these steps may meet the damage. What the others bring is kept, and the caller reports how much that is.
     let _ = Store::open_read_only(&aside).and_then(|old| {
         home.store

@@ -120,7 +120,7 @@ pub fn find_in_trash(home: &Home, wanted: &str) -> Result<Vec<SessionId>> {
 /// Erases sessions that are in the trash only, and keeps them from ever returning.
 pub fn erase_from_trash(home: &Home, ids: &[SessionId]) -> Result<Vec<String>> {
     home.store
-        .write(|writer| ids.iter().try_for_each(|id| writer.bury_for_good(*id)))?;
+        .write(|writer| ids.iter().try_for_each(|id| writer.mark_deleted(*id)))?;
     erase(home, ids)
 }
 

@@ -78,8 +78,7 @@ pub fn plan(
     let home = environment
         .user_home()
         .ok_or_else(|| Error::unavailable("there is no home folder", "set HOME"))?;
-    let roots = agents::format(agent)
-        .place(agent)
+    let roots = agents::place(agent)
         .map(|place| place.roots(Some(&home), &|name| environment.variable(name)));
     let root = roots.into_iter().flatten().next().unwrap_or_default();
     let server =

@@ -19,8 +19,9 @@ pub use remote::Remote;
 use crate::bundle::{self, Holdings, Merger, Record, Trust};
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::home::LockedHome;
 use crate::model::SessionId;
-use crate::store::{Change, Db, Lane, Texts, Tombstone};
+use crate::store::{Change, Db, OpenChanges, Texts, Tombstone};
 use object::{Name, Objects};
 
 #[derive(Default)]
@@ -73,9 +74,9 @@ fn state_of(db: &Db, objects: &Objects, id: SessionId) -> Result<State> {
     })
 }
 
-/// The caller holds the turn. `progress` is told the sessions done, and how many there are.
+/// `progress` is told the sessions done, and how many there are.
 pub fn sync(
-    home: &Home,
+    home: &LockedHome,
     remote: &Remote,
     key: Option<&Key>,
     progress: &dyn Fn(u64, u64),
@@ -140,7 +141,7 @@ fn pull(objects: &Objects, merger: &mut Merger, id: SessionId) -> Result<usize> 
                         "",
                     ));
                 }
-                (Record::Session(header), _) => grave = merger.writer.grave_of(header)?,
+                (Record::Session(header), _) => grave = merger.writer.tombstone_covering(header)?,
                 (Record::Message(message), Some((_, Tombstone::Pruned(keys)))) => {
                     lifts |= message.kind.is_counted() && !keys.contains(&message.key)
                 }
@@ -156,7 +157,7 @@ fn pull(objects: &Objects, merger: &mut Merger, id: SessionId) -> Result<usize> 
             Some((grave, _)) if lifts => {
                 return merger
                     .writer
-                    .apply(&mut Lane::default(), Change::Lift(grave))
+                    .apply(&mut OpenChanges::default(), Change::Lift(grave))
                     .map(|()| 0);
             }
             _ if merger.incomplete > incomplete => waiting += 1,

@@ -1,0 +1,1 @@
+//! Which sessions changed a file.

@@ -1,0 +1,1 @@
+//! Imports that the user asks for.

@@ -1,0 +1,1 @@
+//! Putting original files back.

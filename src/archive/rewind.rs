@@ -1,0 +1,1 @@
+//! Taking a conversation or its code back.

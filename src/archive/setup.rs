@@ -1,0 +1,1 @@
+//! Wiring this program into agents.

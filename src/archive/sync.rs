@@ -1,0 +1,1 @@
+//! Merging with other machines.

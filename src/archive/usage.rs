@@ -1,0 +1,1 @@
+//! The tokens that requests were billed for.

@@ -1,0 +1,65 @@
+//! The lock that keeps imports, removals, syncs and rewinds from interleaving.
+//!
+//! Reads and appends do not need it. A function that does takes a [`LockedHome`], so it cannot be
+//! called without the lock.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use super::Home;
+use crate::error::{At, Result};
+use crate::files;
+
+/// The lock on an archive, which lasts until it is dropped or the process ends.
+pub struct ArchiveLock {
+    _file: File,
+}
+
+/// A home whose lock this process holds.
+pub struct LockedHome<'a> {
+    home: &'a Home,
+    _lock: ArchiveLock,
+}
+
+fn lock_file(database: &Path) -> PathBuf {
+    files::with_suffix(database, ".lock")
+}
+
+impl ArchiveLock {
+    /// Waits for the lock. The database need not be one that can be opened.
+    pub fn wait_for(database: &Path) -> Result<Self> {
+        let file = files::lock(&lock_file(database))?;
+        Ok(Self { _file: file })
+    }
+
+    /// For a home that was opened after its lock was taken.
+    pub fn guard(self, home: &Home) -> LockedHome<'_> {
+        LockedHome { home, _lock: self }
+    }
+}
+
+impl Home {
+    /// Waits until no other process holds the lock.
+    pub fn lock(&self) -> Result<LockedHome<'_>> {
+        Ok(ArchiveLock::wait_for(self.store.path())?.guard(self))
+    }
+
+    /// `None` while another process holds the lock.
+    pub fn try_lock(&self) -> Result<Option<LockedHome<'_>>> {
+        let path = lock_file(self.store.path());
+        let file = files::private().create(true).open(&path).at(&path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(ArchiveLock { _file: file }.guard(self))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(cause).at(path),
+        }
+    }
+}
+
+impl std::ops::Deref for LockedHome<'_> {
+    type Target = Home;
+
+    fn deref(&self) -> &Home {
+        self.home
+    }
+}
