@@ -6,7 +6,8 @@ use crate::model::{EventType, Message, SessionId};
 use crate::ops::context::compact::{self, CompactOptions};
 use crate::ops::context::events;
 use crate::ops::context::record::{self, NewSession};
-use crate::ops::context::snapshot::Snapshot;
+pub(crate) use crate::ops::context::snapshot::Snapshot;
+pub(crate) use crate::ops::context::window::paired;
 
 impl Archive {
     /// Starts recording a session.
@@ -73,6 +74,11 @@ impl Archive {
 
     /// Where a session stands, as Markdown: Goal, Completed, In progress, Blockers and Next steps.
     pub fn snapshot(&self, session: SessionId) -> Result<String> {
-        Ok(Snapshot::of(&self.home.store.read()?, session)?.to_string())
+        Ok(self.snapshot_of(session)?.to_string())
+    }
+
+    /// [`Archive::snapshot`] with its sections apart.
+    pub(crate) fn snapshot_of(&self, session: SessionId) -> Result<Snapshot> {
+        Snapshot::of(&self.home.store.read()?, session)
     }
 }
