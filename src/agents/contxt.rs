@@ -10,20 +10,15 @@ use super::support::json::Lenient;
 use super::{Descriptor, Dump, Files, Probe, Reader, Sink, Source, Walk};
 use crate::error::Result;
 use crate::model::{
-    Agent, ChangeKind, EventType, FileChange, ForkStyle, Header, Kind, Message, MessageKey, tool,
+    Agent, ChangeKind, EventType, FileChange, Header, Kind, Message, MessageKey, tool,
 };
 
 const DATABASE: &str = ".contxt/local.db";
 
 pub static CONTXT: Descriptor = Descriptor {
-    agent: Agent::Contxt,
-    product: "Contxt",
-    place: None,
-    session_variable: None,
-    forks: ForkStyle::NamesParent,
-    reader: &Contxt,
+    is_in_projects: true,
     reader_version: 0,
-    restorer: None,
+    ..Descriptor::new(Agent::Contxt, "Contxt", &Contxt)
 };
 
 struct Contxt;

@@ -8,20 +8,18 @@ use super::support::conversation::Conversation;
 use super::support::json::{Lenient, attachment, data_url, text_of};
 use super::support::lines::{self, Outcome, Passed};
 use super::support::source::split_name;
-use super::{Descriptor, Files, Probe, Reader, Sink, Source};
+use super::{Descriptor, Files, Probe, Reader, Recognition, Sink, Source};
 use crate::error::Result;
-use crate::model::{Agent, ForkStyle, Header, Kind, Message, MessageKey, Timestamp, Tokens};
+use crate::model::{Agent, Header, Kind, Message, MessageKey, Timestamp, Tokens};
 
 pub static MESSAGE_LIST: Descriptor = Descriptor {
-    agent: Agent::Sessions,
-    product: "sessions",
-    place: None,
-    session_variable: None,
-    forks: ForkStyle::NamesParent,
-    reader: &MessageList,
+    recognition: Recognition::Generic,
     reader_version: 0,
-    restorer: None,
+    ..Descriptor::new(Agent::Sessions, "sessions", &MessageList)
 };
+
+/// What this reader takes, in words.
+pub(super) const FORMAT: &str = "OpenAI- and Anthropic-style message lists";
 
 struct MessageList;
 

@@ -5,30 +5,35 @@
 mod claude;
 mod codex;
 mod contxt;
+mod descriptor;
 mod gemini;
+mod hooks;
 pub mod message_list;
 mod opencode;
+mod place;
 mod registry;
 mod state_db;
 mod support;
 pub mod tools;
 
-use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use registry::{Descriptor, all, descriptor, place, reader, reader_version, restorer};
+pub use descriptor::{Descriptor, Recognition};
+pub use hooks::{HOOK_MARK, HookEvent, Hooks};
+pub use place::Place;
+pub use registry::{
+    all, descriptor, formats, hook_event, hook_source_name_part, in_projects, place, reader,
+    reader_version, recognise, restorer, writable,
+};
 pub use support::conversation::Calls;
 pub use support::database::Dump;
 pub use support::lines::open as open_transcript;
 pub use support::probe::{flaw, probe};
-pub use support::source::{Source, SourceFile, Walk};
+pub use support::source::{Links, Source, SourceFile, Walk};
 
 use crate::error::Result;
 use crate::model::{Agent, Header, Message, MessageKey, Session, SessionId, Timestamp, Transcript};
-
-/// Starts the text that our hooks give to an agent, so that it is known when it comes back in a transcript.
-pub const HOOK_MARK: &str = "[sessions]";
 
 /// Finds and reads an agent's conversations.
 pub trait Reader: Sync {
@@ -111,33 +116,6 @@ pub trait Restorer: Sync {
     }
 }
 
-/// How an agent's root is found.
-pub struct Place {
-    /// Below the home folder.
-    pub default: &'static str,
-    /// Variables that move it, the strongest first, each with what is joined to its value.
-    pub overrides: &'static [(&'static str, &'static str)],
-}
-
-impl Place {
-    /// The roots that the variables and the home folder name. The agent itself uses the first.
-    pub fn roots(
-        &self,
-        home: Option<&Path>,
-        variable: &dyn Fn(&str) -> Option<OsString>,
-    ) -> Vec<PathBuf> {
-        let moved = |(name, below): &(&str, &str)| Some(Path::new(&variable(name)?).join(below));
-        let roots = self
-            .overrides
-            .iter()
-            .filter_map(moved)
-            .chain(home.map(|home| home.join(self.default)));
-        roots
-            .filter_map(|root| Some(std::path::absolute(root).ok()?.components().collect()))
-            .collect()
-    }
-}
-
 /// What a file looks like inside.
 pub enum Probe {
     /// Its first records, where it is JSON lines or one JSON value.
@@ -157,7 +135,15 @@ pub trait Files {
         self.names(false)
     }
 
-    fn names(&self, of_transcripts: bool) -> Vec<String>;
+    /// Implement either this, or both `transcripts` and `side_files`.
+    fn names(&self, of_transcripts: bool) -> Vec<String> {
+        if of_transcripts {
+            self.transcripts()
+        } else {
+            self.side_files()
+        }
+    }
+
     fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>>;
     /// How to call a file in a message to the user.
     fn path(&self, name: &str) -> PathBuf;

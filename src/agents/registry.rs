@@ -1,8 +1,9 @@
 //! The agents that this build knows.
 
+use std::path::Path;
 use std::str::FromStr;
 
-use super::{Place, Reader, Restorer};
+use super::{Descriptor, HookEvent, Place, Probe, Reader, Recognition, Restorer, Source};
 use super::{claude, codex, contxt, gemini, message_list, opencode, state_db};
 use crate::error::{Error, Result};
 use crate::model::{Agent, ForkStyle, ReaderVersion};
@@ -21,22 +22,6 @@ static REGISTRY: &[&Descriptor] = &[
 
 /// Raise this when a mend to the code that all readers share changes what they give.
 const SHARED_READER_VERSION: u32 = 1;
-
-/// Everything that is particular to one agent.
-pub struct Descriptor {
-    pub agent: Agent,
-    /// The name as its makers write it.
-    pub product: &'static str,
-    pub place: Option<Place>,
-    /// The variable in which it names its session to the programs that it starts.
-    pub session_variable: Option<&'static str>,
-    pub forks: ForkStyle,
-    pub reader: &'static dyn Reader,
-    /// Raise this when a mend changes what the reader gives. Archived sessions are then read again.
-    pub reader_version: u32,
-    /// `None` for an agent that is only read.
-    pub restorer: Option<&'static dyn Restorer>,
-}
 
 pub fn all() -> impl Iterator<Item = &'static Descriptor> {
     REGISTRY.iter().copied()
@@ -76,6 +61,55 @@ pub fn restorer(agent: Agent) -> &'static dyn Restorer {
     descriptor(agent)
         .and_then(|descriptor| descriptor.restorer)
         .unwrap_or(&ReadOnly)
+}
+
+/// The agents that a new session can be written for.
+pub fn writable() -> impl Iterator<Item = Agent> {
+    all()
+        .map(|descriptor| descriptor.agent)
+        .filter(|agent| restorer(*agent).can_write())
+}
+
+/// The agents that keep their history inside each project.
+pub fn in_projects() -> impl Iterator<Item = Agent> {
+    all()
+        .filter(|descriptor| descriptor.is_in_projects)
+        .map(|descriptor| descriptor.agent)
+}
+
+/// The source that a file belongs to, according to the surest reader that claims it.
+pub fn recognise(path: &Path, probe: &Probe) -> Option<Source> {
+    let mut descriptors: Vec<_> = all().collect();
+    descriptors.sort_by_key(|descriptor| descriptor.recognition);
+    descriptors
+        .iter()
+        .find_map(|descriptor| descriptor.reader.recognise(path, probe))
+}
+
+/// What the readers take, as a list in words.
+pub fn formats() -> String {
+    let mut products: Vec<_> = all()
+        .filter(|descriptor| descriptor.recognition != Recognition::Generic)
+        .map(|descriptor| descriptor.product)
+        .collect();
+    let last = products.pop().unwrap_or_default();
+    let others = products.join(", ");
+    format!("{others} and {last}, {}", message_list::FORMAT)
+}
+
+/// What an agent means by the name of an event. Any other agent's names are understood too, so that
+/// people can wire up an agent by hand.
+pub fn hook_event(agent: Agent, name: &str) -> HookEvent {
+    descriptor(agent)
+        .into_iter()
+        .chain(all())
+        .find_map(|descriptor| descriptor.hooks.event(name))
+        .unwrap_or(HookEvent::ArchiveOnly)
+}
+
+/// See [`super::Hooks::source_name_part`].
+pub fn hook_source_name_part(agent: Agent) -> Option<&'static str> {
+    descriptor(agent)?.hooks.source_name_part
 }
 
 impl Agent {

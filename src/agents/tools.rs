@@ -1,11 +1,53 @@
 //! What a tool call means, whichever agent made it: a command, edits to files, or neither.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use crate::model::Message;
 use crate::model::tool::values_of;
+
+/// What a tool is for. Each agent's descriptor gives the kinds of its own tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ToolKind {
+    /// Runs a shell command.
+    Shell,
+    /// Runs JavaScript that calls other tools. Its arguments are that script, and no JSON.
+    Script,
+    /// Reads a file.
+    Read,
+    /// Sets a file's whole content.
+    Write,
+    /// Replaces text in a file.
+    Edit,
+    /// Applies a `*** Begin Patch` document.
+    Patch,
+    /// An edit where the call names a file, and otherwise a patch.
+    EditOrPatch,
+    /// Looks for files, or for text in them.
+    Search,
+    /// Sets the whole to-do list.
+    TodoList,
+    /// Adds one task to the to-do list.
+    TaskCreate,
+    /// Changes one task of the to-do list.
+    TaskUpdate,
+    /// Puts forward a plan, written in Markdown.
+    Plan,
+    Other,
+}
+
+impl ToolKind {
+    /// The kind of the tool with this name in lower case, whichever agent has it.
+    fn of(name: &str) -> Self {
+        static KINDS: LazyLock<foldhash::HashMap<&str, ToolKind>> = LazyLock::new(|| {
+            let tools = super::all().flat_map(|descriptor| descriptor.tools);
+            tools.copied().collect()
+        });
+        KINDS.get(name).copied().unwrap_or(Self::Other)
+    }
+}
 
 /// One thing that a call does to one file.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +88,10 @@ impl<'a> Call<'a> {
             raw: &message.text,
             arguments,
         }
+    }
+
+    pub fn kind(&self) -> ToolKind {
+        ToolKind::of(&self.name)
     }
 
     pub fn is_one_of(&self, names: &[&str]) -> bool {

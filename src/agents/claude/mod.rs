@@ -10,40 +10,67 @@ use std::path::Path;
 
 use super::support::json::Lenient;
 use super::support::source::split_name;
+use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Files, Place, Probe, Reader, Restorer, Sink, Source, SourceFile, Walk,
-    Written,
+    Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Recognition, Restorer, Sink,
+    Source, SourceFile, Walk, Written,
 };
 use crate::error::Result;
 use crate::model::{Agent, ForkStyle, Session};
 
 pub static CLAUDE_CODE: Descriptor = Descriptor {
-    agent: Agent::Claude,
-    product: "Claude Code",
+    executable: Some("claude"),
     place: Some(Place {
-        default: ".claude",
         overrides: &[("CLAUDE_CONFIG_DIR", "")],
+        ..Place::in_home(".claude")
     }),
     session_variable: Some("CLAUDE_CODE_SESSION_ID"),
-    forks: ForkStyle::KeepsKeys,
-    reader: &Claude,
-    reader_version: 0,
-    restorer: Some(&Claude),
+    ..family_member(Agent::Claude, "Claude Code")
 };
 
 pub static CRABCODE: Descriptor = Descriptor {
-    agent: Agent::Crabcode,
-    product: "CrabCode",
+    executable: Some("crabcode"),
     place: Some(Place {
-        default: ".crabcode",
         overrides: &[("CRABCODE_CONFIG_DIR", ""), ("CRABCODE_HOME", ".crabcode")],
+        ..Place::in_home(".crabcode")
     }),
-    session_variable: None,
-    forks: ForkStyle::KeepsKeys,
-    reader: &Claude,
-    reader_version: 0,
-    restorer: Some(&Claude),
+    ..family_member(Agent::Crabcode, "CrabCode")
 };
+
+/// What the two agents have in common.
+const fn family_member(agent: Agent, product: &'static str) -> Descriptor {
+    Descriptor {
+        forks: ForkStyle::KeepsKeys,
+        tools: TOOLS,
+        hooks: Hooks::on(EVENTS),
+        recognition: Recognition::Loose,
+        reader_version: 0,
+        restorer: Some(&Claude),
+        ..Descriptor::new(agent, product, &Claude)
+    }
+}
+
+const TOOLS: &[(&str, ToolKind)] = &[
+    ("bash", ToolKind::Shell),
+    ("read", ToolKind::Read),
+    ("write", ToolKind::Write),
+    ("edit", ToolKind::Edit),
+    ("multiedit", ToolKind::Edit),
+    ("notebookedit", ToolKind::Edit),
+    ("grep", ToolKind::Search),
+    ("glob", ToolKind::Search),
+    ("todowrite", ToolKind::TodoList),
+    ("taskcreate", ToolKind::TaskCreate),
+    ("taskupdate", ToolKind::TaskUpdate),
+    ("exitplanmode", ToolKind::Plan),
+];
+
+const EVENTS: &[(&str, HookEvent)] = &[
+    ("SessionStart", HookEvent::SessionStart),
+    ("Stop", HookEvent::ArchiveOnly),
+    ("PreCompact", HookEvent::BeforeCompaction),
+    ("SessionEnd", HookEvent::SessionEnd),
+];
 
 struct Claude;
 

@@ -11,29 +11,42 @@ use serde_json::{Value, json};
 use super::support::database::Database;
 use super::support::json::Lenient;
 use super::support::source::split_name;
+use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Files, Place, Probe, Reader, Restorer, Sink, Source, SourceFile, Walk,
-    Written,
+    Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Restorer, Sink, Source,
+    SourceFile, Walk, Written,
 };
 use crate::error::Result;
-use crate::model::{Agent, ForkStyle, Session};
+use crate::model::{Agent, Session};
 
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Among a session's originals, this holds only the line with its own name.
 const INDEX: &str = "session_index.jsonl";
 
 pub static CODEX: Descriptor = Descriptor {
-    agent: Agent::Codex,
-    product: "Codex",
+    executable: Some("codex"),
     place: Some(Place {
-        default: ".codex",
         overrides: &[("CODEX_HOME", "")],
+        ..Place::in_home(".codex")
     }),
     session_variable: Some("CODEX_THREAD_ID"),
-    forks: ForkStyle::NamesParent,
-    reader: &Codex,
+    tools: &[
+        ("shell", ToolKind::Shell),
+        ("shell_command", ToolKind::Shell),
+        ("exec_command", ToolKind::Shell),
+        ("exec", ToolKind::Script),
+        ("apply_patch", ToolKind::Patch),
+        ("update_plan", ToolKind::TodoList),
+    ],
+    hooks: Hooks::on(&[
+        ("SessionStart", HookEvent::SessionStart),
+        ("Stop", HookEvent::ArchiveOnly),
+        ("PreCompact", HookEvent::BeforeCompaction),
+        ("SessionEnd", HookEvent::SessionEnd),
+    ]),
     reader_version: 0,
     restorer: Some(&Codex),
+    ..Descriptor::new(Agent::Codex, "Codex", &Codex)
 };
 
 struct Codex;

@@ -12,28 +12,46 @@ use sha2::{Digest, Sha256};
 
 use super::support::json::Lenient;
 use super::support::source::split_name;
+use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Files, Place, Probe, Reader, Restorer, Sink, Source, SourceFile, Walk,
-    Written,
+    Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Restorer, Sink, Source,
+    SourceFile, Walk, Written,
 };
 use crate::error::Result;
-use crate::model::{Agent, ForkStyle, Session, Timestamp, tool};
+use crate::model::{Agent, Session, Timestamp, tool};
 
 /// In each project's folder, the file that holds the project's path.
 const MARKER: &str = ".project_root";
 
 pub static GEMINI_CLI: Descriptor = Descriptor {
-    agent: Agent::Gemini,
-    product: "Gemini CLI",
+    executable: Some("gemini"),
     place: Some(Place {
-        default: ".gemini",
         overrides: &[("GEMINI_CLI_HOME", ".gemini")],
+        ..Place::in_home(".gemini")
     }),
     session_variable: Some("GEMINI_SESSION_ID"),
-    forks: ForkStyle::NamesParent,
-    reader: &Gemini,
+    tools: &[
+        ("run_shell_command", ToolKind::Shell),
+        ("read_file", ToolKind::Read),
+        ("write_file", ToolKind::Write),
+        ("replace", ToolKind::Edit),
+        ("glob", ToolKind::Search),
+        ("grep_search", ToolKind::Search),
+        ("search_file_content", ToolKind::Search),
+        ("write_todos", ToolKind::TodoList),
+        ("exit_plan_mode", ToolKind::Plan),
+    ],
+    hooks: Hooks::on(&[
+        ("SessionStart", HookEvent::SessionStart),
+        // No event follows a compression, so the next prompt's serves.
+        ("BeforeAgent", HookEvent::BeforePrompt),
+        ("AfterAgent", HookEvent::ArchiveOnly),
+        ("PreCompress", HookEvent::ArchiveOnly),
+        ("SessionEnd", HookEvent::SessionEnd),
+    ]),
     reader_version: 0,
     restorer: Some(&Gemini),
+    ..Descriptor::new(Agent::Gemini, "Gemini CLI", &Gemini)
 };
 
 struct Gemini;

@@ -10,9 +10,10 @@ use std::path::Path;
 use super::support::database::Database;
 use super::support::json::Lenient;
 use super::support::source::split_name;
+use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Dump, Files, Place, Probe, Reader, Restorer, Rows, Sink, Source, SourceFile,
-    Walk, Written,
+    Descriptor, Draft, Dump, Files, HookEvent, Hooks, Place, Probe, Reader, Restorer, Rows, Sink,
+    Source, SourceFile, Walk, Written,
 };
 use crate::error::Result;
 use crate::files;
@@ -20,18 +21,41 @@ use crate::model::{Agent, ForkStyle, Session};
 use stored::Stored;
 
 pub static OPENCODE: Descriptor = Descriptor {
-    agent: Agent::Opencode,
-    product: "OpenCode",
+    executable: Some("opencode"),
     place: Some(Place {
         default: ".local/share/opencode",
-        overrides: &[("OPENCODE_DB", ""), ("XDG_DATA_HOME", "opencode")],
+        overrides: &[("XDG_DATA_HOME", "opencode")],
+        file_variable: Some("OPENCODE_DB"),
     }),
-    session_variable: None,
     forks: ForkStyle::KeepsKeysWithDescendingIds,
-    reader: &Opencode,
+    tools: &[
+        ("bash", ToolKind::Shell),
+        ("read", ToolKind::Read),
+        ("write", ToolKind::Write),
+        ("edit", ToolKind::Edit),
+        ("multiedit", ToolKind::Edit),
+        ("apply_patch", ToolKind::Patch),
+        ("patch", ToolKind::EditOrPatch),
+        ("grep", ToolKind::Search),
+        ("glob", ToolKind::Search),
+        ("todowrite", ToolKind::TodoList),
+    ],
+    hooks: Hooks {
+        // It has no hooks of its own. These are the names that our plugin gives to its events.
+        events: &[
+            ("SessionStart", HookEvent::SessionStart),
+            ("Stop", HookEvent::ArchiveOnly),
+            ("PreCompact", HookEvent::BeforeCompaction),
+        ],
+        source_name_part: Some(DATABASE_PREFIX),
+    },
     reader_version: 0,
     restorer: Some(&Opencode),
+    ..Descriptor::new(Agent::Opencode, "OpenCode", &Opencode)
 };
+
+/// Each release channel has a database whose name starts with this.
+const DATABASE_PREFIX: &str = "opencode";
 
 struct Opencode;
 

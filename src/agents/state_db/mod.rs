@@ -9,42 +9,51 @@ use serde_json::{Value, json};
 
 use super::support::database::{Database, Tables, database_of};
 use super::support::json::Lenient;
+use super::tools::ToolKind;
 use super::{Descriptor, Dump, Files, Place, Probe, Reader, Restorer, Rows, Sink, Source, Walk};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{Agent, ForkStyle, Session};
+use crate::model::{Agent, Session};
 
 pub static EDGECRAB: Descriptor = Descriptor {
-    agent: Agent::Edgecrab,
-    product: "EdgeCrab",
+    executable: Some("edgecrab"),
     place: Some(Place {
-        default: ".edgecrab",
         overrides: &[("EDGECRAB_HOME", "")],
+        ..Place::in_home(".edgecrab")
     }),
-    session_variable: None,
-    forks: ForkStyle::NamesParent,
-    reader: &StateDb,
+    tools: TOOLS,
     reader_version: 0,
     restorer: Some(&StateDb),
+    ..Descriptor::new(Agent::Edgecrab, "EdgeCrab", &StateDb)
 };
 
 pub static HERMES: Descriptor = Descriptor {
-    agent: Agent::Hermes,
-    product: "Hermes",
+    executable: Some("hermes"),
     place: Some(Place {
-        default: ".hermes",
         overrides: if cfg!(windows) {
             &[("HERMES_HOME", ""), ("LOCALAPPDATA", "hermes")]
         } else {
             &[("HERMES_HOME", "")]
         },
+        ..Place::in_home(".hermes")
     }),
     session_variable: Some("HERMES_SESSION_ID"),
-    forks: ForkStyle::NamesParent,
-    reader: &StateDb,
+    tools: TOOLS,
     reader_version: 0,
     restorer: Some(&StateDb),
+    ..Descriptor::new(Agent::Hermes, "Hermes", &StateDb)
 };
+
+const TOOLS: &[(&str, ToolKind)] = &[
+    ("terminal", ToolKind::Shell),
+    ("read_file", ToolKind::Read),
+    ("write_file", ToolKind::Write),
+    ("patch", ToolKind::EditOrPatch),
+    ("apply_patch", ToolKind::Patch),
+    ("search_files", ToolKind::Search),
+    ("todo", ToolKind::TodoList),
+    ("manage_todo_list", ToolKind::TodoList),
+];
 
 struct StateDb;
 

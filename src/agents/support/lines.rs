@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -22,6 +23,8 @@ pub enum Outcome {
     Read,
     Invalid,
     Unknown(String),
+    /// The record was read, and no more are wanted.
+    Stop,
 }
 
 /// What was passed over in a file.
@@ -120,6 +123,7 @@ pub fn each_record(
             Outcome::Invalid
         } {
             Outcome::Read => {}
+            Outcome::Stop => break,
             Outcome::Unknown(kind) => passed.skipped.note_unknown(&kind),
             Outcome::Invalid if is_too_deep(&text) => {
                 passed.skipped.invalid += 1;
@@ -127,7 +131,11 @@ pub fn each_record(
                     "line {number} is nested deeper than the limit of 128 levels"
                 ));
             }
-            Outcome::Invalid => salvage(&text, &mut passed.skipped, &mut read)?,
+            Outcome::Invalid => {
+                if salvage(&text, &mut passed.skipped, &mut read)?.is_break() {
+                    break;
+                }
+            }
         }
     }
     Ok(passed)
@@ -147,7 +155,7 @@ fn salvage(
     line: &str,
     skipped: &mut Skipped,
     read: &mut impl FnMut(&str) -> Result<Outcome>,
-) -> Result<()> {
+) -> Result<ControlFlow<()>> {
     let line = line.replace('\0', " ");
     // Each attempt may scan the rest of the line, so the work is capped to stay linear.
     let (mut rest, mut budget, mut is_torn) = (line.as_str(), 16 * line.len(), false);
@@ -170,6 +178,7 @@ fn salvage(
                     && (!is_torn || after.is_empty() || after.starts_with('{')) =>
             {
                 match read(record.get())? {
+                    Outcome::Stop => return Ok(ControlFlow::Break(())),
                     Outcome::Invalid if !is_torn => skipped.invalid += 1,
                     Outcome::Unknown(kind) if !is_torn => skipped.note_unknown(&kind),
                     _ => {}
@@ -183,7 +192,7 @@ fn salvage(
             }
         }
     }
-    Ok(())
+    Ok(ControlFlow::Continue(()))
 }
 
 /// Replaces escapes for half a surrogate pair, which JSON allows and Rust's strings do not.

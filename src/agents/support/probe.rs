@@ -62,7 +62,7 @@ pub fn probe(path: &Path) -> Result<Probe> {
         if records.len() < RECORDS {
             Ok(Outcome::Read)
         } else {
-            Err(refuse("enough"))
+            Ok(Outcome::Stop)
         }
     });
     match read {

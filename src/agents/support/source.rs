@@ -189,6 +189,13 @@ pub struct Listing {
     pub folders: Vec<String>,
 }
 
+/// What a walk does at a symbolic link.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Links {
+    Follow,
+    Skip,
+}
+
 /// A search of one root. A folder that cannot be read is noted, and the rest go on.
 pub struct Walk {
     pub root: PathBuf,
@@ -222,7 +229,11 @@ impl Walk {
         self.below(folder, false, 6)
     }
 
-    /// The files below a folder, down to `depth`.
+    /// The files in a folder and its sub-folders. A `depth` of 1 is the folder alone.
+    pub fn files_below(&mut self, folder: &str, links: Links, depth: usize) -> Vec<SourceFile> {
+        self.below(folder, links == Links::Follow, depth)
+    }
+
     pub fn below(&mut self, folder: &str, follows_links: bool, depth: usize) -> Vec<SourceFile> {
         let Listing { mut files, folders } = self.entries(folder, follows_links);
         for folder in folders.iter().filter(|_| depth > 1) {

@@ -1,0 +1,64 @@
+//! All that the rest of the program knows about an agent.
+
+use super::tools::ToolKind;
+use super::{Hooks, Place, Reader, Restorer};
+use crate::model::{Agent, ForkStyle};
+
+/// Everything that is particular to one agent. Start from [`Descriptor::new`], and set what else
+/// the agent has.
+pub struct Descriptor {
+    pub agent: Agent,
+    /// The name as its makers write it.
+    pub product: &'static str,
+    /// The program that starts it, as it is found on the `PATH`.
+    pub executable: Option<&'static str>,
+    /// Where it keeps its history, if that is one folder for each user.
+    pub place: Option<Place>,
+    /// True if it keeps its history inside each project, whose folder is then its root.
+    pub is_in_projects: bool,
+    /// The variable in which it names its session to the programs that it starts.
+    pub session_variable: Option<&'static str>,
+    pub forks: ForkStyle,
+    /// Its tools by name, in lower case. A name must be of one kind among all agents, because a
+    /// session that moves to another agent keeps its calls.
+    pub tools: &'static [(&'static str, ToolKind)],
+    pub hooks: Hooks,
+    pub recognition: Recognition,
+    pub reader: &'static dyn Reader,
+    /// Raise this when a mend changes what the reader gives. Archived sessions are then read again.
+    pub reader_version: u32,
+    /// `None` for an agent that is only read.
+    pub restorer: Option<&'static dyn Restorer>,
+}
+
+/// How sure [`Reader::recognise`] is of a file that it claims. The surest readers are asked first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recognition {
+    /// It looks for something that only this agent writes.
+    Exact,
+    /// It looks for fields that other agents write too.
+    Loose,
+    /// It takes a general format that belongs to no agent.
+    Generic,
+}
+
+impl Descriptor {
+    /// An agent that is only read, from files that the user names.
+    pub const fn new(agent: Agent, product: &'static str, reader: &'static dyn Reader) -> Self {
+        Self {
+            agent,
+            product,
+            executable: None,
+            place: None,
+            is_in_projects: false,
+            session_variable: None,
+            forks: ForkStyle::NamesParent,
+            tools: &[],
+            hooks: Hooks::NONE,
+            recognition: Recognition::Exact,
+            reader,
+            reader_version: 0,
+            restorer: None,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Where an agent keeps its history: its root.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// How an agent's root is found.
+pub struct Place {
+    /// Below the home folder.
+    pub default: &'static str,
+    /// Variables that name a folder to use instead, the strongest first, each with what is joined
+    /// to its value.
+    pub overrides: &'static [(&'static str, &'static str)],
+    /// A variable that names the agent's one database file. It is stronger than the others.
+    pub file_variable: Option<&'static str>,
+}
+
+impl Place {
+    /// A folder below the home folder that no variable moves.
+    pub const fn in_home(default: &'static str) -> Self {
+        Self {
+            default,
+            overrides: &[],
+            file_variable: None,
+        }
+    }
+
+    /// The roots that the variables and the home folder name. The agent itself uses the first.
+    pub fn roots(
+        &self,
+        home: Option<&Path>,
+        variable: &dyn Fn(&str) -> Option<OsString>,
+    ) -> Vec<PathBuf> {
+        let mut roots = Vec::new();
+        if let Some(file) = self.file_variable.and_then(variable) {
+            roots.push(PathBuf::from(file));
+        }
+        for (name, below) in self.overrides {
+            if let Some(folder) = variable(name) {
+                roots.push(Path::new(&folder).join(below));
+            }
+        }
+        if let Some(home) = home {
+            roots.push(home.join(self.default));
+        }
+        roots.iter().filter_map(|root| normalised(root)).collect()
+    }
+
+    /// The variable, with its value, that makes the agent take the folder `root` for its own.
+    pub fn variable_for(&self, root: &Path) -> Option<(&'static str, OsString)> {
+        self.overrides.iter().find_map(|&(name, below)| {
+            let value = if below.is_empty() {
+                root
+            } else if root.ends_with(below) {
+                root.parent()?
+            } else {
+                return None;
+            };
+            Some((name, value.into()))
+        })
+    }
+}
+
+/// Absolute and without a closing separator, so that one folder is always spelt the same.
+fn normalised(path: &Path) -> Option<PathBuf> {
+    Some(std::path::absolute(path).ok()?.components().collect())
+}
