@@ -1,1 +1,89 @@
 //! A session's messages and facts.
+
+use std::collections::BTreeMap;
+
+use super::Archive;
+use crate::error::Result;
+use crate::model::{Kind, Message, Session, SessionId};
+/// What a memory's id starts with, where a session's could stand.
+pub(crate) use crate::ops::context::memory::ID_PREFIX as MEMORY_PREFIX;
+use crate::ops::context::window;
+
+/// What there is to know about a session, short of its conversation.
+pub(crate) struct Overview {
+    pub session: Session,
+    /// `None` also where the parent is not in the archive.
+    pub parent: Option<Session>,
+    /// Its forks and sub-agents.
+    pub children: Vec<Session>,
+    /// Each changed file with the number of the last message that changed it.
+    pub files: BTreeMap<String, u32>,
+    pub summaries: Vec<Message>,
+    pub events: Vec<Message>,
+}
+
+impl Archive {
+    pub(crate) fn overview(&self, id: SessionId) -> Result<Overview> {
+        let db = self.home.store.read()?;
+        let outline = db.outline(id)?;
+        let parent = match outline.session.header.parent {
+            Some(link) => db.find_session(link.id)?,
+            None => None,
+        };
+        let summaries: Vec<_> = outline.of_kind(Kind::Summary).collect();
+        Ok(Overview {
+            parent,
+            children: db.children(id)?,
+            files: db.changed_files(id)?,
+            summaries: db.fill(id, &summaries)?,
+            events: db.fill(id, &outline.events())?,
+            session: outline.session,
+        })
+    }
+
+    /// A message with its neighbours on its branch. Injected context is left out, unless it is the
+    /// message that was asked for.
+    pub(crate) fn messages_around(
+        &self,
+        id: SessionId,
+        number: u32,
+        before: usize,
+        after: usize,
+    ) -> Result<Vec<Message>> {
+        self.home.store.read()?.around(id, number, before, after)
+    }
+
+    /// The prompts on the active branch.
+    pub(crate) fn prompts(&self, id: SessionId) -> Result<Vec<Message>> {
+        self.home.store.read()?.prompts(id)
+    }
+
+    /// The first prompt and the first reply.
+    pub(crate) fn opening(&self, id: SessionId) -> Result<Vec<Message>> {
+        self.home.store.read()?.opening(id)
+    }
+
+    /// Every message of the active branch, oldest first, with nothing replaced by a summary.
+    pub(crate) fn active_branch(&self, id: SessionId) -> Result<Vec<Message>> {
+        let transcript = self.home.store.read()?.transcript(id)?;
+        Ok(transcript.branch().into_iter().cloned().collect())
+    }
+
+    /// The number of the first message on the active branch that the agent did not inject.
+    pub(crate) fn first_message_number(&self, id: SessionId) -> Result<Option<u32>> {
+        let outline = self.home.store.read()?.outline(id)?;
+        let branch = outline.branch();
+        let first = branch.iter().find(|message| message.kind != Kind::Context);
+        Ok(first.map(|message| message.number))
+    }
+
+    /// The last message before the prompt that follows this one, or `None` in the last turn.
+    pub(crate) fn end_of_turn(&self, id: SessionId, prompt: u32) -> Result<Option<u32>> {
+        Ok(self.home.store.read()?.outline(id)?.end_of_turn(prompt))
+    }
+}
+
+/// The messages with every tool call followed by its result, as a model's API demands.
+pub(crate) fn with_calls_paired(messages: &[Message]) -> Vec<&Message> {
+    window::paired(messages, true)
+}

@@ -1,18 +1,41 @@
 //! Listing sessions, and finding the one that a person means.
 
+use std::path::Path;
+
 use super::Archive;
 use crate::error::Result;
-use crate::model::{Filter, Session};
+use crate::model::{Agent, Filter, Session, SessionId};
 use crate::search::lookup;
-use crate::store::Depth;
+pub(crate) use crate::store::Depth;
 
 impl Archive {
     /// Top-level sessions, newest activity first.
     pub fn list(&self, filter: &Filter) -> Result<Vec<Session>> {
-        self.home
-            .store
-            .read()?
-            .sessions(filter, Depth::TopLevel, None)
+        self.list_up_to(filter, Depth::TopLevel, None)
+    }
+
+    /// Sessions, newest activity first. Without a limit, all of them.
+    pub(crate) fn list_up_to(
+        &self,
+        filter: &Filter,
+        depth: Depth,
+        limit: Option<usize>,
+    ) -> Result<Vec<Session>> {
+        self.home.store.read()?.sessions(filter, depth, limit)
+    }
+
+    pub(crate) fn count_sessions(&self, filter: &Filter, depth: Depth) -> Result<usize> {
+        Ok(self.home.store.read()?.session_rows(filter, depth)?.len())
+    }
+
+    /// Whether any top-level session fits the filter.
+    pub(crate) fn has_sessions(&self, filter: &Filter) -> Result<bool> {
+        let first = self.list_up_to(filter, Depth::TopLevel, Some(1))?;
+        Ok(!first.is_empty())
+    }
+
+    pub(crate) fn is_empty(&self) -> Result<bool> {
+        Ok(!self.has_sessions(&Filter::default())?)
     }
 
     /// The session with this id (ours or its agent's), name, or unique prefix of an id.
@@ -30,15 +53,54 @@ impl Archive {
         lookup::reference(&self.home.store.read()?, wanted)
     }
 
+    pub(crate) fn session_by_id(&self, id: SessionId) -> Result<Session> {
+        self.home.store.read()?.session(id)
+    }
+
     /// The calling agent's session, else the one that is going on in this project.
     pub(crate) fn current_session(&self) -> Result<Option<Session>> {
         lookup::current(&self.home.store.read()?, &self.environment)
     }
 
-    pub(crate) fn is_empty(&self) -> Result<bool> {
-        let db = self.home.store.read()?;
-        Ok(db
-            .sessions(&Filter::default(), Depth::TopLevel, Some(1))?
-            .is_empty())
+    /// The most recently active of the wanted sessions that has a conversation, or may yet get one.
+    pub(crate) fn latest_session(
+        &self,
+        filter: &Filter,
+        is_wanted: impl Fn(&Session) -> bool,
+    ) -> Result<Option<Session>> {
+        lookup::latest(&self.home.store.read()?, filter, is_wanted)
+    }
+
+    /// Selects the project that the process runs in.
+    pub(crate) fn filter_here(&self) -> Filter {
+        lookup::here(&self.environment)
+    }
+
+    /// Selects a project by its name, or by any folder in it.
+    pub(crate) fn filter_for_project(&self, project: &Path) -> Filter {
+        lookup::project(&self.environment, project)
+    }
+
+    /// What [`Filter::file`] should hold for a path as it was typed: the whole path if a session
+    /// changed that very file, else the end of a path.
+    #[cfg(feature = "cli")]
+    pub(crate) fn file_for_filter(&self, typed: &Path) -> Result<std::path::PathBuf> {
+        crate::ops::resume::blame::locate(&self.home.store.read()?, &self.environment, typed)
+    }
+
+    /// The agent of this name, if this build knows it or the archive holds sessions of it.
+    pub(crate) fn find_agent(&self, name: &str) -> Result<Option<Agent>> {
+        let Some(agent) = Agent::named(name) else {
+            return Ok(None);
+        };
+        if crate::agents::descriptor(agent).is_some() {
+            return Ok(Some(agent));
+        }
+        let filter = Filter {
+            agents: vec![agent],
+            ..Filter::default()
+        };
+        let held = self.list_up_to(&filter, Depth::WithSubagents, Some(1))?;
+        Ok(held.first().map(Session::agent))
     }
 }

@@ -82,13 +82,14 @@ impl Console {
         self.print(&format!("{}\n", clean(&text.to_string())))
     }
 
-    pub fn json(&self, values: impl IntoIterator<Item = serde_json::Value>) -> Result<()> {
-        self.print(
-            &values
-                .into_iter()
-                .map(|value| json::line(&value) + "\n")
-                .collect::<String>(),
-        )
+    /// Prints each value on a line of its own.
+    pub fn json(&self, values: impl IntoIterator<Item = impl serde::Serialize>) -> Result<()> {
+        let mut lines = String::new();
+        for value in values {
+            lines += &json::line(&value).at("stdout")?;
+            lines.push('\n');
+        }
+        self.print(&lines)
     }
 
     /// Like [`Self::print`], through the pager if it is more than a screen. Hold no read transaction meanwhile.

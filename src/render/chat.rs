@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::agents::tools::Call;
+use crate::archive::reading::with_calls_paired;
 use crate::model::{Kind, Message};
-use crate::ops::context::window::paired;
 
 fn spoken(message: &Message) -> String {
     match message.kind {
@@ -19,7 +19,7 @@ fn sendable(messages: &[Message]) -> impl Iterator<Item = &Message> {
         message.kind != Kind::Thinking
             && (message.call_id.is_some() || !message.text.trim().is_empty())
     };
-    paired(messages, true).into_iter().filter(is_said)
+    with_calls_paired(messages).into_iter().filter(is_said)
 }
 
 pub fn openai(messages: &[Message]) -> Value {

@@ -4,11 +4,11 @@ use foldhash::HashMap;
 use similar::TextDiff;
 
 use crate::agents::tools::{Action, Call, Edit};
+use crate::archive::export::ExportSource;
 use crate::error::Result;
+use crate::model::SessionId;
 use crate::model::tool;
 use crate::model::{Kind, Label, Message, MessageKey, Session, Timestamp};
-use crate::ops::import::StoredFiles;
-use crate::store::Db;
 use crate::text::{Redactor, one_line, shorten};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +19,12 @@ pub enum Detail {
     Full,
     /// Also what the agent injected.
     WithContext,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pictures {
+    Described,
+    Embedded,
 }
 
 pub struct Page {
@@ -89,38 +95,39 @@ pub fn turns(blocks: &[Block]) -> Vec<(&'static str, &[Block])> {
 
 impl Page {
     pub fn load(
-        db: &Db,
-        session: &Session,
+        source: &ExportSource,
+        id: SessionId,
         detail: Detail,
-        with_images: bool,
+        pictures: Pictures,
         redactor: &Redactor,
     ) -> Result<Self> {
-        let mut page = Self::alone(db, session, detail, with_images, redactor)?;
-        for member in db
-            .family(session.id())?
-            .iter()
-            .skip(1)
-            .filter(|_| detail > Detail::Dialogue)
-        {
-            page.subagents
-                .push(Self::alone(db, member, detail, with_images, redactor)?);
+        let mut page = Self::alone(source, id, detail, pictures, redactor)?;
+        if detail > Detail::Dialogue {
+            for member in source.subagents(id)? {
+                page.subagents.push(Self::alone(
+                    source,
+                    member.id(),
+                    detail,
+                    pictures,
+                    redactor,
+                )?);
+            }
         }
         Ok(page)
     }
 
     fn alone(
-        db: &Db,
-        session: &Session,
+        source: &ExportSource,
+        id: SessionId,
         detail: Detail,
-        with_images: bool,
+        pictures: Pictures,
         redactor: &Redactor,
     ) -> Result<Self> {
-        let transcript = db.transcript(session.id())?;
-        let has_images = with_images && transcript.of_kind(Kind::Attachment).next().is_some();
-        let images = if has_images {
-            StoredFiles::findings(db, session)?.attachments
-        } else {
-            HashMap::default()
+        let transcript = source.transcript(id)?;
+        let session = &transcript.session;
+        let images = match pictures {
+            Pictures::Embedded => source.images(&transcript)?,
+            Pictures::Described => HashMap::default(),
         };
         let builder = Builder {
             detail,

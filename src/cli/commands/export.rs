@@ -84,9 +84,8 @@ impl Export {
             detail,
             redactor: &redactor,
         };
-        let write = |out: &mut dyn Write, name: &Path| {
-            export.write(&home.store.read()?, &sessions, out, name)
-        };
+        let write =
+            |out: &mut dyn Write, name: &Path| export.write(app.archive()?, &sessions, out, name);
         match output {
             None if app.console.is_terminal => {
                 let mut bytes = Vec::new();

@@ -1,6 +1,5 @@
 use std::ops::Range;
 
-use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::show::excerpt;
@@ -99,7 +98,10 @@ impl Search {
         }
         found.remarks().iter().for_each(note);
         if app.globals.json {
-            let mut objects: Vec<_> = memories.iter().map(json::memory_hit).collect();
+            let mut objects: Vec<_> = memories
+                .iter()
+                .map(json::results::ResultJson::of_memory)
+                .collect();
             for result in &found.results {
                 objects.push(self.object(app, result)?);
             }
@@ -146,25 +148,21 @@ impl Search {
         })
     }
 
-    fn object(&self, app: &App, result: &SearchResult) -> Result<serde_json::Value> {
-        let mut object = json::result(result);
-        for (index, hit) in result
-            .hits
-            .iter()
-            .enumerate()
-            .filter(|(_, hit)| hit.message > 0)
-        {
-            let Some(radius) = self.context else { break };
-            let around = app.archive()?.home().store.read()?.around(
-                hit.holder(result),
-                hit.message,
-                radius,
-                radius,
-            )?;
-            object["hits"][index]["context"] =
-                json!(around.iter().map(json::message).collect::<Vec<_>>());
+    fn object(&self, app: &App, result: &SearchResult) -> Result<json::results::ResultJson> {
+        let mut hits = Vec::new();
+        for hit in &result.hits {
+            let context = match self.context {
+                Some(radius) if hit.message > 0 => Some(app.archive()?.messages_around(
+                    hit.holder(result),
+                    hit.message,
+                    radius,
+                    radius,
+                )?),
+                _ => None,
+            };
+            hits.push(json::results::HitJson::of(hit, context.as_deref()));
         }
-        Ok(object)
+        Ok(json::results::ResultJson::of_session(result, hits))
     }
 
     fn entry(&self, app: &App, result: &SearchResult) -> Result<String> {

@@ -1,0 +1,135 @@
+//! Whole sessions as documents, written to a stream or into a folder.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use super::page::{Detail, Page, Pictures};
+use super::{html, markdown, text};
+use crate::archive::Archive;
+use crate::archive::export::ExportSource;
+use crate::error::{At, Result};
+use crate::files;
+use crate::model::Session;
+use crate::text::{Redactor, slug};
+
+/// Every format names its session's id within this many bytes, before any other id.
+const ID_WITHIN_BYTES: u64 = 120;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[value(alias = "md")]
+    Markdown,
+    #[value(alias = "txt")]
+    Text,
+    Html,
+    Jsonl,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Markdown => "md",
+            Self::Text => "txt",
+            Self::Html => "html",
+            Self::Jsonl => "jsonl",
+        }
+    }
+}
+
+/// How sessions are exported.
+pub struct Export<'a> {
+    pub format: Format,
+    pub detail: Detail,
+    /// Not applied to JSON lines, which stay exact.
+    pub redactor: &'a Redactor,
+}
+
+impl Export<'_> {
+    /// Writes sessions, with their sub-agents, as one document. `path` names the output in errors.
+    pub fn write(
+        &self,
+        archive: &Archive,
+        sessions: &[Session],
+        out: &mut dyn Write,
+        path: &Path,
+    ) -> Result<()> {
+        archive.read_for_export(|source| self.write_from(source, sessions, out, path))
+    }
+
+    /// Writes one session into a folder as `<timestamp>-<slug>.<ext>`, and returns that name. An
+    /// earlier export of the same session is replaced, and any other file is left alone.
+    pub fn save_in(&self, archive: &Archive, session: &Session, folder: &Path) -> Result<String> {
+        archive.read_for_export(|source| self.save_from(source, session, folder))
+    }
+
+    /// [`Self::save_in`], for callers that still hold the database themselves.
+    pub fn write_into(
+        &self,
+        db: &crate::store::Db,
+        session: &Session,
+        folder: &Path,
+    ) -> Result<String> {
+        self.save_from(&ExportSource { db }, session, folder)
+    }
+
+    fn save_from(&self, source: &ExportSource, session: &Session, folder: &Path) -> Result<String> {
+        let name = self.file_name(session, folder);
+        let path = folder.join(&name);
+        files::write_with(&path, |out| {
+            self.write_from(source, std::slice::from_ref(session), out, &path)
+        })?;
+        Ok(name)
+    }
+
+    fn write_from(
+        &self,
+        source: &ExportSource,
+        sessions: &[Session],
+        out: &mut dyn Write,
+        path: &Path,
+    ) -> Result<()> {
+        let load = |session: &Session, pictures| {
+            Page::load(source, session.id(), self.detail, pictures, self.redactor)
+        };
+        let draw = match self.format {
+            Format::Markdown => markdown::document,
+            Format::Text => text::document,
+            Format::Jsonl => return source.write_bundle(sessions, out, path),
+            Format::Html => {
+                let mut pages = Vec::new();
+                for session in sessions {
+                    pages.push(load(session, Pictures::Embedded)?);
+                }
+                return out.write_all(html::document(&pages).as_bytes()).at(path);
+            }
+        };
+        for session in sessions {
+            let page = load(session, Pictures::Described)?;
+            out.write_all(draw(&page).as_bytes()).at(path)?;
+        }
+        Ok(())
+    }
+
+    fn file_name(&self, session: &Session, folder: &Path) -> String {
+        // A file's name shows in many places, so it never holds a secret, whatever its content may.
+        let mut title = slug(&Redactor::masking().session(session).caption());
+        if title.is_empty() {
+            title = "session".into();
+        }
+        let started = session.started().local().format("%Y-%m-%d-%H%M%S");
+        let extension = self.format.extension();
+        let name = format!("{started}-{title}.{extension}");
+        match File::open(folder.join(&name)) {
+            Ok(file) if !is_export_of(&file, session) => {
+                format!("{started}-{title}-{}.{extension}", session.id())
+            }
+            _ => name,
+        }
+    }
+}
+
+fn is_export_of(file: &File, session: &Session) -> bool {
+    let id = session.id().to_string();
+    files::text_of(file.take(ID_WITHIN_BYTES)).is_ok_and(|start| start.contains(&id))
+}
