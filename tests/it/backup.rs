@@ -9,20 +9,20 @@ fn a_backup_is_a_home_and_brings_back_what_was_pruned() {
     // As under cron.
     sandbox.variables.truncate(1);
     let backup = sandbox.line(&["backup", &sandbox.path("backups")]);
-    let state = sandbox.state();
+    let state = sandbox.full_state();
     assert!(state.len() > 30);
     sandbox.ok(&["prune", "--keep-last", "0", "--permanent", "--yes"]);
     sandbox.ok(&["memory", "rm", "style", "--yes"]);
     sandbox.ok(&["import", &backup]);
-    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.full_state(), state);
     assert_eq!(sandbox.line(&["memory", "show", "style"]), "short commits");
     lacks(&sandbox.ok(&["check"]), "never;");
 
     let mut other = Sandbox::new();
     other.ok(&["import", &backup]);
-    assert_eq!(other.state(), state);
+    assert_eq!(other.full_state(), state);
     other.set("SESSIONS_HOME", backup);
-    assert_eq!(other.state(), state);
+    assert_eq!(other.full_state(), state);
     other.assert_sound();
 }
 

@@ -77,7 +77,7 @@ fn undo_all(sandbox: &Sandbox) {
 #[test]
 fn import() {
     let sandbox = with_history();
-    survives(&sandbox, &["import"], || (), || sandbox.state());
+    survives(&sandbox, &["import"], || (), || sandbox.full_state());
 }
 
 #[test]
@@ -101,11 +101,11 @@ fn append() {
 #[test]
 fn prune() {
     let sandbox = archived();
-    let before = sandbox.state();
+    let before = sandbox.full_state();
     let outcome = || {
-        let pruned = sandbox.state();
+        let pruned = sandbox.full_state();
         undo_all(&sandbox);
-        assert!(sandbox.state() == before);
+        assert!(sandbox.full_state() == before);
         pruned
     };
     survives(&sandbox, &["prune", "--keep-last", "1"], || (), outcome);
@@ -115,7 +115,7 @@ fn prune() {
 fn undo() {
     let sandbox = archived();
     sandbox.ok(&["prune", "--keep-last", "1"]);
-    survives(&sandbox, &["undo"], || (), || sandbox.state());
+    survives(&sandbox, &["undo"], || (), || sandbox.full_state());
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn migration() {
         &sandbox,
         &["list"],
         || (),
-        || (sandbox.state(), sandbox.json(&["search", "walrus"])),
+        || (sandbox.full_state(), sandbox.json(&["search", "walrus"])),
     );
 }
 
@@ -203,7 +203,7 @@ fn sync() {
         let newcomer = Sandbox::new();
         newcomer.ok(&["sync", &remote]);
         newcomer.assert_sound();
-        (sandbox.state(), newcomer.state())
+        (sandbox.full_state(), newcomer.full_state())
     };
     survives(&sandbox, &["sync", &remote], || (), outcome);
 }

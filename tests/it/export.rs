@@ -85,7 +85,7 @@ fn json_lines_carry_everything_to_another_archive() {
     source.record("recorded", &["a", "b"]);
     source.ok(&["export", "--all", "-o", &target.path("all.jsonl")]);
     target.ok(&["import", "--mine", &target.path("all.jsonl")]);
-    assert_eq!(target.state(), source.state());
+    assert_eq!(target.full_state(), source.full_state());
     let restored = [&source, &target].map(|sandbox| {
         sandbox.ok(&["restore", "22222222", "--into", &sandbox.path("out")]);
         contents(&sandbox.home.join("out"))

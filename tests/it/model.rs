@@ -178,6 +178,20 @@ impl Machine {
     }
 }
 
+/// Once both have synced, a session that both hold has the same messages on every branch.
+fn assert_convergence(one: &Sandbox, two: &Sandbox, address: &str, seed: u64) {
+    for machine in [one, two, one] {
+        machine.ok(&["sync", address]);
+    }
+    let theirs = two.full_state();
+    for ours in one.full_state() {
+        let is_same = |other: &&SessionState| other.session["id"] == ours.session["id"];
+        if let Some(other) = theirs.iter().find(is_same) {
+            assert_eq!(ours.stored, other.stored, "seed {seed}");
+        }
+    }
+}
+
 #[test]
 fn any_history_leaves_what_the_model_says() {
     for seed in 0..rounds(3, 60) {
@@ -199,6 +213,7 @@ fn any_history_leaves_what_the_model_says() {
                 "seed {seed}: {story:?}"
             );
         }
+        assert_convergence(&machines[0].sandbox, &machines[1].sandbox, &address, seed);
         machines
             .iter()
             .for_each(|machine| machine.sandbox.assert_sound());

@@ -157,11 +157,11 @@ fn a_summarizer_that_fails_changes_nothing_and_names_the_cause() {
         ("command = ['absent']".into(), "cannot be started"),
         (format!("url = '{url}'"), "slow down"),
     ];
-    let state = sandbox.state();
+    let state = sandbox.full_state();
     for (setting, cause) in failures {
         sandbox.configure(&format!("[summarizer]\n{setting}"));
         sandbox.run(&["compact", &id]).fails(cause);
-        assert_eq!(sandbox.state(), state);
+        assert_eq!(sandbox.full_state(), state);
     }
 }
 

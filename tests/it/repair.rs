@@ -30,7 +30,7 @@ fn what_is_derived_is_checked_and_rebuilt() {
     for harm in harms {
         let (sandbox, chats) = filled();
         chats.iter().for_each(Chat::lose);
-        let state = sandbox.state();
+        let state = sandbox.full_state();
         execute(&sandbox.database(), harm);
         let ran = sandbox.run(&["check"]);
         assert!(
@@ -42,7 +42,10 @@ fn what_is_derived_is_checked_and_rebuilt() {
             "Rebuilt the index",
         );
         assert_eq!(
-            (sandbox.state(), sandbox.ids(&["search", "walrus"]).len()),
+            (
+                sandbox.full_state(),
+                sandbox.ids(&["search", "walrus"]).len()
+            ),
             (state, 6),
             "{harm}"
         );
@@ -83,7 +86,7 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
         let (sandbox, chats) = filled();
         sandbox.record("recorded", &["only here"]);
         let (state, backup) = (
-            sandbox.state(),
+            sandbox.full_state(),
             sandbox.line(&["backup", &sandbox.path("backups")]),
         );
         chats[..3].iter().for_each(Chat::lose);
@@ -117,7 +120,7 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
             has(&ran.err, "sessions import --mine BACKUP");
             sandbox.ok(&["import", "--mine", &backup]);
         }
-        assert_eq!(sandbox.state(), state, "round {round}");
+        assert_eq!(sandbox.full_state(), state, "round {round}");
         sandbox.assert_sound();
     }
 }
@@ -127,7 +130,7 @@ fn an_altered_text_is_never_passed_on_and_a_backup_completes_it() {
     let sandbox = Sandbox::new();
     let id = sandbox.record("chat", &["first", "second", "third"]);
     let (state, backup) = (
-        sandbox.state(),
+        sandbox.full_state(),
         sandbox.line(&["backup", &sandbox.path("backups")]),
     );
     execute(
@@ -143,13 +146,13 @@ fn an_altered_text_is_never_passed_on_and_a_backup_completes_it() {
         ["first", "[This text was lost to damage.]", "third"]
     );
     sandbox.ok(&["import", "--mine", &backup]);
-    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.full_state(), state);
 }
 
 #[test]
 fn writes_that_are_cut_short_lose_nothing() {
     let (sandbox, _) = filled();
-    let state = sandbox.state();
+    let state = sandbox.full_state();
     Chat::saved(&sandbox, 9, &noise(9, 100_000));
     for command in [
         "import",
@@ -162,7 +165,7 @@ fn writes_that_are_cut_short_lose_nothing() {
             ran.code == 2 && ran.err.lines().count() <= 2,
             "{command}: {ran:?}"
         );
-        assert_eq!(sandbox.state(), state);
+        assert_eq!(sandbox.full_state(), state);
     }
     assert_eq!(sandbox.ids(&["list"]).len(), 7);
     sandbox.assert_sound();

@@ -46,7 +46,7 @@ fn pruning_shrinks_the_file_spares_the_sources_and_can_be_undone() {
     let sandbox = Sandbox::new();
     let chats = aged(&sandbox, &[1, 100, 200, 300]);
     let (state, sources, size) = (
-        sandbox.state(),
+        sandbox.full_state(),
         contents(&sandbox.home.join(".claude")),
         || sandbox.database().metadata().unwrap().len(),
     );
@@ -65,7 +65,7 @@ fn pruning_shrinks_the_file_spares_the_sources_and_can_be_undone() {
     );
     chats.iter().for_each(Chat::lose);
     sandbox.ok(&["undo"]);
-    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.full_state(), state);
     sandbox.run(&["undo"]).fails("nothing to undo");
     sandbox.assert_sound();
 }
@@ -89,12 +89,12 @@ fn a_new_message_brings_back_a_pruned_session_but_not_a_deleted_one() {
 fn export_to_comes_first_and_its_failure_removes_nothing() {
     let sandbox = Sandbox::new();
     aged(&sandbox, &[100]);
-    let state = sandbox.state();
+    let state = sandbox.full_state();
     write(&sandbox.project.join("blocked"), "");
     sandbox
         .run(&["prune", "--keep-last", "0", "--export-to", "blocked"])
         .fails("blocked");
-    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.full_state(), state);
     sandbox.ok(&[
         "prune",
         "--keep-last",
@@ -106,7 +106,7 @@ fn export_to_comes_first_and_its_failure_removes_nothing() {
     ]);
     assert_eq!(contents(&sandbox.project.join("out")).len(), 2);
     sandbox.ok(&["import", "--mine", "out"]);
-    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.full_state(), state);
 }
 
 #[test]

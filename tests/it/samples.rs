@@ -186,7 +186,7 @@ fn other_agents_sessions_agree_with_their_scripts() {
 fn importing_again_changes_nothing_and_the_sources_are_untouched() {
     let sandbox = Sandbox::with_samples();
     assert_eq!(sandbox.json(&["import"])[0]["unknown"], json!({}));
-    let state = sandbox.state();
+    let state = sandbox.full_state();
     assert_eq!(sandbox.json(&["import"])[0]["sessions"], 0);
     for (name, bytes) in contents(&repository().join("samples/home")) {
         assert!(
@@ -197,9 +197,9 @@ fn importing_again_changes_nothing_and_the_sources_are_untouched() {
         write(&sandbox.home.join(name), bytes);
     }
     assert_eq!(sandbox.json(&["import"])[0]["messages"], 0);
-    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.full_state(), state);
     sandbox.ok(&["import", "--reparse"]);
-    assert_eq!(sandbox.state(), state);
+    assert_eq!(sandbox.full_state(), state);
     sandbox.assert_sound();
 }
 

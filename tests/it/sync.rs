@@ -35,6 +35,9 @@ fn machines_converge_in_any_order() {
             );
             machine.assert_sound();
         }
+        for machine in &machines[1..] {
+            assert_eq!(machine.full_state(), machines[0].full_state());
+        }
         assert_eq!(
             machines[1].ok(&["export", "--all"]),
             machines[0].ok(&["export", "--all"])
@@ -84,6 +87,7 @@ fn edits_on_two_machines_are_both_kept() {
         );
         assert_eq!(machine.json(&["memory", "list"]).len(), 2);
     }
+    assert_eq!(one.full_state()[0].stored, two.full_state()[0].stored);
     assert_eq!(
         contents(&one.archive().join("memories")),
         contents(&two.archive().join("memories"))
@@ -200,7 +204,7 @@ fn a_bucket_serves_as_the_remote() {
     assert!(sync(&one, "s3://shop/sealed")["bytes_sent"].as_u64() > Some(16 << 20));
     sync(&two, "s3://shop/sealed");
     sync(&one, "s3://shop/sealed");
-    assert!(one.state() == two.state() && one.state().len() == 2);
+    assert!(one.full_state() == two.full_state() && one.full_state().len() == 2);
     two.ok(&["resume", &large.id, "--cwd", ".", "--print"]);
     two.set("AWS_SECRET_ACCESS_KEY", "wrong");
     two.run(&["sync", "s3://shop/sealed"]).fails("credentials");

@@ -2,6 +2,7 @@
 
 mod chat;
 mod sandbox;
+mod state;
 mod terminal;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 pub use chat::Chat;
 pub use sandbox::{Ran, Sandbox};
 pub use serde_json::{Value, json};
+pub use state::SessionState;
 pub use terminal::Terminal;
 
 pub fn repository() -> &'static Path {

@@ -237,18 +237,6 @@ impl Sandbox {
         id
     }
 
-    /// Everything that a user could tell two archives apart by.
-    pub fn state(&self) -> Vec<(Value, Vec<Value>)> {
-        let mut sessions = self.json(&["list", "--subagents", "--no-import"]);
-        sessions.sort_by_key(|session| session["id"].to_string());
-        let messages =
-            |session: &Value| self.json(&["load", "--full", "--no-import", text(&session["id"])]);
-        sessions
-            .into_iter()
-            .map(|session| (session.clone(), messages(&session)))
-            .collect()
-    }
-
     #[track_caller]
     pub fn assert_sound(&self) {
         self.ok(&["check", "--deep", "--no-import"]);
