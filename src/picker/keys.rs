@@ -3,7 +3,7 @@
 use ratatui::crossterm::event::{Event, KeyCode, KeyEventKind, KeyModifiers};
 
 use super::state::{Mode, Purpose};
-use crate::ops::resume::rewind::Scope;
+use crate::archive::rewind::Scope;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {

@@ -13,10 +13,10 @@ use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPast
 use ratatui::crossterm::execute;
 use signal_hook::consts::TERM_SIGNALS;
 
+use crate::archive::rewind::Scope;
 use crate::error::{At, Result};
 use crate::home::{Environment, Home};
 use crate::model::Session;
-use crate::ops::resume::rewind::Scope;
 use state::{Flow, State};
 
 const TERMINAL: &str = "the terminal";

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anstyle::AnsiColor;
 use serde_json::json;
 
+use crate::archive::blame::Cause;
 use crate::cli::Exit;
 use crate::cli::app::App;
 use crate::cli::console::{ID, note};
@@ -10,7 +11,6 @@ use crate::cli::filters::Filters;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
-use crate::ops::resume::blame::{Cause, blame};
 use crate::render::{self, json};
 use crate::text::{Redactor, one_line};
 
@@ -29,12 +29,9 @@ pub struct Blame {
 
 impl Blame {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let (home, filter, console) = (
-            app.caught_up_archive()?.home(),
-            self.filters.resolve(app)?,
-            &app.console,
-        );
-        let causes = blame(&home.store.read()?, &app.environment, &self.path, &filter)?;
+        let archive = app.caught_up_archive()?;
+        let console = &app.console;
+        let causes = archive.blame(&self.path, &self.filters.resolve(app)?)?;
         if causes.is_empty() {
             note(format!(
                 "No session is known to have changed {}.",
