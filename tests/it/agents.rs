@@ -26,8 +26,9 @@ fn each_agent_is_found_through_its_own_variable() {
         );
         sandbox.set(variable, sandbox.path("moved"));
         let listed = sandbox.json(&["list"]);
+        assert!(listed.len() > 1, "{variable}");
         assert!(
-            listed.len() > 1 && listed.iter().all(|session| session["agent"] == agent),
+            listed.iter().all(|session| session["agent"] == agent),
             "{variable}"
         );
     }
@@ -39,21 +40,25 @@ fn edgecrab_destroying_its_history_loses_and_doubles_nothing() {
     let sandbox = Sandbox::with_samples();
     let before = sandbox.json(&["load", "--full", ID]);
     let agent = Connection::open(sandbox.home.join(".edgecrab/state.db")).unwrap();
-    let summary = "[CONTEXT COMPACTION] Earlier turns were summarised to reclaim context window space.\n\nBounds were fixed.";
-    agent
-        .execute_batch(&format!(
-            "CREATE TEMP TABLE kept AS SELECT * FROM messages WHERE session_id = '{ID}' ORDER BY id DESC LIMIT 2;
-             DELETE FROM messages WHERE session_id = '{ID}';
-             INSERT INTO messages (session_id, role, content, timestamp) VALUES ('{ID}', 'system', '{summary}', 1800000000);
-             INSERT INTO messages (session_id, role, content, timestamp) SELECT session_id, role, content, 1800000000 FROM kept ORDER BY id;
-             INSERT INTO messages (session_id, role, content, timestamp) VALUES ('{ID}', 'user', 'And now?', 1800000000);"
-        ))
-        .unwrap();
+    let summary = "[CONTEXT COMPACTION] Earlier turns were summarised to reclaim context window \
+        space.\n\nBounds were fixed.";
+    let compaction = format!(
+        "CREATE TEMP TABLE kept AS
+             SELECT * FROM messages WHERE session_id = '{ID}' ORDER BY id DESC LIMIT 2;
+         DELETE FROM messages WHERE session_id = '{ID}';
+         INSERT INTO messages (session_id, role, content, timestamp)
+             VALUES ('{ID}', 'system', '{summary}', 1800000000);
+         INSERT INTO messages (session_id, role, content, timestamp)
+             SELECT session_id, role, content, 1800000000 FROM kept ORDER BY id;
+         INSERT INTO messages (session_id, role, content, timestamp)
+             VALUES ('{ID}', 'user', 'And now?', 1800000000);"
+    );
+    agent.execute_batch(&compaction).unwrap();
     // The agent's connection stays open, as while it runs.
     let (summaries, after): (Vec<_>, Vec<_>) = sandbox
         .json(&["load", "--full", ID])
         .into_iter()
-        .partition(|m| m["kind"] == "summary");
+        .partition(|message| message["kind"] == "summary");
     assert_eq!(
         field(&after, "text"),
         [field(&before, "text"), vec!["And now?"]].concat()
@@ -81,20 +86,18 @@ fn edgecrab_memories_are_archived() {
 fn opencode_credentials_are_never_copied() {
     let sandbox = Sandbox::with_samples();
     let agent = Connection::open(sandbox.home.join(".local/share/opencode/opencode.db")).unwrap();
-    agent.execute_batch("DROP TABLE IF EXISTS credential; CREATE TABLE credential (value); INSERT INTO credential VALUES ('tapirsecret')").unwrap();
+    let login = "DROP TABLE IF EXISTS credential;
+        CREATE TABLE credential (value);
+        INSERT INTO credential VALUES ('tapirsecret')";
+    agent.execute_batch(login).unwrap();
     let exported = sandbox.ok(&["export", "--agent", "opencode", "--format", "jsonl"]);
     lacks(&exported, "tapirsecret");
     let sessions = sandbox.json(&["list", "--agent", "opencode"]);
-    sandbox.ok(&[
-        &["restore", "--into", &sandbox.path("out")],
-        &field(&sessions, "id")[..],
-    ]
-    .concat());
-    let restored = contents(&sandbox.home.join("out"));
+    let restored = sandbox.restore_into("out", &sessions);
     assert!(!restored.is_empty());
-    restored
-        .iter()
-        .for_each(|(_, bytes)| lacks(&String::from_utf8_lossy(bytes), "tapirsecret"));
+    for (_, bytes) in &restored {
+        lacks(&String::from_utf8_lossy(bytes), "tapirsecret");
+    }
 }
 
 #[test]
@@ -113,11 +116,19 @@ fn message_lists_import_as_json_and_as_json_lines() {
         { "role": "assistant", "content": null, "tool_calls": [call] },
         { "role": "tool", "tool_call_id": "c1", "content": "a.txt" },
     ]);
-    let anthropic = json!({ "messages": [
-        { "role": "user", "content": [{ "type": "text", "text": "list them" }] },
-        { "role": "assistant", "content": [{ "type": "tool_use", "id": "c1", "name": "ls", "input": {} }] },
-        { "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.txt" }] },
-    ] });
+    let anthropic = json!({
+        "messages": [
+            { "role": "user", "content": [{ "type": "text", "text": "list them" }] },
+            {
+                "role": "assistant",
+                "content": [{ "type": "tool_use", "id": "c1", "name": "ls", "input": {} }],
+            },
+            {
+                "role": "user",
+                "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.txt" }],
+            },
+        ],
+    });
     let lines: String = items(&openai)
         .iter()
         .map(|message| format!("{message}\r\n\r\n"))

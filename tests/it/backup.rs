@@ -6,7 +6,7 @@ use crate::support::*;
 fn a_backup_is_a_home_and_brings_back_what_was_pruned() {
     let mut sandbox = Sandbox::with_samples();
     sandbox.ok(&["memory", "add", "--name", "style", "short commits"]);
-    // As under cron.
+    // Only HOME is left, as under cron.
     sandbox.variables.truncate(1);
     let backup = sandbox.line(&["backup", &sandbox.path("backups")]);
     let state = sandbox.full_state();
@@ -28,20 +28,25 @@ fn a_backup_is_a_home_and_brings_back_what_was_pruned() {
 
 #[test]
 fn rotation_touches_only_this_archives_backups() {
-    let (sandbox, other) = (Sandbox::new(), Sandbox::new());
+    let sandbox = Sandbox::new();
+    let other = Sandbox::new();
     let folder = sandbox.path("backups");
     write(&sandbox.home.join("backups/notes.txt"), "mine");
     other.ok(&["new"]);
     sandbox.ok(&["new"]);
     let theirs = other.line(&["backup", &folder]);
-    let ours = [(); 4].map(|()| sandbox.line(&["backup", &folder, "--keep", "2"]));
-    assert_eq!(
-        ours.map(|path| std::fs::exists(path).unwrap()),
-        [false, false, true, true]
-    );
-    assert!(std::fs::exists(theirs).unwrap() && sandbox.home.join("backups/notes.txt").exists());
-    let quiet = sandbox.run(&["backup", &folder, "--quiet"]);
-    assert_eq!((quiet.code, quiet.out + &quiet.err), (0, String::new()));
+    let mut ours = Vec::new();
+    for _ in 0..4 {
+        ours.push(sandbox.line(&["backup", &folder, "--keep", "2"]));
+    }
+    let are_kept: Vec<_> = ours
+        .iter()
+        .map(|path| std::fs::exists(path).unwrap())
+        .collect();
+    assert_eq!(are_kept, [false, false, true, true]);
+    assert!(std::fs::exists(theirs).unwrap());
+    assert!(sandbox.home.join("backups/notes.txt").exists());
+    sandbox.run(&["backup", &folder, "--quiet"]).assert_silent();
 }
 
 #[test]

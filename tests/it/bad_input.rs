@@ -12,20 +12,21 @@ fn a_bad_line_costs_only_itself_and_stays_in_the_original() {
         .turn("two", "b")
         .turn("three", "c");
     let [first, a, two, b, three, c] = &chat.lines[..] else {
-        panic!()
+        panic!("three turns are six lines")
     };
-    let mut bytes = format!(
-        "{first}\n{a}\n{{\"type\":\"hologram\"}}\n[1]\n{}{two}\n{b}{three}\n",
-        &a[..40]
-    )
-    .into_bytes();
-    bytes.extend(b"\xff\xfe\0\0\n".iter().chain(c.as_bytes()).chain(b"\n"));
+    let cut_short = &a[..40];
+    let mut bytes = Vec::new();
+    writeln!(bytes, "{first}\n{a}").unwrap();
+    // A record of an unknown type, and JSON that is no record.
+    writeln!(bytes, "{}\n[1]", json!({ "type": "hologram" })).unwrap();
+    // Half a record before a whole one, and two records on one line.
+    writeln!(bytes, "{cut_short}{two}\n{b}{three}").unwrap();
+    bytes.extend(b"\xff\xfe\0\0\n");
+    writeln!(bytes, "{c}").unwrap();
     write(&chat.path, &bytes);
-    let report = sandbox.json(&["import"]).remove(0);
-    assert_eq!(
-        (&report["invalid"], &report["unknown"]),
-        (&json!(3), &json!({ "hologram": 1 }))
-    );
+    let report = sandbox.first_json(&["import"]);
+    assert_eq!(report["invalid"], 3);
+    assert_eq!(report["unknown"], json!({ "hologram": 1 }));
     assert_eq!(
         field(&sandbox.json(&["load", &chat.id]), "text"),
         ["one", "a", "two", "b", "three", "c"]
@@ -38,24 +39,23 @@ fn a_bad_line_costs_only_itself_and_stays_in_the_original() {
 
 #[test]
 fn a_transcript_as_an_editor_saves_it_reads_the_same() {
-    let utf16 = |text: &str| {
-        format!("\u{feff}{text}")
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect()
-    };
-    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
-    let variants: [Save; 5] = [
-        &|text| format!("\u{feff}{text}").into(),
-        &|text| text.replace('\n', "\r\n").into(),
-        &|text| format!("\n{}", text.replace('\n', "\n \n")).into(),
-        &|text| text.trim_end().into(),
-        &utf16,
+    let transcript = Chat::new(&Sandbox::new(), 1).turn("café", "数据库").text();
+    let with_bom = format!("\u{feff}{transcript}");
+    let utf16 = with_bom.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let with_crlf = transcript.replace('\n', "\r\n");
+    let with_blank_lines = format!("\n{}", transcript.replace('\n', "\n \n"));
+    let without_last_newline = transcript.trim_end();
+    let variants: [Vec<u8>; 5] = [
+        with_bom.into(),
+        with_crlf.into(),
+        with_blank_lines.into(),
+        without_last_newline.into(),
+        utf16,
     ];
     for variant in variants {
         let sandbox = Sandbox::new();
-        let chat = Chat::new(&sandbox, 1).turn("café", "数据库");
-        write(&chat.path, variant(&chat.text()));
+        let chat = Chat::new(&sandbox, 1);
+        write(&chat.path, variant);
         assert_eq!(sandbox.json(&["import"])[0]["invalid"], 0);
         assert_eq!(
             field(&sandbox.json(&["load", &chat.id]), "text"),
@@ -73,9 +73,7 @@ fn an_unreadable_file_is_named_and_the_rest_go_on() {
         "this is no database, though it is long enough to be taken for one",
     );
     for command in ["import", "check"] {
-        let ran = sandbox.run(&[command]);
-        assert_eq!(ran.code, 3, "{ran:?}");
-        has(&ran.err, "state.db");
+        sandbox.run(&[command]).partly_fails("state.db");
     }
     assert_eq!(sandbox.ids(&["list"]).len(), 1);
 }
@@ -84,11 +82,10 @@ fn an_unreadable_file_is_named_and_the_rest_go_on() {
 fn a_file_that_is_no_transcript_is_refused_by_name() {
     let sandbox = Sandbox::new();
     write(&sandbox.project.join("package.json"), r#"{"name":"shop"}"#);
-    let ran = sandbox.run(&["import", "package.json", "missing.jsonl"]);
-    assert_eq!(ran.code, 3);
-    ["package.json", "missing.jsonl", "OpenAI"]
-        .iter()
-        .for_each(|part| has(&ran.err, part));
+    let ran = sandbox
+        .run(&["import", "package.json", "missing.jsonl"])
+        .partly_fails("package.json");
+    has_all(&ran.err, &["missing.jsonl", "OpenAI"]);
 }
 
 #[test]
@@ -119,9 +116,9 @@ fn absurd_nesting_is_refused_by_name() {
         &sandbox.project.join("deep.json"),
         format!(r#"[{{"role":"user","content":{nested}}}]"#),
     );
-    let ran = sandbox.run(&["import", "deep.json"]);
-    assert_eq!(ran.code, 3, "{ran:?}");
-    has(&ran.err, "deep.json");
+    sandbox
+        .run(&["import", "deep.json"])
+        .partly_fails("deep.json");
 }
 
 #[test]
@@ -133,9 +130,7 @@ fn a_compressed_file_that_expands_without_end_is_refused_by_name() {
         &sandbox.home.join(".codex/sessions/2026/01/01").join(name),
         frame.repeat(4096),
     );
-    let ran = sandbox.run(&["import"]);
-    assert_eq!(ran.code, 3, "{ran:?}");
-    has(&ran.err, name);
+    sandbox.run(&["import"]).partly_fails(name);
 }
 
 #[test]
@@ -144,16 +139,10 @@ fn a_50_mb_line_imports_whole_and_a_line_over_256_mb_is_refused() {
     let sandbox = Sandbox::new();
     let long = Chat::new(&sandbox, 1)
         .prompt("dump")
-        .shell(
-            "cat log",
-            &(noise(1, 50_000).repeat(125) + "capybara"),
-            false,
-        )
+        .shell_ok("cat log", &(noise(1, 50_000).repeat(125) + "capybara"))
         .save();
     let absurd = Chat::saved(&sandbox, 2, &"x ".repeat(135_000_000));
-    let ran = sandbox.run(&["import"]);
-    assert_eq!(ran.code, 3, "{ran:?}");
-    has(&ran.err, &absurd.id);
+    sandbox.run(&["import"]).partly_fails(&absurd.id);
     has(
         text(&sandbox.json(&["search", "capybara"])[0]["hits"][0]["snippet"]),
         "capybara",
@@ -165,7 +154,8 @@ fn a_50_mb_line_imports_whole_and_a_line_over_256_mb_is_refused() {
 #[ignore = "large: run it on a release build"]
 fn a_2_gb_transcript_imports_within_a_fixed_allowance_of_memory() {
     let sandbox = Sandbox::new();
-    let (mut chat, filler) = (Chat::saved(&sandbox, 1, "start"), noise(1, 2500));
+    let mut chat = Chat::saved(&sandbox, 1, "start");
+    let filler = noise(1, 2500);
     let mut file = std::io::BufWriter::new(
         std::fs::File::options()
             .append(true)
@@ -173,8 +163,10 @@ fn a_2_gb_transcript_imports_within_a_fixed_allowance_of_memory() {
             .unwrap(),
     );
     for step in 0..100_000 {
-        chat = chat.shell("make", &format!("{filler} step{step}"), false);
-        for line in chat.lines.iter_mut().rev().take(2).rev() {
+        chat = chat.shell_ok("make", &format!("{filler} step{step}"));
+        // The lines are emptied but stay, because the next ids depend on their number.
+        let first_new = chat.lines.len() - 2;
+        for line in &mut chat.lines[first_new..] {
             writeln!(file, "{}", std::mem::take(line)).unwrap();
         }
     }
@@ -196,7 +188,7 @@ fn broken_json_is_named_with_its_place() {
         ("".into(), "empty"),
     ] {
         write(&sandbox.project.join("chat.json"), content);
-        has(&sandbox.run(&["import", "chat.json"]).err, cause);
+        sandbox.run(&["import", "chat.json"]).partly_fails(cause);
     }
     write(
         &sandbox.project.join("chat.jsonl"),

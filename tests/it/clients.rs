@@ -31,74 +31,87 @@ fn mock(sandbox: &Sandbox, program: &str, rest: &[&str]) -> (Running, String) {
     (mock, format!("http://{address}"))
 }
 
+/// Starts the mock of Anthropic's API, with the tool calls that two prompts lead to.
+fn mock_anthropic(sandbox: &Sandbox) -> (Running, String) {
+    let search = json!({ "tool": "mcp__sessions__search", "input": { "query": "walrus" } });
+    let file = json!({ "file_path": sandbox.project.join("new.txt"), "content": "x" });
+    let edit = json!({ "tool": "Write", "input": file });
+    let rules = json!([
+        { "when": "Look it up", "steps": [[search]] },
+        { "when": "Write it", "steps": [[edit]] },
+    ]);
+    let path = sandbox.path("rules");
+    write(path.as_ref(), rules.to_string());
+    mock(sandbox, "claude/mock_anthropic.py", &[&path])
+}
+
+/// Points every agent at its mock, with a dummy key, and turns off their other traffic.
+fn configure_agents(sandbox: &mut Sandbox, anthropic_url: &str, url: &str) {
+    sandbox.set("ANTHROPIC_BASE_URL", anthropic_url);
+    sandbox.set("GOOGLE_GEMINI_BASE_URL", url);
+    sandbox.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
+    for name in ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"] {
+        sandbox.set(name, "dummy-key");
+    }
+    for name in [
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+        "OPENCODE_DISABLE_MODELS_FETCH",
+        "OPENCODE_DISABLE_AUTOUPDATE",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD",
+    ] {
+        sandbox.set(name, "1");
+    }
+    for (name, bytes) in contents(&repository().join("tests/data/client-settings")) {
+        let settings = String::from_utf8(bytes).unwrap();
+        write(&sandbox.home.join(name), settings.replace("MOCK_URL", url));
+    }
+}
+
+/// Each script stands in the PATH as its agent, and only switches that to its mode without a
+/// terminal.
+fn install_agents(sandbox: &mut Sandbox) {
+    sandbox.set("PATH", format!("{}:/usr/bin:/bin", sandbox.path("bin")));
+    let tools = provided("SESSIONS_TOOLS").display().to_string();
+    let paths = format!("PATH={tools}/conda/bin:$PATH; BIN={tools}/node_modules/.bin");
+    let shims = [
+        (
+            "claude",
+            r#"exec $BIN/claude -p --allowedTools=mcp__sessions,Write "$@""#,
+        ),
+        (
+            "codex",
+            r#"exec $BIN/codex exec --skip-git-repo-check --dangerously-bypass-hook-trust "$@""#,
+        ),
+        ("gemini", r#"exec $BIN/gemini --yolo "$@""#),
+        (
+            "opencode",
+            r#"[ "$1" = import ] || set -- run "$@"; exec $BIN/opencode "$@""#,
+        ),
+    ];
+    for (name, line) in shims {
+        sandbox.install(name, &format!("{paths}\n{line}"));
+    }
+}
+
 impl Bench {
     fn new() -> Self {
         assert_offline();
         let mut sandbox = Sandbox::new();
-        let search = json!({ "tool": "mcp__sessions__search", "input": { "query": "walrus" } });
-        let edit = json!({ "tool": "Write", "input": { "file_path": sandbox.project.join("new.txt"), "content": "x" } });
-        let rules = json!([{ "when": "Look it up", "steps": [[search]] }, { "when": "Write it", "steps": [[edit]] }]);
-        write(&sandbox.home.join("rules"), rules.to_string());
-        let (anthropic, anthropic_url) = mock(
-            &sandbox,
-            "claude/mock_anthropic.py",
-            &[&sandbox.path("rules")],
-        );
+        let (anthropic, anthropic_url) = mock_anthropic(&sandbox);
         let (others, url) = mock(&sandbox, "others/mock_llm.py", &[]);
-        let variables = [
-            ("PATH", format!("{}:/usr/bin:/bin", sandbox.path("bin"))),
-            ("ANTHROPIC_BASE_URL", anthropic_url),
-            ("GOOGLE_GEMINI_BASE_URL", url.clone()),
-            ("GEMINI_CLI_TRUST_WORKSPACE", "true".into()),
-        ];
-        variables
-            .into_iter()
-            .for_each(|(name, value)| sandbox.set(name, value));
-        ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"]
-            .into_iter()
-            .for_each(|name| sandbox.set(name, "dummy-key"));
-        for name in [
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-            "OPENCODE_DISABLE_MODELS_FETCH",
-            "OPENCODE_DISABLE_AUTOUPDATE",
-            "OPENCODE_DISABLE_DEFAULT_PLUGINS",
-            "OPENCODE_DISABLE_LSP_DOWNLOAD",
-        ] {
-            sandbox.set(name, "1");
-        }
-        for (name, bytes) in contents(&repository().join("tests/data/client-settings")) {
-            write(
-                &sandbox.home.join(name),
-                String::from_utf8(bytes).unwrap().replace("MOCK_URL", &url),
-            );
-        }
-        // Each stands in the PATH as its agent, and only switches that to its mode without a terminal.
-        let tools = provided("SESSIONS_TOOLS").display().to_string();
-        let shims = [
-            (
-                "claude",
-                r#"exec $BIN/claude -p --allowedTools=mcp__sessions,Write "$@""#,
-            ),
-            (
-                "codex",
-                r#"exec $BIN/codex exec --skip-git-repo-check --dangerously-bypass-hook-trust "$@""#,
-            ),
-            ("gemini", r#"exec $BIN/gemini --yolo "$@""#),
-            (
-                "opencode",
-                r#"[ "$1" = import ] || set -- run "$@"; exec $BIN/opencode "$@""#,
-            ),
-        ];
-        for (name, line) in shims {
-            sandbox.install(
-                name,
-                &format!("PATH={tools}/conda/bin:$PATH; BIN={tools}/node_modules/.bin\n{line}"),
-            );
-        }
+        configure_agents(&mut sandbox, &anthropic_url, &url);
+        install_agents(&mut sandbox);
         Self {
             sandbox,
             _mocks: [anthropic, others],
         }
+    }
+
+    /// Gives the agent itself one prompt, in a new session.
+    fn run_agent(&self, agent: &str, prompt: &str) {
+        let program = self.sandbox.path(&format!("bin/{agent}"));
+        Ran::of(&mut self.sandbox.program(program), prompt.as_bytes()).ok();
     }
 
     /// The last request that the model got with this prompt and with tools.
@@ -112,13 +125,7 @@ impl Bench {
 
     /// Starts a session in the agent itself, and returns our id of it.
     fn start(&self, agent: &str, prompt: &str) -> String {
-        Ran::of(
-            &mut self
-                .sandbox
-                .program(self.sandbox.path(&format!("bin/{agent}"))),
-            prompt.as_bytes(),
-        )
-        .ok();
+        self.run_agent(agent, prompt);
         text(&self.sandbox.json(&["list", "--agent", agent])[0]["id"]).into()
     }
 
@@ -143,12 +150,13 @@ impl Bench {
 fn in_order(request: &str, present: &[&str], absent: &[&str]) {
     let places: Vec<_> = present.iter().map(|part| request.find(part)).collect();
     assert!(
-        places.iter().all(Option::is_some) && places.is_sorted(),
+        places.iter().all(Option::is_some),
         "{present:?} are at {places:?}"
     );
-    absent
-        .iter()
-        .for_each(|part| assert!(!request.contains(part), "{part} was sent"));
+    assert!(places.is_sorted(), "{present:?} are at {places:?}");
+    for part in absent {
+        assert!(!request.contains(part), "{part} was sent");
+    }
 }
 
 #[test]
@@ -182,15 +190,13 @@ fn a_fork_in_the_middle_holds_only_what_came_before() {
         let bench = Bench::new();
         let id = bench.start(agent, "Write it: the flaky migration");
         bench.resume(&[&id], "second-bananas");
-        let before = bench
-            .sandbox
-            .json(&["load", &id])
-            .into_iter()
-            .take_while(|it| it["text"] != "second-bananas");
-        let fork = bench.sandbox.line(&[
-            "fork",
-            &format!("{id}:{}", before.last().unwrap()["number"]),
-        ]);
+        let messages = bench.sandbox.json(&["load", &id]);
+        let second = messages
+            .iter()
+            .position(|message| message["text"] == "second-bananas")
+            .unwrap();
+        let place = format!("{id}:{}", messages[second - 1]["number"]);
+        let fork = bench.sandbox.line(&["fork", &place]);
         let written = if agent == "claude" {
             "new.txt"
         } else {
@@ -218,10 +224,8 @@ fn a_rewind_goes_back_past_a_compaction_with_its_code() {
         &["third-cherries"],
         &["first-apples"],
     );
-    assert!(
-        bench.sandbox.show(&id)["compactions"] == 1
-            && bench.sandbox.project.join("new.txt").exists()
-    );
+    assert_eq!(bench.sandbox.show(&id)["compactions"], 1);
+    assert!(bench.sandbox.project.join("new.txt").exists());
     bench.lose_everything();
     let child = bench.sandbox.line(&[
         "rewind",
@@ -243,10 +247,8 @@ fn a_rewind_goes_back_past_a_compaction_with_its_code() {
 fn a_session_goes_on_in_a_moved_folder() {
     for agent in AGENTS {
         let mut bench = Bench::new();
-        let (id, moved) = (
-            bench.start(agent, "first-apples"),
-            bench.sandbox.home.join("moved"),
-        );
+        let id = bench.start(agent, "first-apples");
+        let moved = bench.sandbox.home.join("moved");
         std::fs::rename(&bench.sandbox.project, &moved).unwrap();
         bench.sandbox.project = moved;
         in_order(
@@ -319,13 +321,7 @@ fn after_setup_every_agent_gets_the_tools_and_memories_and_is_archived() {
         let bench = Bench::new();
         bench.sandbox.ok(&["memory", "add", "Prefer-quinces"]);
         bench.sandbox.ok(&["setup", agent]);
-        Ran::of(
-            &mut bench
-                .sandbox
-                .program(bench.sandbox.path(&format!("bin/{agent}"))),
-            b"first-apples",
-        )
-        .ok();
+        bench.run_agent(agent, "first-apples");
         let request = bench.request("first-apples");
         // Codex names only the server until the model looks for its tools.
         let tool = if agent == "codex" {
@@ -333,18 +329,12 @@ fn after_setup_every_agent_gets_the_tools_and_memories_and_is_archived() {
         } else {
             "session_resume"
         };
-        assert!(
-            request.contains("Prefer-quinces") && request.contains(tool),
-            "{agent}"
-        );
-        assert_eq!(
-            bench
-                .sandbox
-                .ids(&["search", "--no-import", "first-apples"])
-                .len(),
-            1,
-            "{agent}"
-        );
+        assert!(request.contains("Prefer-quinces"), "{agent}");
+        assert!(request.contains(tool), "{agent}");
+        let found = bench
+            .sandbox
+            .ids(&["search", "--no-import", "first-apples"]);
+        assert_eq!(found.len(), 1, "{agent}");
         assert_eq!(
             bench.sandbox.texts("last", "prompt"),
             ["first-apples"],

@@ -20,20 +20,19 @@ fn a_mistake_gets_one_line_with_what_to_try() {
         (&["event", "nap", "x"], "decision_made"),
     ] {
         let ran = sandbox.run(arguments).fails(said);
-        assert!(
-            ran.err.lines().count() == 1 && ran.out.is_empty(),
-            "{ran:?}"
-        );
+        assert_eq!(ran.err.lines().count(), 1, "{ran:?}");
+        assert!(ran.out.is_empty(), "{ran:?}");
     }
 }
 
 #[test]
 fn a_first_run_says_where_it_looked() {
     let ran = Sandbox::new().run(&[]);
-    assert_eq!((ran.code, &*ran.out), (0, ""));
-    ["~/.claude", "~/.codex", "sessions import PATH"]
-        .iter()
-        .for_each(|part| has(&ran.err, part));
+    assert_eq!(ran.code, 0);
+    assert_eq!(&*ran.out, "");
+    for part in ["~/.claude", "~/.codex", "sessions import PATH"] {
+        has(&ran.err, part);
+    }
 }
 
 #[test]
@@ -43,22 +42,16 @@ fn pipes_work_and_a_closed_one_is_quiet() {
     Chat::new(&sandbox, 2)
         .turn("auth\ttokens\nexpire", &noise(1, 50_000))
         .save();
-    has(
-        &sandbox
-            .shell("$S list | grep auth | awk '{print $1}' | xargs $S export")
-            .ok(),
-        "expire",
-    );
+    let pipeline = "$S list | grep auth | awk '{print $1}' | xargs $S export";
+    has(&sandbox.shell(pipeline).ok(), "expire");
     assert_eq!(sandbox.ok(&["list"]).lines().count(), 2);
     for command in ["export last", "load last", "export --format jsonl last"] {
-        assert_eq!(
-            sandbox
-                .shell(&format!("($S {command}; echo $? >&2) | head -c 1"))
-                .err,
-            "0\n"
-        );
+        let ran = sandbox.shell(&format!("($S {command}; echo $? >&2) | head -c 1"));
+        assert_eq!(ran.err, "0\n");
     }
-    assert_eq!(sandbox.shell("$S list > /dev/full").code, 2);
+    sandbox
+        .shell("$S list > /dev/full")
+        .fails("No space left on device");
 }
 
 #[test]
@@ -95,33 +88,31 @@ fn a_session_goes_by_id_name_prefix_last_or_title() {
     sandbox.run(&["show", &format!("{id}:99")]).fails("99");
 }
 
+/// `names` are separated by spaces.
+#[track_caller]
+fn assert_has_fields(object: &Value, names: &str) {
+    for name in names.split(' ') {
+        assert!(object.get(name).is_some(), "{name}");
+    }
+}
+
 #[test]
 fn json_has_the_promised_fields() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "hello");
-    let keys = |object: &Value, names: &str| {
-        names
-            .split(' ')
-            .for_each(|name| assert!(object.get(name).is_some(), "{name}"))
-    };
-    let result = sandbox.json(&["search", "hello"]).remove(0);
+
+    let result = sandbox.first_json(&["search", "hello"]);
     for session in [&sandbox.json(&["list"])[0], &sandbox.show("last"), &result] {
-        keys(
-            session,
-            "id native_id agent title project cwd branch model messages compactions events parent pinned",
-        );
-        keys(&session["tokens"], "input output cache_read cache_write");
-        assert_eq!(
-            chrono::DateTime::parse_from_rfc3339(text(&session["started"]))
-                .unwrap()
-                .timestamp(),
-            1_735_693_201
-        );
+        assert_has_fields(session, "id native_id agent title project cwd branch model");
+        assert_has_fields(session, "messages compactions events parent pinned");
+        assert_has_fields(&session["tokens"], "input output cache_read cache_write");
+        let started = chrono::DateTime::parse_from_rfc3339(text(&session["started"])).unwrap();
+        assert_eq!(started.timestamp(), 1_735_693_201);
         assert!(text(&session["last_active"]) > text(&session["started"]));
     }
     assert_eq!(result["match"], "exact");
-    keys(&result["hits"][0], "message kind time snippet subagent");
-    keys(
+    assert_has_fields(&result["hits"][0], "message kind time snippet subagent");
+    assert_has_fields(
         &sandbox.json(&["load", "last"])[0],
         "number kind time text tool",
     );
@@ -133,19 +124,35 @@ fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
     let evil = "stoat \x1b]0;x\x07\x1b[2J\u{9b}1m\u{202e}\rover";
     let mut chat = Chat::new(&sandbox, 1)
         .turn(evil, evil)
-        .shell(evil, evil, true)
+        .shell_failing(evil, evil)
         .create("a\x1b[2Jb", evil);
     chat.cwd = chat.cwd.join("\x1b[2J");
     chat.prompt("more").add(json!({ "type": evil })).save();
     sandbox.ok(&["event", "error_hit", evil, "--session", "last"]);
     sandbox.ok(&["memory", "add", evil]);
-    let commands = "list,list --json,search stoat,search stoat -C 1,show last,show last:1,load last,load last --json,\
-        export last,export last -f text,snapshot last,stats,check,rewind last,memory list,prune --keep-last 0 --dry-run";
-    for command in commands.split(',') {
+    let commands = [
+        "list",
+        "list --json",
+        "search stoat",
+        "search stoat -C 1",
+        "show last",
+        "show last:1",
+        "load last",
+        "load last --json",
+        "export last",
+        "export last -f text",
+        "snapshot last",
+        "stats",
+        "check",
+        "rewind last",
+        "memory list",
+        "prune --keep-last 0 --dry-run",
+    ];
+    for command in commands {
         let ran = sandbox.run(&command.split(' ').collect::<Vec<_>>());
+        assert_eq!(ran.code, 0, "{command}");
         assert!(
-            ran.code == 0
-                && !(ran.out + &ran.err).contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r']),
+            !(ran.out + &ran.err).contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r']),
             "{command}"
         );
     }
@@ -155,15 +162,11 @@ fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
 fn the_home_is_private_and_can_be_moved() {
     let mut sandbox = Sandbox::new();
     sandbox.ok(&["memory", "add", "a note"]);
-    for path in files_under(&sandbox.archive())
-        .into_iter()
-        .chain([sandbox.archive()])
-    {
-        assert_eq!(
-            path.metadata().unwrap().permissions().mode() & 0o077,
-            0,
-            "{path:?}"
-        );
+    let mut paths = files_under(&sandbox.archive());
+    paths.push(sandbox.archive());
+    for path in paths {
+        let mode = path.metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o077, 0, "others may use {path:?}");
     }
     for (variable, database) in [
         ("XDG_DATA_HOME", "XDG_DATA_HOME/sessions/sessions.db"),
@@ -183,26 +186,18 @@ fn stats_add_up() {
         .turn("large", &noise(1, 5000))
         .turn("more", "ok")
         .save();
-    let stats = sandbox.json(&["stats"]).remove(0);
-    assert_eq!(
-        [
-            &stats["sessions"],
-            &stats["messages"],
-            &stats["by_model"]["test-model"]["tokens"]["input"]
-        ],
-        [2, 6, 30]
-    );
+    let stats = sandbox.first_json(&["stats"]);
+    assert_eq!(stats["sessions"], 2);
+    assert_eq!(stats["messages"], 6);
+    assert_eq!(stats["by_model"]["test-model"]["tokens"]["input"], 30);
     assert_eq!(
         stats["activity"],
         json!({ "2025-01-01": 2, "2025-01-02": 4 })
     );
     assert_eq!(stats["largest"][0]["id"], sandbox.show(&large.id)["id"]);
-    assert!(
-        sandbox
-            .ok(&["stats"])
-            .lines()
-            .all(|line| line.chars().count() <= 80)
-    );
+    for line in sandbox.ok(&["stats"]).lines() {
+        assert!(line.chars().count() <= 80, "{line}");
+    }
 }
 
 #[test]
@@ -232,12 +227,8 @@ fn slips_are_answered_with_their_cause() {
     ] {
         sandbox.run(arguments).fails(message);
     }
-    has(
-        &sandbox
-            .run(&["search", "walrus", "--project", "nowhere"])
-            .err,
-        "No session fits these filters",
-    );
+    let ran = sandbox.run(&["search", "walrus", "--project", "nowhere"]);
+    has(&ran.err, "No session fits these filters");
     for (config, message) in [
         ("[sources]\ncluade = []", "choose from claude"),
         ("[summarizer]\nmodel = 'x'", "url"),

@@ -2,12 +2,13 @@
 
 use std::fmt::Debug;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::time::Instant;
 
 use crate::support::*;
 
-/// Kills `command`, each time from the home as it is now. `after_kill` looks at what is left, and a rerun must then
-/// give the same `outcome` as an undisturbed run.
+/// Kills `command`, each time from the home as it is now. `after_kill` looks at what is left, and a
+/// rerun must then give the same `outcome` as an undisturbed run.
 fn survives<T: PartialEq + Debug>(
     sandbox: &Sandbox,
     command: &[&str],
@@ -18,15 +19,17 @@ fn survives<T: PartialEq + Debug>(
     let reset = || {
         std::fs::remove_dir_all(&sandbox.home).unwrap();
         std::fs::create_dir_all(&sandbox.project).unwrap();
-        start
-            .iter()
-            .for_each(|(name, bytes)| write(&sandbox.home.join(name), bytes));
+        for (name, bytes) in &start {
+            write(&sandbox.home.join(name), bytes);
+        }
     };
     reset();
     let clock = Instant::now();
     sandbox.ok(command);
-    let (mut span, expected, mut random, mut kills) =
-        (clock.elapsed(), outcome(), fastrand::Rng::with_seed(9), 0);
+    let mut span = clock.elapsed();
+    let expected = outcome();
+    let mut random = fastrand::Rng::with_seed(9);
+    let mut kills = 0;
     while kills < rounds(4, 125) {
         reset();
         let mut victim = Running::quietly(&mut sandbox.command(command));
@@ -53,11 +56,12 @@ fn survives<T: PartialEq + Debug>(
 fn with_history() -> Sandbox {
     let sandbox = Sandbox::new();
     for number in 1..=4 {
-        let turn = |chat: Chat, n| {
-            chat.prompt("walrus")
-                .shell("ls", &noise(n + 100 * u64::from(number), 600), false)
-        };
-        (0..20).fold(Chat::new(&sandbox, number), turn).save();
+        let mut chat = Chat::new(&sandbox, number);
+        for turn in 0..20 {
+            let output = noise(turn + 100 * u64::from(number), 600);
+            chat = chat.prompt("walrus").shell_ok("ls", &output);
+        }
+        chat.save();
     }
     sandbox
 }
@@ -71,7 +75,13 @@ fn archived() -> Sandbox {
 }
 
 fn undo_all(sandbox: &Sandbox) {
-    while sandbox.run(&["undo"]).code == 0 {}
+    loop {
+        let ran = sandbox.run(&["undo"]);
+        if ran.code != 0 {
+            ran.fails("nothing to undo");
+            return;
+        }
+    }
 }
 
 #[test]
@@ -87,15 +97,12 @@ fn append() {
     let long = noise(1, 12_000);
     let prompts = || sandbox.texts(&id, "prompt");
     let whole_or_absent = || {
-        assert!(
-            ["acknowledged", &long]
-                .starts_with(&prompts().iter().map(|it| &**it).collect::<Vec<_>>())
-        )
+        let found = prompts();
+        assert!(found == ["acknowledged"] || found == ["acknowledged", &long]);
     };
     // A rerun rightly adds a second copy of an append that was stored but not acknowledged.
-    survives(&sandbox, &["append", &id, &long], whole_or_absent, || {
-        prompts()[..2].to_vec()
-    });
+    let outcome = || prompts()[..2].to_vec();
+    survives(&sandbox, &["append", &id, &long], whole_or_absent, outcome);
 }
 
 #[test]
@@ -118,41 +125,32 @@ fn undo() {
     survives(&sandbox, &["undo"], || (), || sandbox.full_state());
 }
 
+/// The number of sessions in each finished backup. An unfinished one has a hidden name.
+fn sessions_in_backups(sandbox: &Sandbox, folder: &Path) -> Vec<usize> {
+    let mut counts = Vec::new();
+    for path in files_under(folder) {
+        let name = path.strip_prefix(folder).unwrap().to_str().unwrap();
+        if path.ends_with("sessions.db") && !name.starts_with('.') {
+            counts.push(sandbox.ids(&["list", "--db", path.to_str().unwrap()]).len());
+        }
+    }
+    counts
+}
+
 #[test]
 fn backup() {
     let sandbox = archived();
-    let (folder, command) = (
-        sandbox.home.join("backups"),
-        ["backup", &sandbox.path("backups"), "--keep", "1"],
-    );
+    let folder = sandbox.home.join("backups");
+    let command = ["backup", &sandbox.path("backups"), "--keep", "1"];
     sandbox.ok(&command);
-    let sessions_in_each = || {
-        let is_finished = |path: &std::path::PathBuf| {
-            !path
-                .strip_prefix(&folder)
-                .unwrap()
-                .to_str()
-                .unwrap()
-                .starts_with('.')
-        };
-        let databases = files_under(&folder)
-            .into_iter()
-            .filter(|path| path.ends_with("sessions.db"))
-            .filter(is_finished);
-        databases
-            .map(|path| sandbox.ids(&["list", "--db", path.to_str().unwrap()]).len())
-            .collect::<Vec<_>>()
-    };
-    let one_is_whole = || assert!(matches!(sessions_in_each()[..], [4] | [4, 4]));
-    survives(&sandbox, &command, one_is_whole, || {
-        (
-            sessions_in_each(),
-            std::fs::read_dir(&folder).unwrap().count(),
-        )
-    });
+    let counts = || sessions_in_backups(&sandbox, &folder);
+    let one_is_whole = || assert!(matches!(counts()[..], [4] | [4, 4]));
+    let outcome = || (counts(), entries(&folder).len());
+    survives(&sandbox, &command, one_is_whole, outcome);
 }
 
-/// The schema is created under the kills of `import`. This is the other kind: an index of another analyzer.
+/// The schema is created under the kills of `import`. This is the other kind: an index of another
+/// analyzer.
 #[test]
 fn migration() {
     let sandbox = archived();
@@ -171,20 +169,21 @@ fn migration() {
 #[test]
 fn code_rewind() {
     let sandbox = Sandbox::new();
-    (0..20).for_each(|n| write(&sandbox.project.join(format!("{n}.rs")), "old"));
-    let (old, chat) = (
-        contents(&sandbox.project),
-        Chat::new(&sandbox, 1).prompt("go"),
-    );
-    let chat = (0..20)
-        .fold(chat, |chat, n| chat.edit(&format!("{n}.rs"), "old", "new"))
-        .create("more", "x")
-        .save();
-    let (new, prompt) = (
-        contents(&sandbox.project),
-        sandbox.reference(&chat.id, "go"),
-    );
-    let all_or_none = || assert!([&old, &new].contains(&&contents(&sandbox.project)));
+    for n in 0..20 {
+        write(&sandbox.project.join(format!("{n}.rs")), "old");
+    }
+    let old = contents(&sandbox.project);
+    let mut chat = Chat::new(&sandbox, 1).prompt("go");
+    for n in 0..20 {
+        chat = chat.edit(&format!("{n}.rs"), "old", "new");
+    }
+    let chat = chat.create("more", "x").save();
+    let new = contents(&sandbox.project);
+    let prompt = sandbox.reference(&chat.id, "go");
+    let all_or_none = || {
+        let found = contents(&sandbox.project);
+        assert!(found == old || found == new);
+    };
     survives(
         &sandbox,
         &["rewind", &prompt, "--scope", "code", "--yes"],
@@ -195,9 +194,12 @@ fn code_rewind() {
 
 #[test]
 fn sync() {
-    let (sandbox, other) = (archived(), Sandbox::new());
+    let sandbox = archived();
+    let other = Sandbox::new();
     let remote = sandbox.path("remote");
-    (5..8).for_each(|number| drop(Chat::saved(&other, number, &noise(number.into(), 9000))));
+    for number in 5..8 {
+        Chat::saved(&other, number, &noise(number.into(), 9000));
+    }
     other.ok(&["sync", &remote]);
     let outcome = || {
         let newcomer = Sandbox::new();

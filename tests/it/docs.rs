@@ -1,4 +1,5 @@
-//! The manual says what the product does. `SESSIONS_WRITE_DOCS=1 cargo test docs` rewrites the generated pages.
+//! The manual says what the product does. `SESSIONS_WRITE_DOCS=1 cargo test docs` rewrites the
+//! generated pages.
 
 use crate::support::*;
 
@@ -13,50 +14,55 @@ fn assert_current(page: &str, generated: &str) {
     );
 }
 
+fn help(sandbox: &Sandbox, command: &str) -> String {
+    let mut arguments: Vec<_> = command.split_whitespace().collect();
+    arguments.push("-h");
+    sandbox.ok(&arguments)
+}
+
+fn fenced(text: &str) -> String {
+    format!("```text\n{}\n```\n", text.trim_end())
+}
+
+/// The commands that the top help lists.
+fn command_names(top: &str) -> Vec<&str> {
+    let listing = top.split("Options:").next().unwrap();
+    listing
+        .lines()
+        .filter_map(|line| line.strip_prefix("  "))
+        .filter_map(|line| line.split(' ').next())
+        .filter(|name| !name.is_empty())
+        .collect()
+}
+
+/// A command's help without the sections that the page already has.
+fn own_sections(help: &str, page: &str) -> String {
+    let mut sections = Vec::new();
+    for section in help.split("\n\n") {
+        if section.starts_with("Filters:") && page.contains(section) {
+            sections.push("Filters: as for search");
+        } else if !section.starts_with("Everywhere:") {
+            sections.push(section);
+        }
+    }
+    sections.join("\n\n")
+}
+
 #[test]
 fn the_command_reference_is_the_help() {
     let sandbox = Sandbox::new();
-    let help =
-        |command: &str| sandbox.ok(&command.split_whitespace().chain(["-h"]).collect::<Vec<_>>());
-    let (top, fenced) = (help(""), |text: &str| {
-        format!("```text\n{}\n```\n", text.trim_end())
-    });
+    let top = help(&sandbox, "");
     let mut page = format!(
         "# Commands\n\nGenerated from `sessions --help`. The [guide](guide.md) goes by task, and \
          [scripting](scripting.md) has the JSON and the exit codes.\n\n{}",
         fenced(&top)
     );
-    let listed = top
-        .split("Options:")
-        .next()
-        .unwrap()
-        .lines()
-        .filter_map(|line| line.strip_prefix("  "));
-    let names: Vec<_> = listed
-        .filter_map(|line| line.split(' ').next())
-        .filter(|name| !name.is_empty())
-        .collect();
-    assert!(names.len() > 30);
-    for command in
-        names
-            .into_iter()
-            .chain(["memory list", "memory add", "memory show", "memory rm"])
-    {
-        let text = help(command);
-        let own = text
-            .split("\n\n")
-            .filter(|section| !section.starts_with("Everywhere:"));
-        let is_repeated = |section: &str| section.starts_with("Filters:") && page.contains(section);
-        let own: Vec<_> = own
-            .map(|section| {
-                if is_repeated(section) {
-                    "Filters: as for search"
-                } else {
-                    section
-                }
-            })
-            .collect();
-        page += &format!("\n## {command}\n\n{}", fenced(&own.join("\n\n")));
+    let mut commands = command_names(&top);
+    assert!(commands.len() > 30);
+    commands.extend(["memory list", "memory add", "memory show", "memory rm"]);
+    for command in commands {
+        let own = own_sections(&help(&sandbox, command), &page);
+        page += &format!("\n## {command}\n\n{}", fenced(&own));
     }
     assert_current("docs/commands.md", &page);
 }
@@ -65,14 +71,13 @@ fn the_command_reference_is_the_help() {
 fn the_schema_reference_is_the_migrations() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["import"]);
-    let (version, migrations) = (
-        query::<usize>(&sandbox.database(), "PRAGMA user_version"),
-        contents(&repository().join("migrations")),
-    );
+    let version = query::<usize>(&sandbox.database(), "PRAGMA user_version");
+    let migrations = contents(&repository().join("migrations"));
     assert_eq!(version, migrations.len());
     let mut page = format!(
-        "# Schema\n\nGenerated from `migrations/`. This is version {version}, as `PRAGMA user_version` says. Any \
-         `sqlite3` from 3.43 on reads the file; leave the writing to `sessions`.\n"
+        "# Schema\n\nGenerated from `migrations/`. This is version {version}, as \
+         `PRAGMA user_version` says. Any `sqlite3` from 3.43 on reads the file; leave the writing \
+         to `sessions`.\n"
     );
     for (name, sql) in migrations {
         page += &format!(
@@ -84,31 +89,35 @@ fn the_schema_reference_is_the_migrations() {
     assert_current("docs/schema.md", &page);
 }
 
-/// Each page's `console` blocks run in order in a copy of the sample home. `...` is any lines, and `[..]` any text.
+fn without_trailing_spaces(text: &str) -> String {
+    text.lines()
+        .map(|line| format!("{}\n", line.trim_end()))
+        .collect()
+}
+
+/// An example is a shell line, and below it what that prints.
+fn check_example(sandbox: &Sandbox, example: &str) {
+    let (line, shown) = example.split_once('\n').unwrap_or((example, ""));
+    let script = format!("sessions() {{ $S \"$@\"; }}; exec 2>&1; {line}");
+    let printed = sandbox.shell(&script).ok().replace(&sandbox.path(""), "~/");
+    snapbox::assert_data_eq!(
+        without_trailing_spaces(&printed),
+        without_trailing_spaces(shown)
+    );
+}
+
+/// Each page's `console` blocks run in order in a copy of the sample home. `...` is any lines, and
+/// `[..]` any text.
 #[test]
 fn console_examples_print_what_the_docs_show() {
     let mut commands = 0;
     for page in ["README.md", "docs/guide.md", "docs/scripting.md"] {
-        let (sandbox, source) = (Sandbox::with_samples(), read(&repository().join(page)));
-        for block in source
-            .split("```console")
-            .skip(1)
-            .map(|rest| rest.split("```").next().unwrap())
-        {
+        let sandbox = Sandbox::with_samples();
+        let source = read(&repository().join(page));
+        for rest in source.split("```console").skip(1) {
+            let block = rest.split("```").next().unwrap();
             for example in block.split("\n$ ").skip(1) {
-                let (line, shown) = example.split_once('\n').unwrap_or((example, ""));
-                let printed = sandbox
-                    .shell(&format!("sessions() {{ $S \"$@\"; }}; exec 2>&1; {line}"))
-                    .ok();
-                let tidy = |text: &str| {
-                    text.lines()
-                        .map(|line| format!("{}\n", line.trim_end()))
-                        .collect::<String>()
-                };
-                snapbox::assert_data_eq!(
-                    tidy(&printed.replace(&sandbox.path(""), "~/")),
-                    tidy(shown)
-                );
+                check_example(&sandbox, example);
                 commands += 1;
             }
         }
@@ -118,23 +127,13 @@ fn console_examples_print_what_the_docs_show() {
 
 #[test]
 fn links_between_pages_lead_somewhere() {
-    let pages = [
-        files_under(&repository().join("docs")),
-        vec![
-            repository().join("README.md"),
-            repository().join("DEVELOPERS.md"),
-        ],
-    ];
-    for page in pages
-        .concat()
-        .iter()
-        .filter(|path| path.extension().is_some_and(|it| it == "md"))
-    {
-        for link in read(page)
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap())
-        {
+    let mut pages = files_under(&repository().join("docs"));
+    pages.retain(|path| has_extension(path, "md"));
+    pages.push(repository().join("README.md"));
+    pages.push(repository().join("DEVELOPERS.md"));
+    for page in pages {
+        for rest in read(&page).split("](").skip(1) {
+            let link = rest.split([')', '#']).next().unwrap();
             assert!(
                 link.starts_with("https://")
                     || page.with_file_name(link).exists()

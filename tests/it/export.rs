@@ -17,15 +17,16 @@ fn markdown_has_front_matter_turns_diffs_and_marked_compactions() {
         .save();
     let markdown = sandbox.ok(&["export", "last"]);
     assert!(markdown.starts_with("---\nid: "), "{markdown}");
-    [
-        "\n## User",
-        "\n## Assistant",
-        "```diff\n",
-        "-size = 1\n+size = 2",
-        "It was grown.",
-    ]
-    .iter()
-    .for_each(|part| has(&markdown, part));
+    has_all(
+        &markdown,
+        &[
+            "\n## User",
+            "\n## Assistant",
+            "```diff\n",
+            "-size = 1\n+size = 2",
+            "It was grown.",
+        ],
+    );
     let brief = sandbox.ok(&["export", "last", "--brief"]);
     has(&brief, "Grown.");
     lacks(&brief, "size = 2");
@@ -44,15 +45,15 @@ fn no_content_breaks_out_of_its_place_in_markdown() {
         let sandbox = Sandbox::new();
         Chat::new(&sandbox, 1)
             .prompt(evil)
-            .shell(evil, evil, false)
+            .shell_ok(evil, evil)
             .reply(evil)
             .turn("next", "The last word.")
             .save();
-        let (markdown, mut is_code, mut is_seen) = (sandbox.ok(&["export", "last"]), false, false);
-        for event in Parser::new_ext(
-            &markdown,
-            pulldown_cmark::Options::ENABLE_YAML_STYLE_METADATA_BLOCKS,
-        ) {
+        let markdown = sandbox.ok(&["export", "last"]);
+        let mut is_code = false;
+        let mut is_seen = false;
+        let options = pulldown_cmark::Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+        for event in Parser::new_ext(&markdown, options) {
             match event {
                 Event::Start(Tag::CodeBlock(_)) => is_code = true,
                 Event::End(TagEnd::CodeBlock) => is_code = false,
@@ -72,7 +73,8 @@ fn no_content_breaks_out_of_its_place_in_markdown() {
 
 #[test]
 fn json_lines_carry_everything_to_another_archive() {
-    let (source, target) = (Sandbox::with_samples(), Sandbox::new());
+    let source = Sandbox::with_samples();
+    let target = Sandbox::new();
     source.ok(&["rename", "22222222", "kept name"]);
     source.ok(&["pin", "22222222"]);
     source.ok(&[
@@ -86,24 +88,26 @@ fn json_lines_carry_everything_to_another_archive() {
     source.ok(&["export", "--all", "-o", &target.path("all.jsonl")]);
     target.ok(&["import", "--mine", &target.path("all.jsonl")]);
     assert_eq!(target.full_state(), source.full_state());
-    let restored = [&source, &target].map(|sandbox| {
-        sandbox.ok(&["restore", "22222222", "--into", &sandbox.path("out")]);
-        contents(&sandbox.home.join("out"))
-    });
-    assert!(restored[0] == restored[1] && restored[0].len() > 5);
+    let sessions = [source.show("22222222")];
+    let restored = source.restore_into("out", &sessions);
+    assert!(target.restore_into("out", &sessions) == restored);
+    assert!(restored.len() > 5);
     target.assert_sound();
 }
 
 #[test]
 fn a_cut_export_is_named_and_a_whole_one_completes_it() {
-    let (source, target) = (Sandbox::new(), Sandbox::new());
+    let source = Sandbox::new();
+    let target = Sandbox::new();
     Chat::new(&source, 1).turn("hello", &noise(1, 500)).save();
     let whole = source.ok(&["export", "last", "--format", "jsonl"]);
     write(
         &target.project.join("cut.jsonl"),
         &whole[..whole.len() * 2 / 3],
     );
-    assert_eq!(target.run(&["import", "cut.jsonl"]).code, 3);
+    target
+        .run(&["import", "cut.jsonl"])
+        .partly_fails("cut.jsonl");
     write(&target.project.join("whole.jsonl"), &whole);
     target.ok(&["import", "whole.jsonl"]);
     assert_eq!(target.texts("last", "reply"), source.texts("last", "reply"));
@@ -144,20 +148,16 @@ fn load_gives_messages_that_an_api_accepts() {
     Chat::new(&sandbox, 1)
         .turn("old", &noise(1, 500))
         .prompt("list")
-        .shell("ls", "a.txt", false)
+        .shell_ok("ls", "a.txt")
         .reply("One file.")
         .save();
-    let openai = sandbox
-        .json(&["load", "last", "--format", "openai", "--budget", "200"])
-        .remove(0);
+    let openai = sandbox.first_json(&["load", "last", "--format", "openai", "--budget", "200"]);
     assert_eq!(
         field(items(&openai), "role"),
         ["user", "assistant", "tool", "assistant"]
     );
     assert_eq!(openai[1]["tool_calls"][0]["id"], openai[2]["tool_call_id"]);
-    let anthropic = sandbox
-        .json(&["load", "last", "--format", "anthropic"])
-        .remove(0);
+    let anthropic = sandbox.first_json(&["load", "last", "--format", "anthropic"]);
     assert_eq!(
         field(items(&anthropic), "role"),
         [

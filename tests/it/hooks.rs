@@ -5,7 +5,11 @@ use crate::support::*;
 /// The context that the hook gives back.
 fn fire(sandbox: &Sandbox, chat: &Chat, event: &str, source: &str) -> String {
     let call = json!({
-        "hook_event_name": event, "session_id": chat.id, "transcript_path": chat.path, "cwd": chat.cwd, "source": source,
+        "hook_event_name": event,
+        "session_id": chat.id,
+        "transcript_path": chat.path,
+        "cwd": chat.cwd,
+        "source": source,
     });
     let answer: Value =
         serde_json::from_str(&sandbox.feed(&["hook"], &call.to_string()).ok()).unwrap_or_default();
@@ -59,8 +63,8 @@ fn a_hook_never_fails_or_waits_for_an_importer() {
     sandbox.feed(&["hook", "--no-such-flag"], "{}").ok();
     let chat = Chat::saved(&sandbox, 1, "Build a pool");
     sandbox.ok(&["import"]);
-    let turn = std::fs::File::open(sandbox.archive().join("sessions.db.lock")).unwrap();
-    turn.lock().unwrap();
+    let lock = std::fs::File::open(sandbox.archive().join("sessions.db.lock")).unwrap();
+    lock.lock().unwrap();
     has(
         &fire(&sandbox, &chat, "SessionStart", "compact"),
         "Build a pool",

@@ -13,73 +13,44 @@ fn build_folder() -> PathBuf {
 
 fn cargo(folder: &Path, arguments: &[&str]) -> String {
     let mut cargo = Command::new(env!("CARGO"));
-    Ran::of(
-        cargo
-            .current_dir(folder)
-            .env("CARGO_TARGET_DIR", build_folder())
-            .args(arguments),
-        b"",
-    )
-    .ok()
+    cargo
+        .current_dir(folder)
+        .env("CARGO_TARGET_DIR", build_folder());
+    Ran::of(cargo.args(arguments), b"").ok()
 }
 
 /// Held while a test uses [`build_folder`].
-fn turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock_build_folder() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn install_and_search(sandbox: &Sandbox, source: &[&str]) {
-    let _turn = turn();
+    let _lock = lock_build_folder();
     // Cargo would take an earlier build of ours for this source's, and install that.
     cargo(repository(), &["clean", "--package", "sessiondb"]);
-    cargo(
-        &sandbox.project,
-        &[
-            &[
-                "install",
-                "--locked",
-                "--debug",
-                "--root",
-                &sandbox.path(""),
-            ],
-            source,
-        ]
-        .concat(),
-    );
+    let root = sandbox.path("");
+    let mut arguments = vec!["install", "--locked", "--debug", "--root", &root];
+    arguments.extend(source);
+    cargo(&sandbox.project, &arguments);
     Chat::saved(sandbox, 1, "walrus");
-    has(
-        &Ran::of(
-            sandbox
-                .program(sandbox.path("bin/sessions"))
-                .args(["search", "walrus"]),
-            b"",
-        )
-        .ok(),
-        "walrus",
-    );
+    let mut installed = sandbox.program(sandbox.path("bin/sessions"));
+    installed.args(["search", "walrus"]);
+    has(&Ran::of(&mut installed, b"").ok(), "walrus");
 }
 
 #[test]
 #[ignore = "builds the last commit afresh"]
 fn it_installs_from_a_git_url() {
-    install_and_search(
-        &Sandbox::new(),
-        &[
-            "--git",
-            &format!("file://{}", repository().display()),
-            "sessiondb",
-        ],
-    );
+    let url = format!("file://{}", repository().display());
+    install_and_search(&Sandbox::new(), &["--git", &url, "sessiondb"]);
 }
 
 #[test]
 #[ignore = "builds the package afresh"]
 fn it_installs_from_the_package() {
-    let (sandbox, name) = (
-        Sandbox::new(),
-        concat!("sessiondb-", env!("CARGO_PKG_VERSION")),
-    );
+    let sandbox = Sandbox::new();
+    let name = concat!("sessiondb-", env!("CARGO_PKG_VERSION"));
     cargo(
         repository(),
         &["package", "--locked", "--no-verify", "--allow-dirty"],
@@ -96,7 +67,7 @@ fn it_installs_from_the_package() {
 #[test]
 #[ignore = "builds the library afresh"]
 fn the_library_builds_without_the_front_ends() {
-    let _turn = turn();
+    let _lock = lock_build_folder();
     cargo(
         repository(),
         &["build", "--locked", "--no-default-features"],
@@ -113,7 +84,7 @@ fn the_library_builds_without_the_front_ends() {
             "none",
         ],
     );
-    ["clap", "ratatui", "rmcp", "tokio", "syntect", "ureq"]
-        .iter()
-        .for_each(|name| lacks(&tree, &format!("\n{name} ")));
+    for name in ["clap", "ratatui", "rmcp", "tokio", "syntect", "ureq"] {
+        lacks(&tree, &format!("\n{name} "));
+    }
 }

@@ -1,6 +1,8 @@
-//! The product from outside: the binary in a sealed environment, and the library through its public items.
+//! The product from outside: the binary in a sealed environment, and the library through its public
+//! items.
 //!
-//! Ignored tests need other programs or other people's data. `.ci/run` provides those, and runs them.
+//! Ignored tests need other programs or other people's data. `.ci/run` provides those, and runs
+//! them.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![cfg(all(unix, feature = "cli"))]
 
@@ -24,6 +26,7 @@ mod memory;
 mod model;
 mod pages;
 mod picker;
+mod promises;
 mod recording;
 mod releases;
 mod repair;

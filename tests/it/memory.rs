@@ -14,10 +14,8 @@ fn memories_are_files_that_may_be_edited_by_hand() {
         "\u{feff}The staging host is wombat.\r\n",
     );
     let listed = sandbox.json(&["memory", "list"]);
-    assert_eq!(
-        (field(&listed, "name"), &listed[0]["bytes"]),
-        (vec!["By Hand", "style"], &json!(32))
-    );
+    assert_eq!(field(&listed, "name"), ["By Hand", "style"]);
+    assert_eq!(listed[0]["bytes"], 32);
     has(&sandbox.ok(&["search", "wombat"]), "staging host");
     has(
         &sandbox.ok(&["load", &sandbox.record("chat", &["hi"])]),
@@ -51,18 +49,13 @@ fn a_name_is_never_a_path() {
     let sandbox = Sandbox::new();
     sandbox.run(&["memory", "add", "--name", "../../escape", "text"]);
     sandbox.configure("");
-    assert_eq!(
-        sandbox
-            .run(&["memory", "rm", "../config.toml", "--yes"])
-            .code,
-        2
-    );
-    let notes = files_under(&sandbox.home)
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|it| it == "md"));
-    assert!(
-        notes
-            .into_iter()
-            .all(|path| path.parent() == Some(&sandbox.archive().join("memories")))
-    );
+    sandbox
+        .run(&["memory", "rm", "../config.toml", "--yes"])
+        .fails("there is no memory");
+    let memories = sandbox.archive().join("memories");
+    for path in files_under(&sandbox.home) {
+        if has_extension(&path, "md") {
+            assert_eq!(path.parent().unwrap(), memories);
+        }
+    }
 }

@@ -4,30 +4,30 @@ use std::net::TcpListener;
 
 use crate::support::*;
 
-const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+/// A PNG of one pixel, in base64.
+const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ\
+    AAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
 /// Markup in every place that a transcript has for text. Whatever runs or is fetched goes to `url`.
 fn hostile(sandbox: &Sandbox, url: &str) -> Chat {
     let markup = format!(
-        "</title></pre></details><script>document.body.remove()</script><img src=\"{url}\"> ![i]({url}) \
-         [l](javascript:alert(1))\n\n<iframe src=\"{url}\"></iframe>\n\n```\"><img src={url}>\n<u>\n```"
+        "</title></pre></details><script>document.body.remove()</script>\
+         <img src=\"{url}\"> ![i]({url}) [l](javascript:alert(1))\n\n\
+         <iframe src=\"{url}\"></iframe>\n\n\
+         ```\"><img src={url}>\n<u>\n```"
     );
-    let image = json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": PIXEL } });
-    let chat = Chat::new(sandbox, 1)
+    let image = json!({
+        "type": "image",
+        "source": { "type": "base64", "media_type": "image/png", "data": PIXEL },
+    });
+    let pasted = json!({ "type": "user", "message": { "role": "user", "content": [image] } });
+    Chat::new(sandbox, 1)
         .turn(&markup, &markup)
-        .shell(&markup, &markup, true);
-    let chat = chat
-        .tool_with(
-            &markup,
-            json!({ markup.clone(): markup }),
-            "",
-            false,
-            Value::Null,
-        )
-        .create("<i>.rs", &markup);
-    let chat =
-        chat.add(json!({ "type": "user", "message": { "role": "user", "content": [image] } }));
-    chat.compact(&markup)
+        .shell_failing(&markup, &markup)
+        .tool(&markup, json!({ markup.clone(): markup }), "")
+        .create("<i>.rs", &markup)
+        .add(pasted)
+        .compact(&markup)
         .turn("Show code", "**Bold**\n\n```rust\nfn main() {}\n```")
         .save()
 }
@@ -37,27 +37,29 @@ fn a_page_renders_markdown_and_keeps_transcript_text_as_text() {
     let sandbox = Sandbox::new();
     hostile(&sandbox, "http://127.0.0.1:9/x");
     let page = sandbox.ok(&["export", "last", "--format", "html"]);
-    [
-        "<nav",
-        "<strong>Bold</strong>",
-        "<details",
-        "&lt;script&gt;",
-        "prefers-color-scheme",
-        "main</span>",
-        PIXEL,
-    ]
-    .iter()
-    .for_each(|part| has(&page, part));
-    [
-        "<script",
-        "<iframe",
-        "<i>",
-        "<u>",
-        "src=\"http",
-        "href=\"javascript",
-    ]
-    .iter()
-    .for_each(|part| lacks(&page, part));
+    has_all(
+        &page,
+        &[
+            "<nav",
+            "<strong>Bold</strong>",
+            "<details",
+            "&lt;script&gt;",
+            "prefers-color-scheme",
+            "main</span>",
+            PIXEL,
+        ],
+    );
+    lacks_all(
+        &page,
+        &[
+            "<script",
+            "<iframe",
+            "<i>",
+            "<u>",
+            "src=\"http",
+            "href=\"javascript",
+        ],
+    );
 }
 
 #[test]
@@ -66,10 +68,8 @@ fn a_folder_of_pages_gets_an_index_and_open_starts_the_browser() {
     sandbox.ok(&[
         "export", "--agent", "claude", "--format", "html", "-o", "pages/",
     ]);
-    let (pages, index) = (
-        contents(&sandbox.project.join("pages")),
-        read(&sandbox.project.join("pages/index.html")),
-    );
+    let pages = contents(&sandbox.project.join("pages"));
+    let index = read(&sandbox.project.join("pages/index.html"));
     assert_eq!(
         pages.len(),
         sandbox.ids(&["list", "--agent", "claude"]).len() + 1
@@ -77,25 +77,24 @@ fn a_folder_of_pages_gets_an_index_and_open_starts_the_browser() {
     assert_eq!(index.matches(".html\"").count(), pages.len() - 1);
     sandbox.set("BROWSER", sandbox.install("browser", r#"cp "$1" ~/opened"#));
     sandbox.ok(&["open", "2222"]);
-    has(
-        &eventually(|| {
-            std::fs::read_to_string(sandbox.path("opened")).map_err(|it| it.to_string())
-        }),
-        "<!DOCTYPE",
-    );
+    let copy = sandbox.path("opened");
+    let opened = eventually(|| std::fs::read_to_string(&copy).map_err(|cause| cause.to_string()));
+    has(&opened, "<!DOCTYPE");
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn in_a_browser_nothing_runs_and_nothing_is_fetched() {
     assert_offline();
-    let (sandbox, listener) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let sandbox = Sandbox::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     hostile(
         &sandbox,
         &format!("http://{}/x", listener.local_addr().unwrap()),
     );
     sandbox.ok(&["export", "last", "--format", "html", "-o", "page.html"]);
-    let chromium = "timeout 120 chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking";
+    let chromium = "timeout 120 chromium --headless --no-sandbox --disable-gpu --no-first-run \
+        --disable-background-networking";
     let document = sandbox
         .shell(&format!("{chromium} --dump-dom page.html"))
         .ok();
@@ -111,5 +110,6 @@ fn in_a_browser_nothing_runs_and_nothing_is_fetched() {
     };
     assert!(screenshot("") != screenshot("--blink-settings=preferredColorScheme=0"));
     listener.set_nonblocking(true).unwrap();
-    assert!(listener.accept().is_err());
+    let no_connection = listener.accept().unwrap_err();
+    assert_eq!(no_connection.kind(), std::io::ErrorKind::WouldBlock);
 }

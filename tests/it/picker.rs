@@ -8,12 +8,10 @@ fn sandbox() -> (Sandbox, Chat) {
     let pool = Chat::new(&sandbox, 1).turn("Debug the connection pool", "It is the walrus lock.");
     let pool = pool.turn("Now add a test", "Added.").save();
     Chat::saved(&sandbox, 2, &"数据库 🦀 \u{1b}[2J".repeat(20));
-    Chat {
-        cwd: sandbox.home.join("notes"),
-        ..Chat::new(&sandbox, 3)
-    }
-    .turn("Plan the garden", "ok")
-    .save();
+    Chat::new(&sandbox, 3)
+        .in_folder(sandbox.home.join("notes"))
+        .turn("Plan the garden", "ok")
+        .save();
     (sandbox, pool)
 }
 
@@ -88,14 +86,16 @@ fn a_fork_or_rewind_starts_at_the_chosen_prompt() {
 #[ignore = "needs tmux"]
 fn the_terminal_is_given_back_after_a_key_or_a_signal() {
     let (sandbox, _) = sandbox();
-    let line = "/bin/stty -g > before; /bin/sh -c 'echo $$ > pid; exec $S'; /bin/stty -g > after; echo back$?";
-    for key in ["Escape", "C-c", ""] {
+    let line = "/bin/stty -g > before; /bin/sh -c 'echo $$ > pid; exec $S'; \
+        /bin/stty -g > after; echo back$?";
+    // Without a key, a signal ends the picker.
+    for key in [Some("Escape"), Some("C-c"), None] {
         let terminal = Terminal::running(&sandbox, line);
         terminal.shows(&["Esc quit"], &[]);
-        if key.is_empty() {
-            drop(sandbox.shell("kill $(cat pid)").ok())
+        if let Some(key) = key {
+            terminal.press(&[key]);
         } else {
-            terminal.press(&[key])
+            sandbox.shell("kill $(cat pid)").ok();
         }
         terminal.shows(&["back0"], &["Esc quit"]);
         assert_eq!(

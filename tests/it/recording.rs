@@ -1,41 +1,42 @@
 //! Recording from the shell: messages, compaction, summarizers, events and snapshots.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 
 use crate::support::*;
+
+/// The head and the body of an HTTP request.
+fn read_request(stream: &TcpStream) -> String {
+    let mut reader = BufReader::new(stream);
+    let mut request = String::new();
+    let mut length = 0;
+    for line in reader.by_ref().lines() {
+        let line = line.unwrap();
+        if line.is_empty() {
+            break;
+        }
+        if let Some(value) = line.to_lowercase().strip_prefix("content-length: ") {
+            length = value.parse().unwrap();
+        }
+        request += &format!("{line}\n");
+    }
+    reader.take(length).read_to_string(&mut request).unwrap();
+    request
+}
 
 /// Answers one request on loopback. Returns its URL, and then the request.
 fn endpoint(status: u16, answer: Value) -> (String, std::thread::JoinHandle<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    let serve = move || {
-        let mut stream = BufReader::new(listener.accept().unwrap().0);
-        let head: Vec<_> = (&mut stream)
-            .lines()
-            .map(Result::unwrap)
-            .take_while(|line| !line.is_empty())
-            .collect();
-        let length = head.iter().find_map(|line| {
-            line.to_lowercase()
-                .strip_prefix("content-length: ")?
-                .parse()
-                .ok()
-        });
-        let (mut request, answer) = (head.join("\n"), answer.to_string());
-        (&mut stream)
-            .take(length.unwrap())
-            .read_to_string(&mut request)
-            .unwrap();
-        write!(
-            stream.get_mut(),
-            "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{answer}",
-            answer.len()
-        )
-        .unwrap();
+    let server = std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        let request = read_request(&stream);
+        let body = answer.to_string();
+        let head = format!("HTTP/1.1 {status} X\r\nContent-Length: {}", body.len());
+        write!(stream, "{head}\r\n\r\n{body}").unwrap();
         request
-    };
-    (url, std::thread::spawn(serve))
+    });
+    (url, server)
 }
 
 #[test]
@@ -44,9 +45,16 @@ fn a_session_is_started_filled_and_ended() {
     let id = sandbox.line(&["start", "chat"]);
     assert_eq!(sandbox.line(&["current"]), id);
     sandbox.ok(&["append", "chat", "--role", "user", "list the files"]);
-    let call = json!({ "id": "c1", "type": "function", "function": { "name": "ls", "arguments": "{\"path\":\".\"}" } });
+    let call = json!({
+        "id": "c1",
+        "type": "function",
+        "function": { "name": "ls", "arguments": "{\"path\":\".\"}" },
+    });
     let openai = json!({ "role": "assistant", "content": null, "tool_calls": [call] });
-    let anthropic = json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.rs" }] });
+    let anthropic = json!({
+        "role": "user",
+        "content": [{ "type": "tool_result", "tool_use_id": "c1", "content": "a.rs" }],
+    });
     sandbox
         .feed(
             &["append", "chat"],
@@ -60,18 +68,16 @@ fn a_session_is_started_filled_and_ended() {
         field(&sandbox.json(&["load", "chat"]), "kind"),
         ["prompt", "tool_call", "tool_result"]
     );
-    let messages = sandbox
-        .json(&["load", "chat", "--format", "openai"])
-        .remove(0);
-    assert_eq!(
-        (&messages[1]["tool_calls"][0], &messages[2]["tool_call_id"]),
-        (&call, &json!("c1"))
-    );
+    let messages = sandbox.first_json(&["load", "chat", "--format", "openai"]);
+    assert_eq!(messages[1]["tool_calls"][0], call);
+    assert_eq!(messages[2]["tool_call_id"], "c1");
     sandbox.ok(&["end"]);
-    assert_eq!(sandbox.run(&["current"]).code, 2);
+    sandbox.run(&["current"]).fails("no session is going on");
     let chat = Chat::saved(&sandbox, 1, "hello");
     sandbox.ok(&["import"]);
-    assert_eq!(sandbox.run(&["append", &chat.id, "more"]).code, 2);
+    sandbox
+        .run(&["append", &chat.id, "more"])
+        .fails("continue it with `sessions resume`");
 }
 
 #[test]
@@ -89,9 +95,9 @@ fn compaction_waits_until_the_context_is_asked_for() {
     assert_eq!(context.last().unwrap()["text"], messages[19]);
     assert_eq!(sandbox.json(&["load", &id]), context);
     assert_eq!(sandbox.show(&id)["compactions"], 1);
-    messages
-        .iter()
-        .for_each(|message| has(&sandbox.ok(&["export", &id]), message.trim()));
+    for message in &messages {
+        has(&sandbox.ok(&["export", &id]), message.trim());
+    }
 }
 
 #[test]
@@ -116,29 +122,26 @@ fn an_endpoint_gets_its_key_and_no_secret() {
         &["compact", &id, "--keep", "2"],
         "<think>hm</think>A key was shared.",
     );
-    [
-        "POST /v1/chat/completions",
-        "Bearer dummy",
-        "\"small\"",
-        "my key is",
-    ]
-    .iter()
-    .for_each(|part| has(&request, part));
+    has_all(
+        &request,
+        &[
+            "POST /v1/chat/completions",
+            "Bearer dummy",
+            "\"small\"",
+            "my key is",
+        ],
+    );
     lacks(&request, &api_key());
     has(&ran.err, "1 secret");
     assert_eq!(
         field(&sandbox.json(&["load", &id]), "text"),
         ["A key was shared.", "and?", "done"]
     );
-    has(
-        &asked(&["compact", &id, "--keep", "0"], "Later.").1,
-        "Earlier summary: A key was shared.",
-    );
+    let (_, request) = asked(&["compact", &id, "--keep", "0"], "Later.");
+    has(&request, "Earlier summary: A key was shared.");
     sandbox.ok(&["append", &id, "more"]);
-    assert_eq!(
-        asked(&["rename", &id], "\"Key Talk\"\n").0.ok(),
-        "Key Talk\n"
-    );
+    let (renamed, _) = asked(&["rename", &id], "\"Key Talk\"\n");
+    assert_eq!(renamed.ok(), "Key Talk\n");
 }
 
 #[test]
@@ -169,7 +172,7 @@ fn a_summarizer_that_fails_changes_nothing_and_names_the_cause() {
 fn the_snapshot_follows_every_event() {
     let sandbox = Sandbox::new();
     let id = sandbox.record("chat", &["Move the shop to Postgres", "ok"]);
-    let snapshot = || sandbox.json(&["snapshot"]).remove(0);
+    let snapshot = || sandbox.first_json(&["snapshot"]);
     sandbox.ok(&[
         "event",
         "error_hit",
@@ -181,10 +184,8 @@ fn the_snapshot_follows_every_event() {
         json!(["migration test fails with a lock timeout"])
     );
     sandbox.ok(&["event", "task_completed", "Fixed the migration test"]);
-    assert_eq!(
-        (&snapshot()["goal"], &snapshot()["blockers"]),
-        (&json!("Move the shop to Postgres"), &json!([]))
-    );
+    assert_eq!(snapshot()["goal"], "Move the shop to Postgres");
+    assert_eq!(snapshot()["blockers"], json!([]));
     assert_eq!(
         snapshot()["completed"],
         json!(["Fixed the migration test", "Decided: use sqlx"])
@@ -209,27 +210,27 @@ fn the_snapshot_follows_every_event() {
 #[test]
 fn a_snapshot_is_derived_from_a_transcript_without_events() {
     let sandbox = Sandbox::new();
-    let todos = [
-        ("Add the pool", "completed"),
-        ("Wire it in", "in_progress"),
-        ("Write docs", "pending"),
-    ];
-    let todos = json!({ "todos": todos.map(|(content, status)| json!({ "content": content, "status": status })) });
-    let chat = Chat::new(&sandbox, 1).prompt("Build a pool").tool_with(
-        "TodoWrite",
-        todos,
-        "ok",
-        false,
-        Value::Null,
-    );
+    let todos = json!({
+        "todos": [
+            { "content": "Add the pool", "status": "completed" },
+            { "content": "Wire it in", "status": "in_progress" },
+            { "content": "Write docs", "status": "pending" },
+        ],
+    });
+    let chat = Chat::new(&sandbox, 1)
+        .prompt("Build a pool")
+        .tool("TodoWrite", todos, "ok");
     let chat = chat
         .create("pool.rs", "x")
-        .shell("cargo test", "error: pool leaks", true)
+        .shell_failing("cargo test", "error: pool leaks")
         .reply("Hm.")
         .save();
-    let expected = "## Goal\nBuild a pool\n\n## Completed\n- Add the pool\n- Changed pool.rs\n\n## In progress\n\
-        - Wire it in\n\n## Blockers\n- `cargo test` failed: error: pool leaks\n\n## Next steps\n- Write docs\n";
+    let expected = "## Goal\nBuild a pool\n\n\
+        ## Completed\n- Add the pool\n- Changed pool.rs\n\n\
+        ## In progress\n- Wire it in\n\n\
+        ## Blockers\n- `cargo test` failed: error: pool leaks\n\n\
+        ## Next steps\n- Write docs\n";
     assert_eq!(sandbox.ok(&["snapshot"]), expected);
-    chat.shell("cargo test --all", "ok", false).save();
+    chat.shell_ok("cargo test --all", "ok").save();
     has(&sandbox.ok(&["snapshot"]), "## Blockers\n(none)");
 }

@@ -6,13 +6,11 @@ use crate::support::*;
 
 fn filled() -> (Sandbox, Vec<Chat>) {
     let sandbox = Sandbox::new();
-    let chats = (1..=6)
-        .map(|n| {
-            Chat::new(&sandbox, n)
-                .turn("walrus", &noise(n.into(), 4000))
-                .save()
-        })
-        .collect();
+    let mut chats = Vec::new();
+    for n in 1..=6 {
+        let reply = noise(n.into(), 4000);
+        chats.push(Chat::new(&sandbox, n).turn("walrus", &reply).save());
+    }
     sandbox.ok(&["import"]);
     (sandbox, chats)
 }
@@ -29,26 +27,20 @@ fn what_is_derived_is_checked_and_rebuilt() {
     ];
     for harm in harms {
         let (sandbox, chats) = filled();
-        chats.iter().for_each(Chat::lose);
+        for chat in &chats {
+            chat.lose();
+        }
         let state = sandbox.full_state();
         execute(&sandbox.database(), harm);
         let ran = sandbox.run(&["check"]);
-        assert!(
-            ran.code == 2 && ran.err.contains("--repair"),
-            "{harm}: {ran:?}"
-        );
+        assert_eq!(ran.code, 2, "{harm}: {ran:?}");
+        assert!(ran.err.contains("--repair"), "{harm}: {ran:?}");
         has(
             &sandbox.run(&["check", "--repair"]).err,
             "Rebuilt the index",
         );
-        assert_eq!(
-            (
-                sandbox.full_state(),
-                sandbox.ids(&["search", "walrus"]).len()
-            ),
-            (state, 6),
-            "{harm}"
-        );
+        assert_eq!(sandbox.full_state(), state, "{harm}");
+        assert_eq!(sandbox.ids(&["search", "walrus"]).len(), 6, "{harm}");
         sandbox.assert_sound();
     }
 }
@@ -60,23 +52,42 @@ fn only_a_deep_check_reads_the_originals() {
         &sandbox.database(),
         "UPDATE blobs SET data = (SELECT data FROM blobs WHERE id = 2) WHERE id = 1",
     );
-    chats.iter().for_each(Chat::lose);
+    for chat in &chats {
+        chat.lose();
+    }
     sandbox.ok(&["check"]);
     has(
         &sandbox.run(&["check", "--deep"]).fails("--repair").out,
         "does not match its hash",
     );
-    let restored = chats
-        .iter()
-        .filter(|chat| sandbox.run(&["restore", &chat.id]).code == 0)
-        .count();
-    assert_eq!(
-        (
-            restored,
-            chats.iter().filter(|chat| chat.path.exists()).count()
-        ),
-        (5, 5)
-    );
+    let mut restored = 0;
+    for chat in &chats {
+        let ran = sandbox.run(&["restore", &chat.id]);
+        if ran.code == 0 {
+            restored += 1;
+        } else {
+            ran.fails("damaged");
+        }
+    }
+    assert_eq!(restored, 5);
+    assert_eq!(chats.iter().filter(|chat| chat.path.exists()).count(), 5);
+}
+
+/// Overwrites 32 KB of the database with noise: its header in round 0, and random pages later.
+fn overwrite_pages(sandbox: &Sandbox, random: &mut fastrand::Rng, round: u64) {
+    const PAGE_SIZE: u64 = 8192;
+    let file = std::fs::File::options()
+        .write(true)
+        .open(sandbox.database())
+        .unwrap();
+    let pages = file.metadata().unwrap().len() / PAGE_SIZE;
+    let first = if round == 0 {
+        0
+    } else {
+        random.u64(1..pages - 4)
+    };
+    file.write_all_at(noise(round, 4096).as_bytes(), first * PAGE_SIZE)
+        .unwrap();
 }
 
 #[test]
@@ -85,22 +96,12 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
     for round in 0..rounds(6, 200) {
         let (sandbox, chats) = filled();
         sandbox.record("recorded", &["only here"]);
-        let (state, backup) = (
-            sandbox.full_state(),
-            sandbox.line(&["backup", &sandbox.path("backups")]),
-        );
-        chats[..3].iter().for_each(Chat::lose);
-        let file = std::fs::File::options()
-            .write(true)
-            .open(sandbox.database())
-            .unwrap();
-        let start = if round == 0 {
-            0
-        } else {
-            random.u64(1..file.metadata().unwrap().len() / 8192 - 4) * 8192
-        };
-        file.write_all_at(noise(round, 4096).as_bytes(), start)
-            .unwrap();
+        let state = sandbox.full_state();
+        let backup = sandbox.line(&["backup", &sandbox.path("backups")]);
+        for chat in &chats[..3] {
+            chat.lose();
+        }
+        overwrite_pages(&sandbox, &mut random, round);
         for command in [
             &["list"][..],
             &["search", "walrus"],
@@ -129,10 +130,8 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
 fn an_altered_text_is_never_passed_on_and_a_backup_completes_it() {
     let sandbox = Sandbox::new();
     let id = sandbox.record("chat", &["first", "second", "third"]);
-    let (state, backup) = (
-        sandbox.full_state(),
-        sandbox.line(&["backup", &sandbox.path("backups")]),
-    );
+    let state = sandbox.full_state();
+    let backup = sandbox.line(&["backup", &sandbox.path("backups")]);
     execute(
         &sandbox.database(),
         "UPDATE texts SET body = 'garbage' WHERE body = 'second'",
@@ -154,17 +153,16 @@ fn writes_that_are_cut_short_lose_nothing() {
     let (sandbox, _) = filled();
     let state = sandbox.full_state();
     Chat::saved(&sandbox, 9, &noise(9, 100_000));
-    for command in [
-        "import",
-        "backup backups",
-        "prune --keep-last 1",
-        "export --all --format jsonl -o out.jsonl",
+    for (command, cause) in [
+        ("import", "the disk may be full"),
+        ("backup backups", "the disk may be full"),
+        ("prune --keep-last 1", "the disk may be full"),
+        ("export --all --format jsonl -o out.jsonl", "File too large"),
     ] {
-        let ran = sandbox.shell(&format!("trap '' XFSZ; ulimit -f 100; $S {command}"));
-        assert!(
-            ran.code == 2 && ran.err.lines().count() <= 2,
-            "{command}: {ran:?}"
-        );
+        let ran = sandbox
+            .shell(&format!("trap '' XFSZ; ulimit -f 100; $S {command}"))
+            .fails(cause);
+        assert!(ran.err.lines().count() <= 2, "{command}: {ran:?}");
         assert_eq!(sandbox.full_state(), state);
     }
     assert_eq!(sandbox.ids(&["list"]).len(), 7);
@@ -200,8 +198,13 @@ fn a_read_only_archive_is_read_and_refuses_writes() {
     let (sandbox, _) = filled();
     Chat::saved(&sandbox, 9, "new");
     let script = "mount --bind $A $A; mount -o remount,ro,bind $A
-        $S search walrus | grep -c :1; $S export last > /dev/null; $S check --deep > /dev/null; $S backup ~/copy -q
-        for command in import 'pin last' 'prune --keep-last 1' new; do $S $command > /dev/null || echo $?; done";
+        $S search walrus | grep -c :1
+        $S export last > /dev/null
+        $S check --deep > /dev/null
+        $S backup ~/copy -q
+        for command in import 'pin last' 'prune --keep-last 1' new; do
+            $S $command > /dev/null || echo $?
+        done";
     let ran = with_mounts(&sandbox, script);
     assert!(ran.err.matches("read-only").count() >= 4, "{ran:?}");
     assert_eq!(ran.ok(), "6\n2\n2\n2\n2\n");

@@ -1,4 +1,5 @@
-//! Restore, resume, fork and blame, with a script in the agent's place. `clients` has the real agents.
+//! Restore, resume, fork and blame, with a script in the agent's place. `clients` has the real
+//! agents.
 
 use crate::support::*;
 
@@ -12,7 +13,7 @@ fn three_turns(sandbox: &Sandbox) -> Chat {
         .turn("first apples", "one")
         .prompt("second bananas");
     let chat = chat
-        .shell("ls fruit", "kiwi", false)
+        .shell_ok("ls fruit", "kiwi")
         .reply("two")
         .compact("We spoke of fruit.");
     let chat = chat.turn("third cherries", "three").save();
@@ -27,28 +28,24 @@ fn restore_returns_every_file_of_the_samples_byte_for_byte() {
         "list", "--agent", "claude", "--agent", "codex", "--agent", "gemini",
     ]);
     let before = contents(&sandbox.home);
-    [".claude", ".codex", ".gemini"]
-        .iter()
-        .for_each(|root| std::fs::remove_dir_all(sandbox.path(root)).unwrap());
-    sandbox.ok(&[
-        &["restore", "--into", &sandbox.path("into")],
-        &field(&sessions, "id")[..],
-    ]
-    .concat());
-    let restored = contents(&sandbox.home.join("into"));
+    for root in [".claude", ".codex", ".gemini"] {
+        std::fs::remove_dir_all(sandbox.path(root)).unwrap();
+    }
+    let restored = sandbox.restore_into("into", &sessions);
     assert!(restored.iter().all(|file| before.contains(file)));
     let names = format!(
         "{:?}",
         restored.iter().map(|(name, _)| name).collect::<Vec<_>>()
     );
-    [
-        "tool-results/bv7mp4bix.txt",
-        "agent-a5b589825a69fd94a.meta.json",
-        "8ede2ec0826023ca@v3",
-        ".jsonl.zst",
-    ]
-    .iter()
-    .for_each(|name| has(&names, name));
+    has_all(
+        &names,
+        &[
+            "tool-results/bv7mp4bix.txt",
+            "agent-a5b589825a69fd94a.meta.json",
+            "8ede2ec0826023ca@v3",
+            ".jsonl.zst",
+        ],
+    );
 }
 
 #[test]
@@ -103,35 +100,26 @@ fn resume_restores_and_runs_the_agent_without_a_shell() {
 fn a_moved_project_is_named_or_recognised_by_its_remote() {
     let mut sandbox = Sandbox::new();
     install_agent(&sandbox, "claude");
-    let unversioned = Chat {
-        cwd: sandbox.home.join("notes"),
-        ..Chat::new(&sandbox, 2)
-    }
-    .turn("jot", "ok")
-    .save();
+    let unversioned = Chat::new(&sandbox, 2)
+        .in_folder(sandbox.home.join("notes"))
+        .turn("jot", "ok")
+        .save();
     write(
         &sandbox.project.join(".git/config"),
         "[remote \"origin\"]\n\turl = git@example.com:acme/shop.git\n",
     );
-    let (chat, moved) = (three_turns(&sandbox), sandbox.home.join("moved"));
+    let chat = three_turns(&sandbox);
+    let moved = sandbox.home.join("moved");
     std::fs::rename(&sandbox.project, &moved).unwrap();
     sandbox.project = moved;
-    assert!(
-        sandbox
-            .ok(&["resume", &chat.id])
-            .starts_with(&sandbox.path("moved\n"))
-    );
+    let assert_starts_in_moved = |arguments: &[&str]| {
+        let started = sandbox.ok(arguments);
+        assert!(started.starts_with(&sandbox.path("moved\n")), "{started}");
+    };
+    assert_starts_in_moved(&["resume", &chat.id]);
     sandbox.run(&["resume", &unversioned.id]).fails("--cwd");
-    assert!(
-        sandbox
-            .ok(&["resume", &unversioned.id, "--cwd", "."])
-            .starts_with(&sandbox.path("moved\n"))
-    );
-    assert!(
-        sandbox
-            .ok(&["resume", &unversioned.id])
-            .starts_with(&sandbox.path("moved\n"))
-    );
+    assert_starts_in_moved(&["resume", &unversioned.id, "--cwd", "."]);
+    assert_starts_in_moved(&["resume", &unversioned.id]);
     assert_eq!(sandbox.ids(&["list"]).len(), 2);
 }
 
@@ -140,10 +128,8 @@ fn a_fork_works_at_any_message_and_leaves_its_parent_alone() {
     let sandbox = Sandbox::new();
     let chat = three_turns(&sandbox);
     chat.lose();
-    let (parent, everything) = (
-        sandbox.show(&chat.id),
-        sandbox.json(&["load", "--full", &chat.id]),
-    );
+    let parent = sandbox.show(&chat.id);
+    let everything = sandbox.json(&["load", "--full", &chat.id]);
     for (index, message) in everything.iter().enumerate() {
         let fork = sandbox.line(&["fork", &format!("{}:{}", chat.id, message["number"])]);
         // A call brings its result along.
@@ -165,40 +151,31 @@ fn a_fork_works_at_any_message_and_leaves_its_parent_alone() {
 fn every_sample_session_forks_and_goes_on_in_every_agent() {
     let sandbox = Sandbox::with_samples();
     let targets = ["claude", "crabcode", "codex", "gemini"].iter().cycle();
-    for (session, target) in sandbox
-        .json(&["list"])
-        .iter()
-        .filter(|it| it["messages"] != 0)
-        .zip(targets)
-    {
-        let (id, prompts) = (text(&session["id"]), |id: &str| sandbox.texts(id, "prompt"));
+    let mut sessions = sandbox.json(&["list"]);
+    sessions.retain(|session| session["messages"] != 0);
+    for (session, target) in sessions.iter().zip(targets) {
+        let id = text(&session["id"]);
+        let prompts = |id: &str| sandbox.texts(id, "prompt");
         assert_eq!(
             prompts(&sandbox.line(&["fork", id, "--cwd", "."])),
             prompts(id),
             "{session}"
         );
-        let made = sandbox
-            .json(&[
-                "resume",
-                id,
-                "--to",
-                target,
-                "--cwd",
-                ".",
-                "--print",
-                "--fork-session",
-            ])
-            .remove(0);
+        let made = sandbox.first_json(&[
+            "resume",
+            id,
+            "--to",
+            target,
+            "--cwd",
+            ".",
+            "--print",
+            "--fork-session",
+        ]);
         let child = sandbox.show(text(&made["id"]));
-        assert_eq!(
-            (&child["agent"], &child["parent"]),
-            (&json!(target), &session["id"])
-        );
-        if let Some(last) = sandbox
-            .json(&["load", id])
-            .iter()
-            .rfind(|message| message["kind"] == "prompt")
-        {
+        assert_eq!(child["agent"], json!(target));
+        assert_eq!(child["parent"], session["id"]);
+        let context = sandbox.json(&["load", id]);
+        if let Some(last) = context.iter().rfind(|message| message["kind"] == "prompt") {
             has(
                 &sandbox.ok(&["load", text(&made["id"])]),
                 text(&last["text"]).trim(),
@@ -211,26 +188,23 @@ fn every_sample_session_forks_and_goes_on_in_every_agent() {
 #[test]
 fn another_agent_gets_tools_as_text_within_the_budget() {
     let sandbox = Sandbox::new();
-    let chat = Chat::new(&sandbox, 1).turn("the goal is apples", "ok");
-    let chat = (0..30).fold(chat, |chat, seed| chat.turn("go on", &noise(seed, 200)));
+    let mut chat = Chat::new(&sandbox, 1).turn("the goal is apples", "ok");
+    for seed in 0..30 {
+        chat = chat.turn("go on", &noise(seed, 200));
+    }
     let chat = chat
         .prompt("finally")
-        .shell("ls fruit", "kiwi", false)
+        .shell_ok("ls fruit", "kiwi")
         .reply("done")
         .save();
-    let made = sandbox
-        .json(&[
-            "resume", &chat.id, "--to", "codex", "--budget", "2000", "--print",
-        ])
-        .remove(0);
-    let (id, loaded) = (text(&made["id"]), sandbox.ok(&["load", text(&made["id"])]));
-    ["the goal is apples", "ls fruit", "kiwi", "done"]
-        .iter()
-        .for_each(|part| has(&loaded, part));
-    assert!(
-        loaded.len() < 8000 && sandbox.texts(id, "tool_call").is_empty(),
-        "{loaded}"
-    );
+    let made = sandbox.first_json(&[
+        "resume", &chat.id, "--to", "codex", "--budget", "2000", "--print",
+    ]);
+    let id = text(&made["id"]);
+    let loaded = sandbox.ok(&["load", text(&made["id"])]);
+    has_all(&loaded, &["the goal is apples", "ls fruit", "kiwi", "done"]);
+    assert!(loaded.len() < 8000, "{loaded}");
+    assert!(sandbox.texts(id, "tool_call").is_empty(), "{loaded}");
     sandbox
         .run(&["resume", &chat.id, "--to", "hermes"])
         .fails("choose claude");
@@ -238,27 +212,19 @@ fn another_agent_gets_tools_as_text_within_the_budget() {
 
 #[test]
 fn someone_elses_session_resumes_only_as_text_in_a_named_folder() {
-    let (sandbox, other) = (Sandbox::new(), Sandbox::new());
+    let sandbox = Sandbox::new();
+    let other = Sandbox::new();
     install_agent(&sandbox, "claude");
     let chat = three_turns(&other);
     sandbox.ok(&["import", chat.path.to_str().unwrap()]);
     sandbox.run(&["resume", &chat.id]).fails("--cwd");
     sandbox.run(&["restore", &chat.id]).fails("--into");
     sandbox
-        .run(&[
-            "rewind",
-            &sandbox.reference(&chat.id, "second"),
-            "--scope",
-            "code",
-            "--yes",
-        ])
+        .rewind_code(&sandbox.reference(&chat.id, "second"))
         .fails("elsewhere");
     let started = sandbox.ok(&["resume", &chat.id, "--cwd", "."]);
-    assert!(
-        sandbox
-            .texts(started.lines().last().unwrap(), "tool_call")
-            .is_empty()
-    );
+    let copy = started.lines().last().unwrap();
+    assert!(sandbox.texts(copy, "tool_call").is_empty());
 }
 
 #[test]

@@ -2,14 +2,14 @@
 
 use crate::support::*;
 
+/// Imports one session for each age in days. Their prompts are `topic1`, `topic2` and so on.
 fn aged(sandbox: &Sandbox, ages: &[i64]) -> Vec<Chat> {
-    let chat = |(n, age): (u32, &i64)| {
-        Chat::new(sandbox, n)
-            .days_ago(*age)
-            .turn(&format!("topic{n}"), &noise(n.into(), 20_000))
-            .save()
-    };
-    let chats = (1..).zip(ages).map(chat).collect();
+    let mut chats = Vec::new();
+    for (number, age) in (1..).zip(ages) {
+        let chat = Chat::new(sandbox, number).days_ago(*age);
+        let reply = noise(number.into(), 20_000);
+        chats.push(chat.turn(&format!("topic{number}"), &reply).save());
+    }
     sandbox.ok(&["import"]);
     chats
 }
@@ -28,10 +28,7 @@ fn a_session_stays_if_any_rule_or_a_pin_keeps_it() {
         going(&["--older-than", "90d", "--keep-last", "2"]),
         [&*chats[2].id]
     );
-    assert_eq!(
-        going(&["--older-than", "250d", "--keep-last", "1"]),
-        [""; 0]
-    );
+    assert!(going(&["--older-than", "250d", "--keep-last", "1"]).is_empty());
     sandbox
         .run(&["prune", "--older-than", "2999-01-01"])
         .fails("future");
@@ -45,11 +42,9 @@ fn a_session_stays_if_any_rule_or_a_pin_keeps_it() {
 fn pruning_shrinks_the_file_spares_the_sources_and_can_be_undone() {
     let sandbox = Sandbox::new();
     let chats = aged(&sandbox, &[1, 100, 200, 300]);
-    let (state, sources, size) = (
-        sandbox.full_state(),
-        contents(&sandbox.home.join(".claude")),
-        || sandbox.database().metadata().unwrap().len(),
-    );
+    let state = sandbox.full_state();
+    let sources = contents(&sandbox.home.join(".claude"));
+    let size = || sandbox.database().metadata().unwrap().len();
     let before = size();
     sandbox.ok(&["prune", "--older-than", "90d"]);
     assert!(size() < before / 2, "{} of {before}", size());
@@ -63,7 +58,9 @@ fn pruning_shrinks_the_file_spares_the_sources_and_can_be_undone() {
         items(&sandbox.json(&["undo", "--list"])[0]["sessions"]).len(),
         3
     );
-    chats.iter().for_each(Chat::lose);
+    for chat in &chats {
+        chat.lose();
+    }
     sandbox.ok(&["undo"]);
     assert_eq!(sandbox.full_state(), state);
     sandbox.run(&["undo"]).fails("nothing to undo");
@@ -76,9 +73,9 @@ fn a_new_message_brings_back_a_pruned_session_but_not_a_deleted_one() {
     let chats = aged(&sandbox, &[100, 1]);
     sandbox.ok(&["prune", "--older-than", "90d"]);
     sandbox.ok(&["delete", &chats[1].id]);
-    chats
-        .iter()
-        .for_each(|chat| drop(chat.clone().days_ago(0).turn("again", "yes").save()));
+    for chat in &chats {
+        chat.clone().days_ago(0).turn("again", "yes").save();
+    }
     assert_eq!(sandbox.ids(&["list"]), [&*chats[0].id]);
     assert_eq!(sandbox.texts(&chats[0].id, "prompt"), ["topic1", "again"]);
     sandbox.ok(&["undo"]);
@@ -115,11 +112,7 @@ fn sub_agents_go_with_their_session_and_forks_stay_whole() {
     let fork = sandbox.json(&["load", "--full", "01a2ae16-eb69"]);
     sandbox.ok(&["delete", "01a2ae16-dd78", "22222222"]);
     assert_eq!(sandbox.json(&["load", "--full", "01a2ae16-eb69"]), fork);
-    assert_eq!(
-        sandbox
-            .run(&["search", "--exact", "hard-coded timeout"])
-            .code,
-        1
-    );
+    let search = sandbox.run(&["search", "--exact", "hard-coded timeout"]);
+    assert_eq!(search.code, 1);
     sandbox.assert_sound();
 }

@@ -36,10 +36,8 @@ fn the_conversation_goes_on_in_a_fork() {
         sandbox.texts(&sandbox.line(&["rewind", &second]), "prompt"),
         ["first"]
     );
-    assert_eq!(
-        (read(&chat.path), read(&sandbox.project.join("pool.rs"))),
-        (chat.text(), "size = 4\n".into())
-    );
+    assert_eq!(read(&chat.path), chat.text());
+    assert_eq!(read(&sandbox.project.join("pool.rs")), "size = 4\n");
     sandbox
         .run(&["rewind", &sandbox.reference(&chat.id, "three")])
         .fails("not a prompt");
@@ -135,15 +133,12 @@ fn a_file_changed_outside_the_session_stops_everything_unless_forced() {
     let sandbox = Sandbox::new();
     let (_, second) = session(&sandbox);
     write(&sandbox.project.join("pool.rs"), "my own work\n");
-    let (before, rewind) = (
-        contents(&sandbox.project),
-        ["rewind", &second, "--scope", "code", "--yes", "--force"],
-    );
+    let before = contents(&sandbox.project);
     sandbox
-        .run(&rewind[..5])
+        .rewind_code(&second)
         .fails("pool.rs was changed outside the session");
     assert_eq!(contents(&sandbox.project), before);
-    sandbox.ok(&rewind);
+    sandbox.ok(&["rewind", &second, "--scope", "code", "--yes", "--force"]);
     write(&sandbox.project.join("pool.rs"), "later work\n");
     sandbox.run(&["undo"]).fails("has changed since the rewind");
     sandbox.ok(&["undo", "--force"]);
@@ -158,17 +153,10 @@ fn a_file_that_cannot_be_rebuilt_is_refused_by_name() {
     let overwrite = json!({ "file_path": path, "content": "new\n" });
     let chat = Chat::new(&sandbox, 1)
         .prompt("go")
-        .tool_with("Write", overwrite, "updated", false, Value::Null)
+        .tool("Write", overwrite, "updated")
         .save();
-    let rewind = [
-        "rewind",
-        &sandbox.reference(&chat.id, "go"),
-        "--scope",
-        "code",
-        "--yes",
-    ];
     sandbox
-        .run(&rewind)
+        .rewind_code(&sandbox.reference(&chat.id, "go"))
         .fails("lost.rs cannot be rebuilt exactly");
     assert_eq!(read(&path), "new\n");
 }
@@ -185,49 +173,25 @@ fn nothing_outside_the_project_or_inside_git_is_written() {
         "link/behind",
         ".git/hooks/pre-commit",
     ];
-    let chat = names
-        .iter()
-        .fold(Chat::new(&sandbox, 1).prompt("go"), |chat, name| {
-            chat.create(name, "x")
-        })
-        .save();
-    let rewind = [
-        "rewind",
-        &sandbox.reference(&chat.id, "go"),
-        "--scope",
-        "code",
-        "--yes",
-        "--force",
-    ];
-    assert_eq!(
-        sandbox
-            .run(&rewind[..5])
-            .fails("nothing was changed")
-            .err
-            .matches("is outside the project")
-            .count(),
-        4
-    );
-    sandbox.ok(&rewind);
-    names
-        .iter()
-        .for_each(|name| assert_eq!(read(&sandbox.project.join(name)), "x"));
-
-    let at_home = Chat {
-        cwd: sandbox.home.clone(),
-        ..Chat::new(&sandbox, 2)
+    let mut chat = Chat::new(&sandbox, 1).prompt("go");
+    for name in names {
+        chat = chat.create(name, "x");
     }
-    .prompt("go")
-    .create("file", "x")
-    .save();
+    let prompt = sandbox.reference(&chat.save().id, "go");
+    let refusal = sandbox.rewind_code(&prompt).fails("nothing was changed");
+    assert_eq!(refusal.err.matches("is outside the project").count(), 4);
+    sandbox.ok(&["rewind", &prompt, "--scope", "code", "--yes", "--force"]);
+    for name in &names {
+        assert_eq!(read(&sandbox.project.join(name)), "x");
+    }
+
+    let at_home = Chat::new(&sandbox, 2)
+        .in_folder(sandbox.home.clone())
+        .prompt("go")
+        .create("file", "x")
+        .save();
     sandbox
-        .run(&[
-            "rewind",
-            &sandbox.reference(&at_home.id, "go"),
-            "--scope",
-            "code",
-            "--yes",
-        ])
+        .rewind_code(&sandbox.reference(&at_home.id, "go"))
         .fails("too wide");
 }
 
@@ -237,27 +201,15 @@ fn edits_from_before_and_after_a_move_are_taken_back() {
     let (chat, second) = session(&sandbox);
     let moved = sandbox.home.join("moved");
     copy_tree(&sandbox.project, &moved);
-    has(
-        &sandbox
-            .run(&["resume", &chat.id, "--cwd", "~/moved", "--print"])
-            .err,
-        "Its folder is now",
-    );
-    Chat {
-        cwd: moved.clone(),
-        ..chat
-    }
-    .prompt("fourth")
-    .edit("pool.rs", "4", "5")
-    .save();
+    let resumed = sandbox.run(&["resume", &chat.id, "--cwd", "~/moved", "--print"]);
+    has(&resumed.err, "Its folder is now");
+    chat.in_folder(moved.clone())
+        .prompt("fourth")
+        .edit("pool.rs", "4", "5")
+        .save();
     sandbox.ok(&["rewind", &second, "--scope", "code", "--yes"]);
-    assert_eq!(
-        (
-            read(&moved.join("pool.rs")),
-            moved.join("new/queue.rs").exists()
-        ),
-        ("size = 2\n".into(), false)
-    );
+    assert_eq!(read(&moved.join("pool.rs")), "size = 2\n");
+    assert!(!moved.join("new/queue.rs").exists());
     assert_eq!(read(&sandbox.project.join("pool.rs")), "size = 4\n");
 }
 

@@ -5,10 +5,7 @@ use std::path::Path;
 use crate::support::*;
 
 fn expected(name: &str) -> Vec<Value> {
-    let all: Value = serde_json::from_str(&read(
-        &repository().join(format!("tests/data/expected-{name}.json")),
-    ))
-    .unwrap();
+    let all = read_json(&repository().join(format!("tests/data/expected-{name}.json")));
     items(&all["sessions"]).to_vec()
 }
 
@@ -37,9 +34,30 @@ fn the_first_search_needs_no_other_step() {
     assert_eq!(found[0], "22222222-2222-4222-8222-222222222222");
 }
 
+/// The mock model reported the same usage for every request.
+fn scripted_tokens(wanted: &Value) -> Value {
+    let calls = wanted["own_api_messages"].as_u64().unwrap();
+    json!({
+        "input": calls * 100,
+        "output": calls * 50,
+        "cache_read": calls * 300,
+        "cache_write": calls * 20,
+    })
+}
+
+/// The files that were changed on any branch.
+fn scripted_files(wanted: &Value) -> Vec<&str> {
+    let mut files = field(items(&wanted["files_changed"]), "path");
+    files.extend(field(items(&wanted["abandoned"]["files_changed"]), "path"));
+    files.sort();
+    files.dedup();
+    files
+}
+
 #[test]
 fn claude_code_sessions_agree_with_their_scripts() {
-    let (sandbox, expected) = (Sandbox::with_samples(), expected("claude"));
+    let sandbox = Sandbox::with_samples();
+    let expected = expected("claude");
     assert_eq!(
         sandbox.ids(&["list", "--agent", "claude"]).len(),
         expected.len()
@@ -47,22 +65,15 @@ fn claude_code_sessions_agree_with_their_scripts() {
     for wanted in &expected {
         let id = text(&wanted["id"]);
         let session = sandbox.show(id);
-        assert!(
-            wanted["title"].is_null() || session["title"] == wanted["title"],
-            "{session}"
-        );
-        assert_eq!(
-            (&session["cwd"], &session["compactions"]),
-            (&wanted["cwd"], &wanted["compactions"]),
-            "{id}"
-        );
-        assert_eq!(
-            session["branch"].as_str(),
-            wanted["git_branch"]
-                .as_str()
-                .filter(|name| !name.is_empty()),
-            "{id}"
-        );
+        if !wanted["title"].is_null() {
+            assert_eq!(session["title"], wanted["title"], "{id}");
+        }
+        assert_eq!(session["cwd"], wanted["cwd"], "{id}");
+        assert_eq!(session["compactions"], wanted["compactions"], "{id}");
+        let branch = wanted["git_branch"]
+            .as_str()
+            .filter(|name| !name.is_empty());
+        assert_eq!(session["branch"].as_str(), branch, "{id}");
         assert_eq!(
             sandbox.texts(id, "prompt"),
             texts(&wanted["user_prompts"]),
@@ -70,25 +81,13 @@ fn claude_code_sessions_agree_with_their_scripts() {
         );
         assert_eq!(tools(&sandbox, id), texts(&wanted["tool_calls"]), "{id}");
         assert_eq!(parent(&sandbox, &session), wanted["parent_session"], "{id}");
-        let calls = wanted["own_api_messages"].as_u64().unwrap();
-        let tokens = json!({ "input": calls * 100, "output": calls * 50, "cache_read": calls * 300, "cache_write": calls * 20 });
-        assert_eq!(session["tokens"], tokens, "{id}");
-        let files = [
-            items(&wanted["files_changed"]),
-            items(&wanted["abandoned"]["files_changed"]),
-        ]
-        .concat();
-        let mut files = field(&files, "path");
-        files.sort();
-        files.dedup();
-        assert_eq!(texts(&session["files"]), files, "{id}");
+        assert_eq!(session["tokens"], scripted_tokens(wanted), "{id}");
+        assert_eq!(texts(&session["files"]), scripted_files(wanted), "{id}");
         let markdown = sandbox.ok(&["export", id]);
-        items(&wanted["subagents"])
-            .iter()
-            .for_each(|subagent| has(&markdown, text(&subagent["prompt"])));
-        texts(&wanted["abandoned"]["user_prompts"])
-            .iter()
-            .for_each(|prompt| has(&markdown, prompt));
+        for subagent in items(&wanted["subagents"]) {
+            has(&markdown, text(&subagent["prompt"]));
+        }
+        has_all(&markdown, &texts(&wanted["abandoned"]["user_prompts"]));
         if let Some(word) = wanted["only_in_spilled_output"].as_str() {
             assert_eq!(sandbox.ids(&["search", word]), [id]);
         }
@@ -97,89 +96,89 @@ fn claude_code_sessions_agree_with_their_scripts() {
 
 #[test]
 fn other_agents_sessions_agree_with_their_scripts() {
-    let (sandbox, expected) = (Sandbox::with_samples(), expected("others"));
+    let sandbox = Sandbox::with_samples();
+    let expected = expected("others");
     sandbox.ok(&["import", "--mine", &sandbox.path("billing")]);
-    let listed = sandbox.json(&["list", "--subagents"]);
-    assert_eq!(
-        listed
-            .iter()
-            .filter(|session| session["agent"] != "claude")
-            .count(),
-        expected.len()
-    );
+    let mut listed = sandbox.json(&["list", "--subagents"]);
+    listed.retain(|session| session["agent"] != "claude");
+    assert_eq!(listed.len(), expected.len());
     for wanted in &expected {
-        let id = text(&wanted["id"]);
-        let session = sandbox.show(id);
-        assert_eq!(session["agent"], wanted["agent"]);
-        assert!(
-            wanted["title"].is_null() || session["title"] == wanted["title"],
-            "{session}"
-        );
-        assert!(
-            wanted["git_branch"].is_null() || session["branch"] == wanted["git_branch"],
-            "{session}"
-        );
-        assert!(
-            wanted["cwd"].is_null()
-                || wanted["agent"] == "contxt"
-                || session["cwd"] == wanted["cwd"],
-            "{session}"
-        );
-        let prompts = sandbox.texts(id, "prompt");
-        if wanted["subagent_of"].is_null() {
-            assert_eq!(
-                prompts,
-                [
-                    texts(&wanted["inherited_prompts"]),
-                    texts(&wanted["user_prompts"])
-                ]
-                .concat(),
-                "{id}"
-            );
-            assert_eq!(parent(&sandbox, &session), wanted["forked_from"], "{id}");
-        } else {
-            has(&sandbox.ok(&["export", id]), text(&wanted["task"]));
-            assert_eq!(parent(&sandbox, &session), wanted["subagent_of"], "{id}");
-        }
-        if items(&wanted["inherited_prompts"]).is_empty() {
-            assert_eq!(tools(&sandbox, id), texts(&wanted["tool_calls"]), "{id}");
-        }
-        // A fork's count includes the summaries that it inherited.
-        let own = "SELECT count(*) FROM messages JOIN sessions ON session = row WHERE kind = 'summary' AND NOT inherited";
-        assert_eq!(
-            wanted["compactions"],
-            query::<u32>(
-                &sandbox.database(),
-                &format!("{own} AND native_id = '{id}'")
-            )
-        );
-        assert!(
-            !wanted["forked_from"].is_null() || session["compactions"] == wanted["compactions"],
-            "{id}"
-        );
-        let names: Vec<_> = texts(&session["files"])
-            .iter()
-            .map(|path| {
-                path.trim_start_matches(&format!("{}/", session["cwd"].as_str().unwrap_or("")))
-            })
-            .collect();
-        // The script meant this session to edit a file, but OpenCode refused the edit.
-        let was_refused = id == "ses_d51e93c72ffeuBFRHFP0cXBcEx";
-        assert_eq!(
-            names,
-            if was_refused {
-                Vec::new()
-            } else {
-                texts(&wanted["files_changed"])
-            },
-            "{id}"
-        );
-        assert_eq!(
-            field(items(&session["event_log"]), "type"),
-            texts(&wanted["events"]),
-            "{id}"
-        );
+        let session = sandbox.show(text(&wanted["id"]));
+        check_facts(&session, wanted);
+        check_conversation(&sandbox, &session, wanted);
+        check_compactions(&sandbox, &session, wanted);
+        check_files_and_events(&session, wanted);
     }
+}
+
+fn check_facts(session: &Value, wanted: &Value) {
+    assert_eq!(session["agent"], wanted["agent"]);
+    assert!(
+        wanted["title"].is_null() || session["title"] == wanted["title"],
+        "{session}"
+    );
+    assert!(
+        wanted["git_branch"].is_null() || session["branch"] == wanted["git_branch"],
+        "{session}"
+    );
+    assert!(
+        wanted["cwd"].is_null() || wanted["agent"] == "contxt" || session["cwd"] == wanted["cwd"],
+        "{session}"
+    );
+}
+
+fn check_conversation(sandbox: &Sandbox, session: &Value, wanted: &Value) {
+    let id = text(&wanted["id"]);
+    if wanted["subagent_of"].is_null() {
+        let mut prompts = texts(&wanted["inherited_prompts"]);
+        prompts.extend(texts(&wanted["user_prompts"]));
+        assert_eq!(sandbox.texts(id, "prompt"), prompts, "{id}");
+        assert_eq!(parent(sandbox, session), wanted["forked_from"], "{id}");
+    } else {
+        has(&sandbox.ok(&["export", id]), text(&wanted["task"]));
+        assert_eq!(parent(sandbox, session), wanted["subagent_of"], "{id}");
+    }
+    if items(&wanted["inherited_prompts"]).is_empty() {
+        assert_eq!(tools(sandbox, id), texts(&wanted["tool_calls"]), "{id}");
+    }
+}
+
+fn check_compactions(sandbox: &Sandbox, session: &Value, wanted: &Value) {
+    let id = text(&wanted["id"]);
+    // A fork's count includes the summaries that it inherited.
+    let own = format!(
+        "SELECT count(*) FROM messages JOIN sessions ON session = row
+         WHERE kind = 'summary' AND NOT inherited AND native_id = '{id}'"
+    );
+    assert_eq!(
+        wanted["compactions"],
+        query::<u32>(&sandbox.database(), &own)
+    );
+    assert!(
+        !wanted["forked_from"].is_null() || session["compactions"] == wanted["compactions"],
+        "{id}"
+    );
+}
+
+fn check_files_and_events(session: &Value, wanted: &Value) {
+    let id = text(&wanted["id"]);
+    let folder = format!("{}/", session["cwd"].as_str().unwrap_or(""));
+    let names: Vec<_> = texts(&session["files"])
+        .iter()
+        .map(|path| path.trim_start_matches(&folder))
+        .collect();
+    // The script meant this session to edit a file, but OpenCode refused the edit.
+    let was_refused = id == "ses_d51e93c72ffeuBFRHFP0cXBcEx";
+    if was_refused {
+        assert!(names.is_empty(), "{id}: {names:?}");
+    } else {
+        assert_eq!(names, texts(&wanted["files_changed"]), "{id}");
+    }
+    assert_eq!(
+        field(items(&session["event_log"]), "type"),
+        texts(&wanted["events"]),
+        "{id}"
+    );
 }
 
 #[test]
@@ -207,17 +206,15 @@ fn importing_again_changes_nothing_and_the_sources_are_untouched() {
 fn one_search_spans_the_agents() {
     let found = Sandbox::with_samples().json(&["search", "trait bounds"]);
     let agents = field(&found, "agent");
-    assert!(
-        ["codex", "gemini", "opencode", "hermes", "edgecrab"]
-            .iter()
-            .all(|agent| agents.contains(agent)),
-        "{agents:?}"
-    );
+    for agent in ["codex", "gemini", "opencode", "hermes", "edgecrab"] {
+        assert!(agents.contains(&agent), "{agents:?}");
+    }
 }
 
 #[test]
 fn from_keeps_nothing_and_changes_nothing() {
-    let (sandbox, source) = (Sandbox::new(), Sandbox::with_samples());
+    let sandbox = Sandbox::new();
+    let source = Sandbox::with_samples();
     let before = contents(&source.home);
     has(
         &sandbox.ok(&["search", "connection pool", "--from", &source.path("")]),
@@ -226,22 +223,21 @@ fn from_keeps_nothing_and_changes_nothing() {
     sandbox
         .run(&["pin", "last", "--from", &source.path("")])
         .fails("keeps nothing");
-    assert!(contents(&source.home) == before && contents(&sandbox.home).is_empty());
+    assert!(contents(&source.home) == before);
+    assert!(contents(&sandbox.home).is_empty());
 }
 
 #[test]
 fn inputs_that_broke_other_tools_hold() {
-    let cases: Vec<_> = std::fs::read_dir(repository().join("tests/data/cases"))
-        .unwrap()
-        .collect();
+    let cases = entries(&repository().join("tests/data/cases"));
     assert_eq!(cases.len(), 10);
-    cases
-        .into_iter()
-        .for_each(|case| check_case(&case.unwrap().path()));
+    for case in cases {
+        check_case(&case);
+    }
 }
 
 fn check_case(folder: &Path) {
-    let case: Value = serde_json::from_str(&read(&folder.join("case.json"))).unwrap();
+    let case = read_json(&folder.join("case.json"));
     let sandbox = Sandbox::with_home(&folder.join("home"));
     assert_eq!(case["sessions"], sandbox.ids(&["list"]).len(), "{folder:?}");
     for (queries, code) in [("finds", 0), ("misses", 1)] {
@@ -254,84 +250,74 @@ fn check_case(folder: &Path) {
         }
     }
     let markdown = sandbox.ok(&["export", "--all"]);
-    texts(&case["export_contains"])
-        .iter()
-        .for_each(|part| has(&markdown, part));
-    texts(&case["export_once"])
-        .iter()
-        .for_each(|part| assert_eq!(markdown.matches(part).count(), 1, "{part}\n{markdown}"));
+    has_all(&markdown, &texts(&case["export_contains"]));
+    for part in texts(&case["export_once"]) {
+        assert_eq!(markdown.matches(part).count(), 1, "{part}\n{markdown}");
+    }
     if folder.ends_with("split-assistant-message") {
         let tokens = &sandbox.show("last")["tokens"];
-        assert_eq!(
-            (&tokens["input"], &tokens["output"]),
-            (&json!(2100), &json!(100))
-        );
+        assert_eq!(tokens["input"], 2100);
+        assert_eq!(tokens["output"], 100);
     }
 }
 
 #[test]
 #[ignore = "reads other people's transcripts from SESSIONS_SHARED"]
 fn public_transcripts_import_with_no_record_lost() {
-    let sets: Vec<_> = std::fs::read_dir(provided("SESSIONS_SHARED").join("samples/public"))
-        .unwrap()
-        .collect();
+    let sets = entries(&provided("SESSIONS_SHARED").join("samples/public"));
     assert!(!sets.is_empty());
     for set in sets {
-        let home = set.unwrap().path().join("home");
+        let home = set.join("home");
         let sandbox = Sandbox::with_home(&home);
-        let report = sandbox.json(&["import"]).remove(0);
-        assert_eq!(
-            (&report["invalid"], &report["unknown"]),
-            (&json!(0), &json!({})),
-            "{home:?}"
-        );
+        let report = sandbox.first_json(&["import"]);
+        assert_eq!(report["invalid"], 0, "{home:?}");
+        assert_eq!(report["unknown"], json!({}), "{home:?}");
         sandbox.assert_sound();
-        let (sessions, restored) = (sandbox.json(&["list"]), sandbox.path("restored"));
-        sandbox.ok(&[
-            &["restore", "--into", &restored],
-            &field(&sessions, "id")[..],
-        ]
-        .concat());
-        let kept = contents(restored.as_ref());
-        for (name, bytes) in contents(&home)
-            .iter()
-            .filter(|(name, _)| name.extension().is_some_and(|it| it == "jsonl"))
-        {
-            // A file with no message, or a warm-up whose parent is gone, is no session to name. It is kept too.
-            let text = String::from_utf8_lossy(bytes);
-            let is_nameless = !text.contains("\"message\":") || text.contains("\"Warmup\"");
-            let stored = format!(
-                "SELECT size FROM originals WHERE '.claude/' || path = '{}'",
-                name.display()
-            );
-            let is_kept = || {
-                bytes.is_empty()
-                    || (is_nameless && query::<usize>(&sandbox.database(), &stored) == bytes.len())
-            };
-            assert!(
-                kept.iter().any(|(_, held)| held == bytes) || is_kept(),
-                "{name:?} did not come back"
-            );
+        assert_every_transcript_is_kept(&sandbox, &home);
+        assert_every_reply_is_exported(&sandbox, &home);
+    }
+}
+
+fn assert_every_transcript_is_kept(sandbox: &Sandbox, home: &Path) {
+    let restored = sandbox.restore_into("restored", &sandbox.json(&["list"]));
+    for (name, bytes) in contents(home) {
+        let came_back = restored.iter().any(|(_, held)| *held == bytes);
+        if came_back || bytes.is_empty() || !has_extension(&name, "jsonl") {
+            continue;
         }
-        let everything = sandbox.ok(&["export", "--all", "--format", "text", "--no-redact"]);
-        let files = contents(&home)
-            .into_iter()
-            .flat_map(|(_, bytes)| String::from_utf8(bytes));
-        let talks = files.filter(|file| {
-            !file
-                .lines()
-                .next()
-                .is_some_and(|first| first.contains("\"Warmup\""))
-        });
-        for record in talks.flat_map(|file| {
-            file.lines()
-                .flat_map(serde_json::from_str::<Value>)
-                .collect::<Vec<_>>()
-        }) {
-            let replies = items(&record["message"]["content"])
-                .iter()
-                .filter(|_| record["type"] == "assistant");
-            for line in replies.filter_map(|block| block["text"].as_str()?.lines().next()) {
+        // A file with no message, or a warm-up whose parent is gone, is no session to name. It is
+        // kept too.
+        let text = String::from_utf8_lossy(&bytes);
+        let is_nameless = !text.contains("\"message\":") || text.contains("\"Warmup\"");
+        assert!(is_nameless, "{name:?} did not come back");
+        let size = format!(
+            "SELECT size FROM originals WHERE '.claude/' || path = '{}'",
+            name.display()
+        );
+        assert_eq!(
+            query::<usize>(&sandbox.database(), &size),
+            bytes.len(),
+            "{name:?}"
+        );
+    }
+}
+
+fn assert_every_reply_is_exported(sandbox: &Sandbox, home: &Path) {
+    let everything = sandbox.ok(&["export", "--all", "--format", "text", "--no-redact"]);
+    for (_, bytes) in contents(home) {
+        let Ok(file) = String::from_utf8(bytes) else {
+            continue;
+        };
+        let first_line = file.lines().next().unwrap_or_default();
+        if first_line.contains("\"Warmup\"") {
+            continue;
+        }
+        for record in file.lines().flat_map(serde_json::from_str::<Value>) {
+            if record["type"] != "assistant" {
+                continue;
+            }
+            let blocks = items(&record["message"]["content"]).iter();
+            for line in blocks.filter_map(|block| block["text"].as_str()?.lines().next()) {
                 has(&everything, line.trim());
             }
         }

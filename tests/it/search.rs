@@ -78,18 +78,14 @@ fn c_plus_plus_is_not_c() {
 fn only_a_word_that_is_in_no_session_is_corrected_and_it_says_so() {
     let (sandbox, ids) = with_prompts(&["kubernetes ingress", "the word form", "the word farm"]);
     let found = sandbox.json(&["search", "kuberntes"]);
-    assert_eq!(
-        (field(&found, "native_id"), field(&found, "match")),
-        (vec![&*ids[0]], vec!["corrected"])
-    );
+    assert_eq!(field(&found, "native_id"), [&*ids[0]]);
+    assert_eq!(field(&found, "match"), ["corrected"]);
     has(&sandbox.run(&["search", "kuberntes"]).err, "searched for");
     assert_eq!(sandbox.run(&["search", "--exact", "kuberntes"]).code, 1);
     assert_eq!(sandbox.ids(&["search", "form"]), [&*ids[1]]);
     let relaxed = sandbox.json(&["search", "kubernetes ingress farm"]);
-    assert_eq!(
-        (&relaxed[0]["native_id"], &relaxed[0]["match"]),
-        (&json!(ids[0]), &json!("relaxed"))
-    );
+    assert_eq!(relaxed[0]["native_id"], json!(ids[0]));
+    assert_eq!(relaxed[0]["match"], "relaxed");
     has(
         &sandbox.run(&["search", "kubernetes ingress farm"]).err,
         "relaxed",
@@ -102,7 +98,7 @@ fn operators_and_flags_narrow_the_results() {
     let (sandbox, ids) = with_prompts(&["red fox", "fox red", "blue whale => x9"]);
     let tool = Chat::new(&sandbox, 9)
         .prompt("Look.")
-        .shell("ls", "red panda", false)
+        .shell_ok("ls", "red panda")
         .save()
         .id;
     let found = |arguments: &[&str]| {
@@ -123,7 +119,9 @@ fn operators_and_flags_narrow_the_results() {
         sandbox.ids(&["search", "red", "--sort", "recent", "--limit", "2"]),
         [&*tool, &ids[1]]
     );
-    sandbox.run(&["search", "--regex", "("]).fails("");
+    sandbox
+        .run(&["search", "--regex", "("])
+        .fails("the pattern cannot be used: unclosed group");
 }
 
 #[test]
@@ -131,7 +129,7 @@ fn dialogue_outranks_a_dump_and_recency_breaks_ties() {
     let (sandbox, ids) = with_prompts(&["the mutex is held", "the mutex is held"]);
     let dump = Chat::new(&sandbox, 9)
         .prompt("Look.")
-        .shell("cat", &(noise(1, 500) + "mutex"), false)
+        .shell_ok("cat", &(noise(1, 500) + "mutex"))
         .save();
     assert_eq!(
         sandbox.ids(&["search", "mutex"]),
@@ -144,16 +142,12 @@ fn an_old_best_match_is_not_lost_among_many_newer_ones() {
     let sandbox = Sandbox::new();
     let best = Chat::saved(&sandbox, 1, "cache eviction");
     for n in 2..120 {
-        let dump = |chat: Chat, i| {
-            chat.shell(
-                "cat",
-                &format!("cache {} eviction", noise(u64::from(n) * 50 + i, 30)),
-                false,
-            )
-        };
-        (0..20)
-            .fold(Chat::new(&sandbox, n).prompt("Look."), dump)
-            .save();
+        let mut chat = Chat::new(&sandbox, n).prompt("Look.");
+        for call in 0..20 {
+            let filler = noise(u64::from(n) * 50 + call, 30);
+            chat = chat.shell_ok("cat", &format!("cache {filler} eviction"));
+        }
+        chat.save();
     }
     assert_eq!(sandbox.ids(&["search", "cache eviction"])[0], best.id);
 }
@@ -186,16 +180,12 @@ fn a_hit_has_a_reference_that_show_opens() {
 fn a_search_does_not_find_earlier_searches() {
     let sandbox = Sandbox::new();
     let chat = Chat::new(&sandbox, 1).prompt("Look it up.");
-    let chat = chat.tool_with(
+    let chat = chat.tool(
         "mcp__sessions__search",
         json!({ "query": "gannet" }),
         "a gannet",
-        false,
-        Value::Null,
     );
-    let chat = chat
-        .shell("sessions search gannet", "a gannet", false)
-        .save();
+    let chat = chat.shell_ok("sessions search gannet", "a gannet").save();
     assert_eq!(sandbox.run(&["search", "gannet"]).code, 1);
     has(&sandbox.ok(&["export", &chat.id]), "a gannet");
 }
@@ -227,23 +217,13 @@ fn filters_select_the_same_sessions_in_every_command() {
         sandbox.json(&[&["stats"], &filters[..]].concat())[0]["sessions"],
         1
     );
+    let count = |filters: &[&str]| sandbox.ids(&[&["list"], filters].concat()).len();
     assert_eq!(
-        sandbox
-            .ids(&["list", "--since", "2026-08-06", "--until", "2026-08-06"])
-            .len(),
+        count(&["--since", "2026-08-06", "--until", "2026-08-06"]),
         1
     );
-    assert_eq!(
-        sandbox
-            .ids(&["list", "--project", "/home/dev/connpool/"])
-            .len(),
-        3
-    );
-    assert!(
-        sandbox
-            .ids(&["list", "--model", "no-such-model"])
-            .is_empty()
-    );
+    assert_eq!(count(&["--project", "/home/dev/connpool/"]), 3);
+    assert_eq!(count(&["--model", "no-such-model"]), 0);
     let own = Chat::saved(&sandbox, 1, "here");
     assert_eq!(sandbox.ids(&["list", "--here"]), [&*own.id]);
     assert_eq!(
@@ -255,7 +235,8 @@ fn filters_select_the_same_sessions_in_every_command() {
 #[test]
 #[ignore = "reads the LoCoMo data and its scorer from SESSIONS_SHARED"]
 fn plain_questions_rank_the_right_session_first() {
-    let (sandbox, shared) = (Sandbox::new(), provided("SESSIONS_SHARED"));
+    let sandbox = Sandbox::new();
+    let shared = provided("SESSIONS_SHARED");
     let report = sandbox
         .shell(&format!(
             "{0}/tools/recall $S {0}/samples/locomo/*.json",
@@ -263,10 +244,8 @@ fn plain_questions_rank_the_right_session_first() {
         ))
         .ok();
     let shares: Value = serde_json::from_str(&report).unwrap();
-    assert!(
-        shares["first"].as_f64() >= Some(72.0) && shares["top5"].as_f64() >= Some(91.0),
-        "{report}"
-    );
+    assert!(shares["first"].as_f64() >= Some(72.0), "{report}");
+    assert!(shares["top5"].as_f64() >= Some(91.0), "{report}");
 }
 
 #[test]
@@ -274,11 +253,6 @@ fn a_title_that_repeats_a_prompt_leads_to_the_prompt() {
     let sandbox = Sandbox::new();
     let chat = Chat::saved(&sandbox, 1, "count the walruses");
     sandbox.ok(&["rename", &chat.id, "count the walruses"]);
-    assert_eq!(
-        field(
-            items(&sandbox.json(&["search", "walrus"])[0]["hits"]),
-            "kind"
-        ),
-        ["prompt"]
-    );
+    let result = sandbox.first_json(&["search", "walrus"]);
+    assert_eq!(field(items(&result["hits"]), "kind"), ["prompt"]);
 }

@@ -2,57 +2,80 @@
 
 use crate::support::*;
 
-const SETTINGS: [(&str, &str, &str); 6] = [
-    (
-        "claude",
-        ".claude.json",
-        "{\n  \"mcpServers\": {\n    \"mine\": {\n      \"command\": \"x\"\n    }\n  }\n}\n",
-    ),
-    (
-        "claude",
-        ".claude/settings.json",
-        "{\n  \"hooks\": {\n    \"Stop\": [\n      { \"hooks\": [{ \"command\": \"mine\" }] }\n    ]\n  }\n}\n",
-    ),
-    (
-        "crabcode",
-        ".crabcode/settings.json",
-        "{\r\n  \"theme\": \"mine\"\r\n}\r\n",
-    ),
-    (
-        "codex",
-        ".codex/config.toml",
-        "# mine\nmodel = \"o9\" # why\n\n[mcp_servers.other]\ncommand = \"x\"\n",
-    ),
-    (
-        "gemini",
-        ".gemini/settings.json",
-        "{\n  // mine\n  \"theme\": \"dark\"\n}\n",
-    ),
-    (
-        "opencode",
-        ".config/opencode/opencode.jsonc",
-        "{\n  /* mine */\n  \"model\": \"m\"\n}\n",
-    ),
+/// A settings file that the user already has.
+struct Settings {
+    agent: &'static str,
+    name: &'static str,
+    text: &'static str,
+}
+
+const CLAUDE_HOOKS: &str = r#"{
+  "hooks": {
+    "Stop": [
+      { "hooks": [{ "command": "mine" }] }
+    ]
+  }
+}
+"#;
+
+const CLAUDE_SERVERS: &str = r#"{
+  "mcpServers": {
+    "mine": {
+      "command": "x"
+    }
+  }
+}
+"#;
+
+const SETTINGS: [Settings; 6] = [
+    Settings {
+        agent: "claude",
+        name: ".claude.json",
+        text: CLAUDE_SERVERS,
+    },
+    Settings {
+        agent: "claude",
+        name: ".claude/settings.json",
+        text: CLAUDE_HOOKS,
+    },
+    Settings {
+        agent: "crabcode",
+        name: ".crabcode/settings.json",
+        text: "{\r\n  \"theme\": \"mine\"\r\n}\r\n",
+    },
+    Settings {
+        agent: "codex",
+        name: ".codex/config.toml",
+        text: "# mine\nmodel = \"o9\" # why\n\n[mcp_servers.other]\ncommand = \"x\"\n",
+    },
+    Settings {
+        agent: "gemini",
+        name: ".gemini/settings.json",
+        text: "{\n  // mine\n  \"theme\": \"dark\"\n}\n",
+    },
+    Settings {
+        agent: "opencode",
+        name: ".config/opencode/opencode.jsonc",
+        text: "{\n  /* mine */\n  \"model\": \"m\"\n}\n",
+    },
 ];
 
 #[test]
 fn setup_keeps_the_users_settings_is_idempotent_and_can_be_removed() {
-    for (agent, name, settings) in SETTINGS {
+    for Settings { agent, name, text } in SETTINGS {
         let sandbox = Sandbox::new();
-        write(&sandbox.home.join(name), settings);
+        write(&sandbox.home.join(name), text);
         let before = contents(&sandbox.home);
         let shown = sandbox.ok(&["setup", agent, "--dry-run"]);
         assert_eq!(contents(&sandbox.home), before);
         assert_eq!(sandbox.ok(&["setup", agent]), shown);
-        ["mcp", "hook", env!("CARGO_BIN_EXE_sessions")]
-            .iter()
-            .for_each(|part| has(&shown, part));
+        has_all(&shown, &["mcp", "hook", env!("CARGO_BIN_EXE_sessions")]);
         has(&read(&sandbox.home.join(name)), "mine");
         let after = contents(&sandbox.home);
         assert_eq!(sandbox.ok(&["setup", agent]), "");
         assert_eq!(contents(&sandbox.home), after);
         sandbox.ok(&["setup", agent, "--remove"]);
-        assert_eq!(read(&sandbox.home.join(name)), settings);
+        assert_eq!(read(&sandbox.home.join(name)), text);
         assert_eq!(contents(&sandbox.home), before);
     }
 }
@@ -74,12 +97,13 @@ fn the_cron_lines_work_without_the_users_variables() {
     let lines = sandbox.ok(&["setup", "cron"]);
     sandbox.variables.pop();
     for line in lines.lines() {
-        let ran = sandbox.shell(line.splitn(6, ' ').last().unwrap());
-        assert_eq!((ran.code, ran.out + &ran.err), (0, String::new()));
+        // The command follows the five fields of the schedule.
+        let command = line.splitn(6, ' ').last().unwrap();
+        sandbox.shell(command).assert_silent();
     }
     let backup = files_under(&sandbox.home.join("sessions-backups"))
         .into_iter()
-        .find(|it| it.ends_with("sessions.db"));
+        .find(|path| path.ends_with("sessions.db"));
     assert_eq!(
         sandbox.ids(&["list", "--db", backup.unwrap().to_str().unwrap()]),
         [chat.id]

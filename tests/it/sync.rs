@@ -3,14 +3,21 @@
 use crate::support::*;
 
 fn sync(machine: &Sandbox, remote: &str) -> Value {
-    machine.json(&["sync", remote]).remove(0)
+    machine.first_json(&["sync", remote])
 }
 
 fn share_a_key(machines: &[&Sandbox]) {
     let config = machines[0].ok(&["sync", "--new-key", &machines[0].path("key")]);
-    machines
-        .iter()
-        .for_each(|machine| machine.configure(&config));
+    for machine in machines {
+        machine.configure(&config);
+    }
+}
+
+/// Each gets all that the other has.
+fn exchange(one: &Sandbox, two: &Sandbox, remote: &str) {
+    for machine in [one, two, one] {
+        sync(machine, remote);
+    }
 }
 
 #[test]
@@ -22,9 +29,9 @@ fn machines_converge_in_any_order() {
         machines[1].ok(&["rename", &chat.id, "travel"]);
         machines[2].ok(&["pin", &machines[2].record("desk", &["hello"])]);
         machines[2].ok(&["memory", "add", "--name", "style", "Prefer tabs"]);
-        order
-            .iter()
-            .for_each(|index| drop(sync(&machines[*index], &remote)));
+        for index in order {
+            sync(&machines[index], &remote);
+        }
         let listed = |machine: &Sandbox| machine.json(&["list", "--subagents"]);
         for machine in &machines {
             assert_eq!(listed(machine), listed(&machines[0]));
@@ -47,19 +54,16 @@ fn machines_converge_in_any_order() {
 
 #[test]
 fn only_what_is_new_is_sent_and_it_resumes_on_the_other_machine() {
-    let (one, two) = (Sandbox::new(), Sandbox::new());
-    let (remote, chat) = (one.path("remote"), Chat::saved(&one, 1, &noise(1, 100_000)));
+    let one = Sandbox::new();
+    let two = Sandbox::new();
+    let remote = one.path("remote");
+    let chat = Chat::saved(&one, 1, &noise(1, 100_000));
     sync(&one, &remote);
-    let (before, chat) = (
-        contents(remote.as_ref()),
-        chat.turn("a little", "more").save(),
-    );
-    assert!(sync(&one, &remote)["bytes_sent"].as_u64() < Some(5000));
-    assert!(
-        before
-            .iter()
-            .all(|object| contents(remote.as_ref()).contains(object))
-    );
+    let before = contents(remote.as_ref());
+    let chat = chat.turn("a little", "more").save();
+    assert!(sync(&one, &remote)["bytes_sent"].as_u64().unwrap() < 5000);
+    let after = contents(remote.as_ref());
+    assert!(before.iter().all(|object| after.contains(object)));
     sync(&two, &remote);
     two.ok(&["resume", &chat.id, "--cwd", ".", "--print"]);
     assert!(read(&Chat::new(&two, 1).path).starts_with(&chat.text()));
@@ -67,17 +71,18 @@ fn only_what_is_new_is_sent_and_it_resumes_on_the_other_machine() {
 
 #[test]
 fn edits_on_two_machines_are_both_kept() {
-    let (one, two) = (Sandbox::new(), Sandbox::new());
-    let (remote, id) = (one.path("remote"), one.record("chat", &["start"]));
-    let both = || [&one, &two, &one].map(|machine| sync(machine, &remote));
+    let one = Sandbox::new();
+    let two = Sandbox::new();
+    let remote = one.path("remote");
+    let id = one.record("chat", &["start"]);
     one.ok(&["memory", "add", "--name", "style", "base"]);
-    both();
+    exchange(&one, &two, &remote);
     for (machine, word) in [(&one, "walrus"), (&two, "wombat")] {
         machine.ok(&["append", &id, word]);
         machine.ok(&["rename", &id, word]);
         machine.ok(&["memory", "add", "--name", "style", word]);
     }
-    both();
+    exchange(&one, &two, &remote);
     for machine in [&one, &two] {
         assert_eq!(machine.show(&id)["title"], "wombat");
         assert_eq!(machine.texts(&id, "prompt"), ["start", "wombat"]);
@@ -96,28 +101,30 @@ fn edits_on_two_machines_are_both_kept() {
 
 #[test]
 fn a_prune_or_delete_stays_local_and_stays_done() {
-    let (one, two) = (Sandbox::new(), Sandbox::new());
-    let (remote, ids) = (
-        one.path("remote"),
-        ["deleted", "pruned"].map(|name| one.record(name, &[name])),
-    );
-    let both = || [&one, &two, &one].map(|machine| sync(machine, &remote));
-    both();
+    let one = Sandbox::new();
+    let two = Sandbox::new();
+    let remote = one.path("remote");
+    let ids = ["deleted", "pruned"].map(|name| one.record(name, &[name]));
+    exchange(&one, &two, &remote);
     one.ok(&["delete", "deleted"]);
     one.ok(&["prune", "--keep-last", "0"]);
-    both();
-    assert_eq!((one.ids(&["list"]).len(), two.ids(&["list"]).len()), (0, 2));
-    ids.iter()
-        .for_each(|id| drop(two.ok(&["append", id, "more"])));
-    both();
+    exchange(&one, &two, &remote);
+    assert_eq!(one.ids(&["list"]).len(), 0);
+    assert_eq!(two.ids(&["list"]).len(), 2);
+    for id in &ids {
+        two.ok(&["append", id, "more"]);
+    }
+    exchange(&one, &two, &remote);
     assert_eq!(field(&one.json(&["list"]), "title"), ["pruned"]);
     assert_eq!(one.texts("pruned", "prompt"), ["pruned", "more"]);
 }
 
 #[test]
 fn objects_that_have_half_arrived_wait() {
-    let (one, two) = (Sandbox::new(), Sandbox::new());
-    let (remote, mut chat) = (one.path("remote"), Chat::new(&one, 1));
+    let one = Sandbox::new();
+    let two = Sandbox::new();
+    let remote = one.path("remote");
+    let mut chat = Chat::new(&one, 1);
     for seed in 0..4 {
         chat = chat.turn(&noise(seed, 500), "ok").save();
         sync(&one, &remote);
@@ -143,12 +150,16 @@ fn objects_that_have_half_arrived_wait() {
 
 #[test]
 fn a_key_encrypts_and_the_wrong_key_sends_nothing() {
-    let (one, two, stranger) = (Sandbox::new(), Sandbox::new(), Sandbox::new());
+    let one = Sandbox::new();
+    let two = Sandbox::new();
+    let stranger = Sandbox::new();
     share_a_key(&[&one, &two]);
-    let (remote, chat) = (one.path("remote"), Chat::saved(&one, 1, "walrus"));
+    let remote = one.path("remote");
+    let chat = Chat::saved(&one, 1, "walrus");
     sync(&one, &remote);
     let objects = contents(remote.as_ref());
-    assert!(objects.len() == 1 && objects[0].1.starts_with(b"age-encryption.org/v1"));
+    assert_eq!(objects.len(), 1);
+    assert!(objects[0].1.starts_with(b"age-encryption.org/v1"));
     Chat::saved(&stranger, 2, "other");
     stranger.run(&["sync", &remote]).fails("is encrypted");
     share_a_key(&[&stranger]);
@@ -158,13 +169,14 @@ fn a_key_encrypts_and_the_wrong_key_sends_nothing() {
     assert_eq!(two.ids(&["list"]), [chat.id]);
 }
 
-#[test]
-#[ignore = "needs SeaweedFS in SESSIONS_TOOLS"]
-fn a_bucket_serves_as_the_remote() {
-    assert_offline();
-    let (mut one, mut two, server) = (Sandbox::new(), Sandbox::new(), Sandbox::new());
+/// Starts an S3 server, and makes the bucket `shop` in it.
+fn start_bucket(server: &Sandbox) -> Running {
     let credentials = [json!({ "accessKey": "dummy", "secretKey": "dummy-secret" })];
-    let identity = json!({ "name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"] });
+    let identity = json!({
+        "name": "test",
+        "credentials": credentials,
+        "actions": ["Admin", "Read", "Write", "List"],
+    });
     write(
         &server.project.join("s3.json"),
         json!({ "identities": [identity] }).to_string(),
@@ -179,32 +191,45 @@ fn a_bucket_serves_as_the_remote() {
         "-s3",
         "-s3.config=s3.json",
     ]);
-    let _weed = Running::quietly(&mut weed);
-    let create = "curl -sSf -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u dummy:dummy-secret http://127.0.0.1:8333/shop";
+    let weed = Running::quietly(&mut weed);
+    let create = "curl -sSf -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u dummy:dummy-secret \
+        http://127.0.0.1:8333/shop";
     eventually(|| {
-        Some(server.shell(create))
-            .filter(|ran| ran.code != 0)
-            .map_or(Ok(()), |ran| Err(ran.err))
+        let ran = server.shell(create);
+        if ran.code == 0 { Ok(()) } else { Err(ran.err) }
     });
+    weed
+}
+
+#[test]
+#[ignore = "needs SeaweedFS in SESSIONS_TOOLS"]
+fn a_bucket_serves_as_the_remote() {
+    assert_offline();
+    let mut one = Sandbox::new();
+    let mut two = Sandbox::new();
+    let server = Sandbox::new();
+    let _bucket = start_bucket(&server);
     for machine in [&mut one, &mut two] {
         machine.set("AWS_ENDPOINT_URL", "http://127.0.0.1:8333");
         machine.set("AWS_ACCESS_KEY_ID", "dummy");
         machine.set("AWS_SECRET_ACCESS_KEY", "dummy-secret");
     }
     // Large enough for an upload in parts.
-    let large = (0..40)
-        .fold(Chat::new(&one, 1), |chat, seed| {
-            chat.turn("go", &noise(seed, 60_000))
-        })
-        .save();
+    let mut large = Chat::new(&one, 1);
+    for seed in 0..40 {
+        large = large.turn("go", &noise(seed, 60_000));
+    }
+    let large = large.save();
     two.record("small", &["hello"]);
     one.run(&["sync", "s3://shop/plain"]).fails("--plaintext");
     two.ok(&["sync", "s3://shop/plain", "--plaintext"]);
     share_a_key(&[&one, &two]);
-    assert!(sync(&one, "s3://shop/sealed")["bytes_sent"].as_u64() > Some(16 << 20));
+    let report = sync(&one, "s3://shop/sealed");
+    assert!(report["bytes_sent"].as_u64().unwrap() > 16 << 20);
     sync(&two, "s3://shop/sealed");
     sync(&one, "s3://shop/sealed");
-    assert!(one.full_state() == two.full_state() && one.full_state().len() == 2);
+    assert!(one.full_state() == two.full_state());
+    assert_eq!(one.full_state().len(), 2);
     two.ok(&["resume", &large.id, "--cwd", ".", "--print"]);
     two.set("AWS_SECRET_ACCESS_KEY", "wrong");
     two.run(&["sync", "s3://shop/sealed"]).fails("credentials");

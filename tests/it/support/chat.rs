@@ -52,19 +52,29 @@ impl Chat {
         }
     }
 
+    /// The records that follow are made in this folder.
+    pub fn in_folder(self, cwd: PathBuf) -> Self {
+        Self { cwd, ..self }
+    }
+
+    /// Adds a record below the last one, and fills in the usual fields where it has none.
     pub fn add(mut self, mut record: Value) -> Self {
         self.time += Duration::seconds(1);
         let uuid = format!("{}-1111-4111-8111-{:012}", &self.id[..8], self.lines.len());
+        let parent = self.tip.replace(uuid.clone());
         let common = json!({
-            "uuid": uuid, "parentUuid": self.tip.replace(uuid.clone()), "sessionId": self.id, "cwd": self.cwd,
-            "gitBranch": "main", "version": "2.1.358", "isSidechain": false, "timestamp": self.time.to_rfc3339(),
+            "uuid": uuid,
+            "parentUuid": parent,
+            "sessionId": self.id,
+            "cwd": self.cwd,
+            "gitBranch": "main",
+            "version": "2.1.358",
+            "isSidechain": false,
+            "timestamp": self.time.to_rfc3339(),
         });
+        let fields = record.as_object_mut().unwrap();
         for (key, value) in common.as_object().unwrap() {
-            record
-                .as_object_mut()
-                .unwrap()
-                .entry(key)
-                .or_insert(value.clone());
+            fields.entry(key).or_insert(value.clone());
         }
         self.lines.push(record.to_string());
         self
@@ -77,7 +87,13 @@ impl Chat {
     fn assistant(self, block: Value) -> Self {
         let id = format!("msg_{}_{}", &self.id[..8], self.lines.len());
         let usage = json!({ "input_tokens": 10, "output_tokens": 5 });
-        let message = json!({ "id": id, "role": "assistant", "model": "test-model", "content": [block], "usage": usage });
+        let message = json!({
+            "id": id,
+            "role": "assistant",
+            "model": "test-model",
+            "content": [block],
+            "usage": usage,
+        });
         self.add(json!({ "type": "assistant", "message": message }))
     }
 
@@ -98,10 +114,31 @@ impl Chat {
         details: Value,
     ) -> Self {
         let id = format!("toolu_{}_{}", &self.id[..8], self.lines.len());
-        let result = json!({ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed });
-        self.assistant(json!({ "type": "tool_use", "id": id, "name": name, "input": input })).add(
-            json!({ "type": "user", "message": { "role": "user", "content": [result] }, "toolUseResult": details }),
-        )
+        let result = json!({
+            "type": "tool_result",
+            "tool_use_id": id,
+            "content": output,
+            "is_error": failed,
+        });
+        let call = json!({ "type": "tool_use", "id": id, "name": name, "input": input });
+        let message = json!({ "role": "user", "content": [result] });
+        let record = json!({ "type": "user", "message": message, "toolUseResult": details });
+        self.assistant(call).add(record)
+    }
+
+    /// A call that succeeds, with its result.
+    pub fn tool(self, name: &str, input: Value, output: &str) -> Self {
+        self.tool_with(name, input, output, false, Value::Null)
+    }
+
+    pub fn shell_ok(self, command: &str, output: &str) -> Self {
+        let failed = false;
+        self.shell(command, output, failed)
+    }
+
+    pub fn shell_failing(self, command: &str, output: &str) -> Self {
+        let failed = true;
+        self.shell(command, output, failed)
     }
 
     pub fn shell(self, command: &str, output: &str, failed: bool) -> Self {
@@ -140,11 +177,15 @@ impl Chat {
     }
 
     pub fn compact(self, summary: &str) -> Self {
-        let tip = self.tip.clone();
-        self.add(
-            json!({ "type": "system", "subtype": "compact_boundary", "parentUuid": null, "logicalParentUuid": tip }),
-        )
-        .add(json!({ "type": "user", "isCompactSummary": true, "message": { "role": "user", "content": summary } }))
+        let boundary = json!({
+            "type": "system",
+            "subtype": "compact_boundary",
+            "parentUuid": null,
+            "logicalParentUuid": self.tip,
+        });
+        let message = json!({ "role": "user", "content": summary });
+        let record = json!({ "type": "user", "isCompactSummary": true, "message": message });
+        self.add(boundary).add(record)
     }
 
     pub fn text(&self) -> String {

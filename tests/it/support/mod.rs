@@ -6,6 +6,7 @@ mod state;
 mod terminal;
 
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 pub use chat::Chat;
 pub use sandbox::{Ran, Sandbox};
@@ -26,14 +27,9 @@ pub fn provided(variable: &str) -> PathBuf {
 
 /// Other people's programs run only where loopback is the whole network.
 pub fn assert_offline() {
-    assert_eq!(
-        read("/proc/self/net/route".as_ref())
-            .lines()
-            .skip(1)
-            .count(),
-        0,
-        "run this in `unshare -n`, as .ci/run does"
-    );
+    let table = read("/proc/self/net/route".as_ref());
+    let routes = table.lines().skip(1).count();
+    assert_eq!(routes, 0, "run this in `unshare -n`, as .ci/run does");
 }
 
 /// The first value of a statement, run behind the product's back.
@@ -60,32 +56,47 @@ pub fn rounds(quick: u64, long: u64) -> u64 {
     }
 }
 
+/// What lies directly in a folder, in the order of names.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let listing = std::fs::read_dir(folder).unwrap();
+    let mut paths: Vec<_> = listing.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Every file at or below `path`, in the order of names.
 pub fn files_under(path: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = std::fs::read_dir(path) else {
-        return path.is_file().then(|| path.into()).into_iter().collect();
+    if path.is_file() {
+        return vec![path.into()];
+    }
+    let Ok(listing) = std::fs::read_dir(path) else {
+        return Vec::new();
     };
-    let mut files: Vec<_> = entries
+    let mut files: Vec<_> = listing
         .flat_map(|entry| files_under(&entry.unwrap().path()))
         .collect();
     files.sort();
     files
 }
 
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found == extension)
+}
+
 /// Every file's name below `folder`, with its bytes.
 pub fn contents(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
-    let read = |path: PathBuf| {
-        (
-            path.strip_prefix(folder).unwrap().into(),
-            std::fs::read(&path).unwrap(),
-        )
-    };
-    files_under(folder).into_iter().map(read).collect()
+    let mut files = Vec::new();
+    for path in files_under(folder) {
+        let name = path.strip_prefix(folder).unwrap().to_owned();
+        files.push((name, std::fs::read(&path).unwrap()));
+    }
+    files
 }
 
 pub fn copy_tree(from: &Path, to: &Path) {
-    contents(from)
-        .into_iter()
-        .for_each(|(name, bytes)| write(&to.join(name), bytes));
+    for (name, bytes) in contents(from) {
+        write(&to.join(name), bytes);
+    }
 }
 
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) {
@@ -95,6 +106,10 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) {
 
 pub fn read(path: &Path) -> String {
     std::fs::read_to_string(path).unwrap_or_else(|cause| panic!("{}: {cause}", path.display()))
+}
+
+pub fn read_json(path: &Path) -> Value {
+    serde_json::from_str(&read(path)).unwrap()
 }
 
 pub fn text(value: &Value) -> &str {
@@ -113,15 +128,16 @@ pub fn field<'a>(objects: &'a [Value], name: &str) -> Vec<&'a str> {
 
 /// Words that neither compress nor repeat.
 pub fn noise(seed: u64, words: usize) -> String {
+    const WORD_LENGTH: usize = 7;
     let mut random = fastrand::Rng::with_seed(seed);
-    (0..words)
-        .flat_map(|_| {
-            [(); 7]
-                .map(|()| random.lowercase())
-                .into_iter()
-                .chain([' '])
-        })
-        .collect()
+    let mut text = String::new();
+    for _ in 0..words {
+        for _ in 0..WORD_LENGTH {
+            text.push(random.lowercase());
+        }
+        text.push(' ');
+    }
+    text
 }
 
 /// Put together here, so that no scanner takes this file for a leak.
@@ -150,21 +166,19 @@ pub struct Running(pub std::process::Child);
 
 impl Running {
     pub fn quietly(command: &mut std::process::Command) -> Self {
-        let null = std::process::Stdio::null;
-        Self(
-            command
-                .stdin(null())
-                .stdout(null())
-                .stderr(null())
-                .spawn()
-                .unwrap(),
-        )
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Self(command.spawn().unwrap())
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
+        // Either fails only if the child has already ended.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }
 
@@ -175,6 +189,20 @@ pub fn has(haystack: &str, needle: &str) {
         "{needle:?} is not in:\n{}",
         &haystack[..haystack.floor_char_boundary(4000)]
     );
+}
+
+#[track_caller]
+pub fn has_all(haystack: &str, needles: &[&str]) {
+    for needle in needles {
+        has(haystack, needle);
+    }
+}
+
+#[track_caller]
+pub fn lacks_all(haystack: &str, needles: &[&str]) {
+    for needle in needles {
+        lacks(haystack, needle);
+    }
 }
 
 #[track_caller]

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Value, copy_tree, has, repository, text, write};
+use super::{Value, contents, copy_tree, field, has, json, repository, text, write};
 
 pub struct Sandbox {
     _folder: tempfile::TempDir,
@@ -36,12 +36,10 @@ impl Ran {
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
         });
-        let [out, err] = [output.stdout, output.stderr]
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Self {
             code: output.status.code().unwrap_or(-1),
-            out,
-            err,
+            out: String::from_utf8_lossy(&output.stdout).into_owned(),
+            err: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
     }
 
@@ -54,7 +52,26 @@ impl Ran {
     /// Exit code 2, with this in the message.
     #[track_caller]
     pub fn fails(self, message: &str) -> Self {
-        assert_eq!(self.code, 2, "{self:?}");
+        self.exits_with(2, message)
+    }
+
+    /// Exit code 3, for a run that went on past a bad input, with this in the message.
+    #[track_caller]
+    pub fn partly_fails(self, message: &str) -> Self {
+        self.exits_with(3, message)
+    }
+
+    /// Exit code 0, and not a word on either stream.
+    #[track_caller]
+    pub fn assert_silent(self) {
+        assert_eq!(self.err, "");
+        assert_eq!(self.ok(), "");
+    }
+
+    #[track_caller]
+    fn exits_with(self, code: i32, message: &str) -> Self {
+        assert!(!message.trim().is_empty(), "say which refusal is expected");
+        assert_eq!(self.code, code, "{self:?}");
         has(&self.err, message);
         self
     }
@@ -113,13 +130,11 @@ impl Sandbox {
     /// Puts a shell script on the PATH.
     pub fn install(&self, name: &str, script: &str) -> String {
         let path = self.home.join("bin").join(name);
-        // Written by a child: a file that this process holds open while another test forks cannot be run.
         std::fs::create_dir_all(self.home.join("bin")).unwrap();
-        Ran::of(
-            Command::new("tee").arg(&path),
-            format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n").as_bytes(),
-        )
-        .ok();
+        // A child writes it, because a file that this process holds open while another test forks
+        // cannot be run.
+        let program = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n");
+        Ran::of(Command::new("tee").arg(&path), program.as_bytes()).ok();
         std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
         path.to_str().unwrap().into()
     }
@@ -142,13 +157,10 @@ impl Sandbox {
     /// Runs a shell line, in which `$S` is the binary.
     pub fn shell(&self, line: &str) -> Ran {
         let mut shell = self.program("/bin/sh");
-        Ran::of(
-            shell
-                .args(["-c", line])
-                .env("PATH", "/usr/bin:/bin")
-                .env("S", env!("CARGO_BIN_EXE_sessions")),
-            b"",
-        )
+        shell.args(["-c", line]);
+        shell.env("PATH", "/usr/bin:/bin");
+        shell.env("S", env!("CARGO_BIN_EXE_sessions"));
+        Ran::of(&mut shell, b"")
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
@@ -185,9 +197,17 @@ impl Sandbox {
             .collect()
     }
 
+    /// The first object that a command prints.
+    #[track_caller]
+    pub fn first_json(&self, arguments: &[&str]) -> Value {
+        let mut objects = self.json(arguments);
+        assert!(!objects.is_empty(), "{arguments:?} printed nothing");
+        objects.remove(0)
+    }
+
     #[track_caller]
     pub fn show(&self, session: &str) -> Value {
-        self.json(&["show", session]).remove(0)
+        self.first_json(&["show", session])
     }
 
     /// The agents' ids of the sessions that `list` or `search` prints, in order.
@@ -214,27 +234,38 @@ impl Sandbox {
     #[track_caller]
     pub fn reference(&self, session: &str, words: &str) -> String {
         let messages = self.json(&["load", "--full", session]);
-        format!(
-            "{session}:{}",
-            messages
-                .iter()
-                .find(|message| text(&message["text"]).contains(words))
-                .unwrap()["number"]
-        )
+        let found = messages
+            .iter()
+            .find(|message| text(&message["text"]).contains(words));
+        format!("{session}:{}", found.unwrap()["number"])
     }
 
     /// Records a session of alternating prompts and replies.
     pub fn record(&self, name: &str, messages: &[&str]) -> String {
         let id = self.line(&["new", name]);
         let roles = ["user", "assistant"].iter().cycle();
-        let line =
-            |(content, role)| super::json!({ "role": role, "content": content }).to_string() + "\n";
-        self.feed(
-            &["append", &id],
-            &messages.iter().zip(roles).map(line).collect::<String>(),
-        )
-        .ok();
+        let mut lines = String::new();
+        for (content, role) in messages.iter().zip(roles) {
+            let message = json!({ "role": role, "content": content });
+            lines += &format!("{message}\n");
+        }
+        self.feed(&["append", &id], &lines).ok();
         id
+    }
+
+    /// Takes the project's files back to a prompt, without a question.
+    pub fn rewind_code(&self, prompt: &str) -> Ran {
+        self.run(&["rewind", prompt, "--scope", "code", "--yes"])
+    }
+
+    /// Restores listed sessions into a folder of the home, and returns what that then holds.
+    #[track_caller]
+    pub fn restore_into(&self, folder: &str, sessions: &[Value]) -> Vec<(PathBuf, Vec<u8>)> {
+        let folder = self.path(folder);
+        let mut arguments = vec!["restore", "--into", &folder];
+        arguments.extend(field(sessions, "id"));
+        self.ok(&arguments);
+        contents(folder.as_ref())
     }
 
     #[track_caller]

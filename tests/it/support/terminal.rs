@@ -8,17 +8,8 @@ impl<'a> Terminal<'a> {
     /// Types `line` at the prompt of a screen of 80 by 24. `$S` is the binary.
     pub fn running(sandbox: &'a Sandbox, line: &str) -> Self {
         let terminal = Self(sandbox);
-        terminal.tmux(&[
-            "-f",
-            "/dev/null",
-            "new-session",
-            "-d",
-            "-x",
-            "80",
-            "-y",
-            "24",
-            "/bin/sh",
-        ]);
+        let start = "-f /dev/null new-session -d -x 80 -y 24 /bin/sh";
+        terminal.tmux(&start.split(' ').collect::<Vec<_>>());
         terminal.enter(line);
         terminal
     }
