@@ -29,6 +29,9 @@ pub struct Descriptor {
     pub reader_version: u32,
     /// `None` for an agent that is only read.
     pub restorer: Option<&'static dyn Restorer>,
+    /// `None` for an agent that `setup` cannot wire this program into.
+    #[cfg(feature = "cli")]
+    pub installer: Option<&'static dyn super::installer::Installer>,
 }
 
 /// How sure [`Reader::recognise`] is of a file that it claims. The surest readers are asked first.
@@ -59,6 +62,8 @@ impl Descriptor {
             reader,
             reader_version: 0,
             restorer: None,
+            #[cfg(feature = "cli")]
+            installer: None,
         }
     }
 }

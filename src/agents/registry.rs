@@ -1,24 +1,16 @@
-//! The agents that this build knows.
+//! Questions about the agents that this build knows, answered from their descriptors.
 
 use std::path::Path;
 use std::str::FromStr;
 
-use super::{Descriptor, HookEvent, Place, Probe, Reader, Recognition, Restorer, Source};
-use super::{claude, codex, contxt, gemini, message_list, opencode, state_db};
+#[cfg(feature = "cli")]
+use super::installer::Installer;
+use super::{
+    Descriptor, HookEvent, Place, Probe, REGISTRY, Reader, Recognition, Restorer, Source,
+    message_list,
+};
 use crate::error::{Error, Result};
 use crate::model::{Agent, ForkStyle, ReaderVersion};
-
-static REGISTRY: &[&Descriptor] = &[
-    &claude::CLAUDE_CODE,
-    &claude::CRABCODE,
-    &codex::CODEX,
-    &gemini::GEMINI_CLI,
-    &opencode::OPENCODE,
-    &state_db::EDGECRAB,
-    &state_db::HERMES,
-    &contxt::CONTXT,
-    &message_list::MESSAGE_LIST,
-];
 
 /// Raise this when a mend to the code that all readers share changes what they give.
 const SHARED_READER_VERSION: u32 = 1;
@@ -63,11 +55,20 @@ pub fn restorer(agent: Agent) -> &'static dyn Restorer {
         .unwrap_or(&ReadOnly)
 }
 
+#[cfg(feature = "cli")]
+pub fn installer(agent: Agent) -> Option<&'static dyn Installer> {
+    descriptor(agent)?.installer
+}
+
+/// The agents that `setup` can wire this program into.
+#[cfg(feature = "cli")]
+pub fn installable() -> impl Iterator<Item = Agent> {
+    Agent::known().filter(|agent| installer(*agent).is_some())
+}
+
 /// The agents that a new session can be written for.
 pub fn writable() -> impl Iterator<Item = Agent> {
-    all()
-        .map(|descriptor| descriptor.agent)
-        .filter(|agent| restorer(*agent).can_write())
+    Agent::known().filter(|agent| restorer(*agent).can_write())
 }
 
 /// The agents that keep their history inside each project.
@@ -113,6 +114,11 @@ pub fn hook_source_name_part(agent: Agent) -> Option<&'static str> {
 }
 
 impl Agent {
+    /// The agents that this build knows.
+    pub(crate) fn known() -> impl Iterator<Item = Self> {
+        all().map(|descriptor| descriptor.agent)
+    }
+
     /// The name as its makers write it, where this build knows it.
     pub(crate) fn product(self) -> &'static str {
         descriptor(self).map_or(self.into(), |descriptor| descriptor.product)
@@ -128,8 +134,7 @@ impl FromStr for Agent {
     type Err = strum::ParseError;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        all()
-            .map(|descriptor| descriptor.agent)
+        Self::known()
             .find(|agent| <&str>::from(agent).eq_ignore_ascii_case(name))
             .ok_or(strum::ParseError::VariantNotFound)
     }

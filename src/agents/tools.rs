@@ -5,8 +5,19 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use super::patch;
+pub(crate) use super::patch::{Action, Edit};
 use crate::model::Message;
 use crate::model::tool::values_of;
+
+/// The names that agents give to the argument that names a file.
+const PATH_FIELDS: &[&str] = &[
+    "file_path",
+    "filePath",
+    "path",
+    "notebook_path",
+    "absolute_path",
+];
 
 /// What a tool is for. Each agent's descriptor gives the kinds of its own tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,30 +60,6 @@ impl ToolKind {
     }
 }
 
-/// One thing that a call does to one file.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Action {
-    /// Creates a file that was not there.
-    Create(String),
-    /// Sets the content, whether or not the file was there.
-    Write(String),
-    /// Replaces text. A patch gives one of these for each hunk.
-    Replace {
-        old: String,
-        new: String,
-        all: bool,
-    },
-    Delete,
-    /// Changes the file in a way that the arguments do not spell out.
-    Opaque,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Edit {
-    pub path: String,
-    pub action: Action,
-}
-
 /// A tool call with its arguments decoded.
 pub(crate) struct Call<'a> {
     name: String,
@@ -102,104 +89,89 @@ impl<'a> Call<'a> {
         self.raw.contains(text)
     }
 
+    /// The file that it names.
     pub fn path(&self) -> Option<&str> {
-        field(
-            &self.arguments,
-            &[
-                "file_path",
-                "filePath",
-                "path",
-                "notebook_path",
-                "absolute_path",
-            ],
-        )
+        field(&self.arguments, PATH_FIELDS)
     }
 
     /// The shell command that it runs.
     pub fn command(&self) -> Option<Cow<'_, str>> {
-        if self.name == "exec" {
-            let after = |marker: &str| Some(&self.raw[self.raw.find(marker)? + marker.len()..]);
-            let commands = after("\"cmd\":")
-                .or_else(|| after("cmd:"))
-                .map(string_literals);
-            return commands?.next().map(Cow::Owned);
+        match self.kind() {
+            ToolKind::Shell => self.command_in_arguments(),
+            ToolKind::Script => command_in_script(self.raw).map(Cow::Owned),
+            _ => None,
         }
-        if !self.is_one_of(&[
-            "bash",
-            "shell",
-            "shell_command",
-            "exec_command",
-            "run_shell_command",
-            "terminal",
-        ]) {
-            return None;
-        }
+    }
+
+    /// The command is either one string or a list of words.
+    fn command_in_arguments(&self) -> Option<Cow<'_, str>> {
         if let Some(command) = field(&self.arguments, &["command", "cmd"]) {
             return Some(command.into());
         }
-        let words: Vec<_> = self.arguments["command"]
-            .as_array()?
-            .iter()
-            .filter_map(Value::as_str)
-            .collect();
-        Some(match words[..] {
-            [_, "-lc" | "-c", script] => script.into(),
-            _ => words.join(" ").into(),
-        })
+        let words = self.arguments["command"].as_array()?;
+        let words: Vec<_> = words.iter().filter_map(Value::as_str).collect();
+        match words[..] {
+            [_shell, "-lc" | "-c", script] => Some(script.into()),
+            _ => Some(words.join(" ").into()),
+        }
     }
 
+    /// What it does to files, in order.
     pub fn edits(&self) -> Vec<Edit> {
-        let arguments = &self.arguments;
-        let actions = if self.is_one_of(&["write", "write_file"]) {
-            vec![
-                field(arguments, &["content"])
-                    .map_or(Action::Opaque, |content| Action::Write(content.into())),
-            ]
-        } else if self.is_one_of(&["edit", "multiedit", "replace", "patch", "notebookedit"]) {
-            arguments["edits"]
-                .as_array()
-                .map_or(std::slice::from_ref(arguments), Vec::as_slice)
-                .iter()
-                .map(replacement)
-                .collect()
-        } else {
-            Vec::new()
-        };
-        match self.path().filter(|_| !actions.is_empty()) {
-            Some(path) => actions
-                .into_iter()
-                .map(|action| Edit {
+        let actions = self.actions();
+        match self.path() {
+            Some(path) if !actions.is_empty() => {
+                let edit = |action| Edit {
                     path: path.into(),
                     action,
-                })
-                .collect(),
-            None => self
+                };
+                actions.into_iter().map(edit).collect()
+            }
+            _ => self
                 .patches()
                 .iter()
-                .flat_map(|patch| parse_patch(patch))
+                .flat_map(|text| patch::parse(text))
                 .collect(),
         }
     }
 
-    /// The `*** Begin Patch` documents that it applies.
+    /// What it does to the file that it names.
+    fn actions(&self) -> Vec<Action> {
+        match self.kind() {
+            ToolKind::Write => match field(&self.arguments, &["content"]) {
+                Some(content) => vec![Action::Write(content.into())],
+                None => vec![Action::Opaque],
+            },
+            ToolKind::Edit | ToolKind::EditOrPatch => match self.arguments["edits"].as_array() {
+                Some(edits) => edits.iter().map(replacement).collect(),
+                None => vec![replacement(&self.arguments)],
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    /// The patch documents that it applies.
     fn patches(&self) -> Vec<String> {
-        const BEGIN: &str = "*** Begin Patch";
-        if !self.raw.contains(BEGIN) {
+        if !self.raw.contains(patch::BEGIN) {
+            return Vec::new();
+        }
+        let applies_patch = match self.kind() {
+            ToolKind::Script => {
+                let mut literals = string_literals(self.raw);
+                literals.retain(|literal| literal.starts_with(patch::BEGIN));
+                return literals;
+            }
+            ToolKind::Patch | ToolKind::EditOrPatch => true,
+            _ => self
+                .command()
+                .is_some_and(|command| command.contains("apply_patch")),
+        };
+        if !applies_patch {
             Vec::new()
-        } else if self.name == "exec" {
-            string_literals(self.raw)
-                .filter(|literal| literal.starts_with(BEGIN))
-                .collect()
-        } else if self.is_one_of(&["apply_patch", "patch"])
-            || self.command().is_some_and(|c| c.contains("apply_patch"))
-        {
-            vec![if self.arguments.is_null() {
-                self.raw.into()
-            } else {
-                values_of(&self.arguments)
-            }]
+        } else if self.arguments.is_null() {
+            vec![self.raw.into()]
         } else {
-            Vec::new()
+            vec![values_of(&self.arguments)]
         }
     }
 
@@ -228,10 +200,9 @@ fn replacement(edit: &Value) -> Action {
         .iter()
         .any(|name| edit[name] == true)
         || edit["expected_replacements"].as_u64() > Some(1);
-    match (
-        field(edit, &["old_string", "oldString"]),
-        field(edit, &["new_string", "newString"]),
-    ) {
+    let old = field(edit, &["old_string", "oldString"]);
+    let new = field(edit, &["new_string", "newString"]);
+    match (old, new) {
         (Some(""), Some(new)) => Action::Write(new.into()),
         (Some(old), Some(new)) => Action::Replace {
             old: old.into(),
@@ -243,72 +214,34 @@ fn replacement(edit: &Value) -> Action {
 }
 
 /// The double-quoted and template strings in a piece of JavaScript.
-fn string_literals(mut script: &str) -> impl Iterator<Item = String> {
-    std::iter::from_fn(move || {
-        loop {
-            script = &script[script.find(['"', '`'])?..];
-            if let Some(template) = script.strip_prefix('`') {
-                let (literal, rest) = template.split_once('`')?;
-                script = rest;
-                return Some(literal.into());
-            }
-            let mut strings = serde_json::Deserializer::from_str(script).into_iter::<String>();
-            let literal = strings.next()?;
-            script = &script[if literal.is_ok() {
-                strings.byte_offset()
-            } else {
-                1
-            }..];
-            if let Ok(literal) = literal {
-                return Some(literal);
-            }
+fn string_literals(script: &str) -> Vec<String> {
+    let mut literals = Vec::new();
+    let mut rest = script;
+    while let Some(start) = rest.find(['"', '`']) {
+        rest = &rest[start..];
+        if let Some(template) = rest.strip_prefix('`') {
+            let Some((literal, after)) = template.split_once('`') else {
+                break;
+            };
+            literals.push(literal.into());
+            rest = after;
+            continue;
         }
-    })
-}
-
-fn parse_patch(patch: &str) -> Vec<Edit> {
-    let (mut edits, mut path) = (Vec::<Edit>::new(), "");
-    let hunk = || Action::Replace {
-        old: String::new(),
-        new: String::new(),
-        all: false,
-    };
-    for line in patch.lines().take_while(|line| *line != "*** End Patch") {
-        let mut begin = |path: &str, action| {
-            edits.push(Edit {
-                path: path.trim().into(),
-                action,
-            })
-        };
-        match line
-            .strip_prefix("*** ")
-            .and_then(|directive| directive.split_once(": "))
-        {
-            Some(("Add File", name)) => begin(name, Action::Create(String::new())),
-            Some(("Delete File", name)) => begin(name, Action::Delete),
-            Some(("Update File", name)) => {
-                path = name;
-                begin(path, hunk());
-            }
-            Some(("Move to", name)) => {
-                begin(path, Action::Delete);
-                path = name;
-                begin(path, Action::Opaque);
-                begin(path, hunk());
-            }
-            _ if line.starts_with("@@") && !path.is_empty() => begin(path, hunk()),
-            _ => {
-                let (mark, text) = line.split_at_checked(1).unwrap_or((" ", ""));
-                let sides = match (edits.last_mut().map(|edit| &mut edit.action), mark) {
-                    (Some(Action::Create(new) | Action::Replace { new, .. }), "+") => vec![new],
-                    (Some(Action::Replace { old, .. }), "-") => vec![old],
-                    (Some(Action::Replace { old, new, .. }), " ") => vec![old, new],
-                    _ => Vec::new(),
-                };
-                sides.into_iter().for_each(|side| side.extend([text, "\n"]));
-            }
+        let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+        if let Some(Ok(literal)) = strings.next() {
+            literals.push(literal);
+            rest = &rest[strings.byte_offset()..];
+        } else {
+            rest = &rest[1..];
         }
     }
-    edits.retain(|edit| edit.action != hunk());
-    edits
+    literals
+}
+
+/// The first command that a script hands to a shell tool.
+fn command_in_script(script: &str) -> Option<String> {
+    let (_, after) = script
+        .split_once("\"cmd\":")
+        .or_else(|| script.split_once("cmd:"))?;
+    string_literals(after).into_iter().next()
 }

@@ -1,11 +1,10 @@
-//! `config.toml`.
+//! The settings in `config.toml`, with their defaults and limits.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
-use strum::VariantArray;
 
 use crate::error::{Error, Result, choose_from};
 use crate::files;
@@ -65,13 +64,12 @@ impl Default for Config {
 
 impl Default for SummarizerConfig {
     fn default() -> Self {
-        let timeout = Duration::from_secs(120);
         Self {
             url: None,
             model: None,
             api_key_env: None,
             command: Vec::new(),
-            timeout,
+            timeout: Duration::from_secs(120),
             max_input_tokens: 24_000,
         }
     }
@@ -89,20 +87,35 @@ fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::E
     span.ok_or_else(|| serde::de::Error::custom("expected a time of up to a day, such as \"90s\""))
 }
 
+/// Refuses an agent that this build has no reader for, since its name is most likely misspelt.
 fn roots<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeMap<Agent, Vec<PathBuf>>, D::Error> {
-    let unknown = |name: &str| {
-        serde::de::Error::custom(format!(
-            "{name} is no agent; {}",
-            choose_from(Agent::VARIANTS)
-        ))
-    };
-    let named = BTreeMap::<String, Vec<PathBuf>>::deserialize(deserializer)?;
-    named
-        .into_iter()
-        .map(|(name, roots)| Ok((name.parse().map_err(|_| unknown(&name))?, roots)))
-        .collect()
+    let mut roots = BTreeMap::new();
+    for (name, paths) in BTreeMap::<String, Vec<PathBuf>>::deserialize(deserializer)? {
+        let Ok(agent) = name.parse() else {
+            let known: Vec<_> = Agent::known().collect();
+            let problem = format!("{name} is no agent; {}", choose_from(&known));
+            return Err(serde::de::Error::custom(problem));
+        };
+        roots.insert(agent, paths);
+    }
+    Ok(roots)
+}
+
+/// What is wrong, with the line that it is on and that line's key.
+fn describe(error: &toml::de::Error, text: &str) -> String {
+    let start = error.span().map_or(0, |span| span.start);
+    let index = text[..text.floor_char_boundary(start)]
+        .matches('\n')
+        .count();
+    let line = text.lines().nth(index).unwrap_or_default();
+    let number = index + 1;
+    let message = crate::text::one_line(error.message());
+    match line.split_once('=') {
+        Some((key, _)) => format!("line {number} ({}): {message}", key.trim()),
+        None => format!("line {number}: {message}"),
+    }
 }
 
 impl Config {
@@ -118,25 +131,12 @@ impl Config {
                 "correct or remove it",
             )
         };
-        let config: Self = toml::from_str(&text).map_err(|error| {
-            let before =
-                &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
-            let number = before.matches('\n').count();
-            let key = text
-                .lines()
-                .nth(number)
-                .and_then(|line| line.split_once('='))
-                .map(|(key, _)| key.trim());
-            let key = key.map(|key| format!(" ({key})")).unwrap_or_default();
-            refuse(format!(
-                "line {}{key}: {}",
-                number + 1,
-                crate::text::one_line(error.message())
-            ))
-        })?;
-        config
-            .fault()
-            .map_or(Ok(config), |fault| Err(refuse(fault)))
+        let config: Self =
+            toml::from_str(&text).map_err(|error| refuse(describe(&error, &text)))?;
+        match config.fault() {
+            Some(fault) => Err(refuse(fault)),
+            None => Ok(config),
+        }
     }
 
     /// The size of a context at which it is compacted: four fifths of the limit unless set.
@@ -145,37 +145,48 @@ impl Config {
             .unwrap_or(self.max_context_tokens - self.max_context_tokens / 5)
     }
 
+    /// The first setting that is out of range or at odds with another, in words.
     pub fn fault(&self) -> Option<String> {
-        let (limit, threshold, summarizer) =
-            (self.max_context_tokens, self.threshold(), &self.summarizer);
-        Some(if limit < Self::FEWEST_TOKENS {
-            format!(
-                "max_context_tokens ({limit}) must be at least {}",
-                Self::FEWEST_TOKENS
-            )
-        } else if threshold > limit || threshold == 0 {
-            format!(
-                "compression_threshold ({threshold}) must be between 1 and max_context_tokens ({limit})"
-            )
-        } else if summarizer.max_input_tokens < 5 * Self::FEWEST_TOKENS {
-            format!(
-                "summarizer.max_input_tokens must be at least {}",
-                5 * Self::FEWEST_TOKENS
-            )
-        } else if summarizer.url.is_some() && !summarizer.command.is_empty() {
-            "[summarizer] takes a url or a command, not both".into()
-        } else if summarizer.url.is_none()
-            && (summarizer.model.is_some() || summarizer.api_key_env.is_some())
-        {
-            "summarizer.model and summarizer.api_key_env need summarizer.url".into()
-        } else if summarizer
-            .url
-            .as_ref()
-            .is_some_and(|url| !url.starts_with("http://") && !url.starts_with("https://"))
-        {
-            "summarizer.url must begin with http:// or https://".into()
-        } else {
-            return None;
-        })
+        let limit = self.max_context_tokens;
+        if limit < Self::FEWEST_TOKENS {
+            let fewest = Self::FEWEST_TOKENS;
+            return Some(format!(
+                "max_context_tokens ({limit}) must be at least {fewest}"
+            ));
+        }
+        let threshold = self.threshold();
+        if !(1..=limit).contains(&threshold) {
+            return Some(format!(
+                "compression_threshold ({threshold}) must be between 1 and \
+                 max_context_tokens ({limit})"
+            ));
+        }
+        self.summarizer.fault()
+    }
+}
+
+impl SummarizerConfig {
+    const FEWEST_INPUT_TOKENS: usize = 5 * Config::FEWEST_TOKENS;
+
+    fn fault(&self) -> Option<String> {
+        if self.max_input_tokens < Self::FEWEST_INPUT_TOKENS {
+            let fewest = Self::FEWEST_INPUT_TOKENS;
+            return Some(format!(
+                "summarizer.max_input_tokens must be at least {fewest}"
+            ));
+        }
+        let fault = match &self.url {
+            Some(_) if !self.command.is_empty() => {
+                "[summarizer] takes a url or a command, not both"
+            }
+            Some(url) if !url.starts_with("http://") && !url.starts_with("https://") => {
+                "summarizer.url must begin with http:// or https://"
+            }
+            None if self.model.is_some() || self.api_key_env.is_some() => {
+                "summarizer.model and summarizer.api_key_env need summarizer.url"
+            }
+            _ => return None,
+        };
+        Some(fault.into())
     }
 }

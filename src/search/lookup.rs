@@ -3,6 +3,7 @@
 use std::path::{Component, Path};
 
 use super::{SearchMode, SearchOptions};
+use crate::agents;
 use crate::error::{Error, Result};
 use crate::home::Environment;
 use crate::home::project::Project;
@@ -12,24 +13,18 @@ use crate::text::{Redactor, one_line};
 
 const MOST_CANDIDATES: usize = 10;
 
-/// The variables in which a caller names its session.
-const CALLERS: [(&str, Agent); 4] = [
-    ("CLAUDE_CODE_SESSION_ID", Agent::Claude),
-    ("CODEX_THREAD_ID", Agent::Codex),
-    ("GEMINI_SESSION_ID", Agent::Gemini),
-    ("HERMES_SESSION_ID", Agent::Hermes),
-];
-
-/// By full id, exact name, or unique prefix of an id: all that a command which removes anything takes.
+/// By full id, exact name, or unique prefix of an id. A command that removes anything takes no
+/// looser match.
 pub fn exactly(db: &Db, wanted: &str) -> Result<Session> {
     let wanted = wanted.trim();
     let mut found = db.sessions_with_id(wanted)?;
     if found.iter().any(|session| !session.is_foreign()) {
         found.retain(|session| !session.is_foreign());
     }
-    for find in [Db::sessions_named, Db::sessions_with_prefix] {
-        if found.is_empty() && !wanted.is_empty() {
-            found = find(db, wanted)?;
+    if found.is_empty() && !wanted.is_empty() {
+        found = db.sessions_named(wanted)?;
+        if found.is_empty() {
+            found = db.sessions_with_prefix(wanted)?;
         }
     }
     only(wanted, found)
@@ -44,43 +39,43 @@ pub fn loosely(db: &Db, wanted: &str) -> Result<Session> {
         }
         // A mistyped id must not turn into some other session.
         Err(Error::NotFound(_)) if !looks_like_id(wanted.trim()) => {
-            let all = db.sessions(&Filter::default(), Depth::TopLevel, None)?;
-            let titles: Vec<_> = all
-                .iter()
-                .map(|session| session.title().unwrap_or_default().to_lowercase())
-                .collect();
-            let lower = wanted.to_lowercase();
-            let has_words = |index: &usize| {
-                lower
-                    .split_whitespace()
-                    .all(|word| titles[*index].contains(word))
-            };
-            let mut found: Vec<_> = (0..all.len()).filter(has_words).collect();
-            if found.is_empty() {
-                found = fuzzy(&lower, &titles);
-            }
-            only(
-                wanted,
-                found.into_iter().map(|index| all[index].clone()).collect(),
-            )
+            only(wanted, by_title(db, wanted)?)
         }
         other => other,
     }
 }
 
-/// A `SESSION[:N]`. A name may itself end in a colon and digits. Number 0, a hit in the title, is the session.
-pub fn reference(db: &Db, wanted: &str) -> Result<(Session, Option<u32>)> {
-    let split = wanted
-        .trim()
-        .rsplit_once(':')
-        .and_then(|(session, number)| Some((session, number.parse().ok()?)));
-    match split {
-        Some((session, number)) if db.sessions_named(wanted)?.is_empty() => Ok((
-            loosely(db, session)?,
-            Some(number).filter(|number| *number > 0),
-        )),
-        _ => Ok((loosely(db, wanted)?, None)),
+/// The sessions whose titles hold all the words, else those whose titles come close.
+fn by_title(db: &Db, wanted: &str) -> Result<Vec<Session>> {
+    let sessions = db.sessions(&Filter::default(), Depth::TopLevel, None)?;
+    let titles: Vec<_> = sessions
+        .iter()
+        .map(|session| session.title().unwrap_or_default().to_lowercase())
+        .collect();
+    let wanted = wanted.to_lowercase();
+    let has_words = |title: &str| wanted.split_whitespace().all(|word| title.contains(word));
+    let mut positions: Vec<_> = (0..titles.len())
+        .filter(|&position| has_words(&titles[position]))
+        .collect();
+    if positions.is_empty() {
+        positions = fuzzy(&wanted, &titles);
     }
+    Ok(positions
+        .into_iter()
+        .map(|position| sessions[position].clone())
+        .collect())
+}
+
+/// A `SESSION[:N]`. A name may itself end in a colon and digits. Number 0 stands for a hit in the
+/// title, so it means the whole session.
+pub fn reference(db: &Db, wanted: &str) -> Result<(Session, Option<u32>)> {
+    if let Some((session, number)) = wanted.trim().rsplit_once(':')
+        && let Ok(number) = number.parse::<u32>()
+        && db.sessions_named(wanted)?.is_empty()
+    {
+        return Ok((loosely(db, session)?, (number > 0).then_some(number)));
+    }
+    Ok((loosely(db, wanted)?, None))
 }
 
 /// Also by words that only one session holds.
@@ -93,14 +88,8 @@ pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
                 ..SearchOptions::default()
             };
             let found = super::search(store, wanted, &options, &Redactor::verbatim())?;
-            only(
-                wanted,
-                found
-                    .results
-                    .into_iter()
-                    .map(|result| result.session)
-                    .collect(),
-            )
+            let sessions = found.results.into_iter().map(|result| result.session);
+            only(wanted, sessions.collect())
         }
         other => other,
     }
@@ -108,17 +97,19 @@ pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
 
 /// Selects a project by its name, or by any folder in it.
 pub fn project(environment: &Environment, given: &Path) -> Filter {
-    let is_name = matches!(given.components().collect::<Vec<_>>()[..], [Component::Normal(name)] if name != "~");
-    let folder = environment.resolve(given);
-    if !is_name && folder.is_dir() {
-        return Project::of(&folder, environment.user_home().as_deref()).filter();
-    }
-    Filter {
-        project: Some(if is_name {
-            given.components().collect()
-        } else {
+    let components: Vec<_> = given.components().collect();
+    let project = match components[..] {
+        [Component::Normal(name)] if name != "~" => name.into(),
+        _ => {
+            let folder = environment.resolve(given);
+            if folder.is_dir() {
+                return Project::of(&folder, environment.user_home().as_deref()).filter();
+            }
             folder
-        }),
+        }
+    };
+    Filter {
+        project: Some(project),
         ..Filter::default()
     }
 }
@@ -129,14 +120,17 @@ fn looks_like_id(text: &str) -> bool {
             && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
 }
 
-/// The positions of the titles that hold each word's letters in order and close together, best first.
+/// The positions of the titles that hold each word's letters in order and close together, best
+/// first.
 pub fn fuzzy(wanted: &str, titles: &[String]) -> Vec<usize> {
     /// A letter scores 12 and a gap costs about half of that, so this allows a few gaps.
     const LEAST_PER_LETTER: usize = 10;
+    const MOST_WORDS: usize = 8;
+    const LONGEST_WORD: usize = 60;
     let words: Vec<_> = wanted
         .split_whitespace()
-        .take(8)
-        .map(|word| &word[..word.floor_char_boundary(60)])
+        .take(MOST_WORDS)
+        .map(|word| &word[..word.floor_char_boundary(LONGEST_WORD)])
         .collect();
     let patterns: Vec<_> = words
         .iter()
@@ -151,6 +145,7 @@ pub fn fuzzy(wanted: &str, titles: &[String]) -> Vec<usize> {
         .collect()
 }
 
+/// The one session that was found, or an error that lists the latest candidates.
 fn only(wanted: &str, mut found: Vec<Session>) -> Result<Session> {
     if found.len() <= 1 {
         return found.pop().ok_or_else(|| Error::NotFound(wanted.into()));
@@ -167,28 +162,31 @@ fn only(wanted: &str, mut found: Vec<Session>) -> Result<Session> {
         )
     };
     let mut candidates: Vec<_> = found.iter().take(MOST_CANDIDATES).map(line).collect();
-    candidates.extend(
-        (found.len() > MOST_CANDIDATES)
-            .then(|| format!("and {} more", found.len() - MOST_CANDIDATES)),
-    );
+    if found.len() > MOST_CANDIDATES {
+        candidates.push(format!("and {} more", found.len() - MOST_CANDIDATES));
+    }
     Err(Error::Ambiguous {
         wanted: wanted.into(),
         candidates,
     })
 }
 
-/// The most recently active session that has a conversation, or was recorded here and may yet get one.
+/// The most recently active session that has a conversation, or was recorded here and may yet get
+/// one.
 pub fn latest(
     db: &Db,
     filter: &Filter,
     is_wanted: impl Fn(&Session) -> bool,
 ) -> Result<Option<Session>> {
-    for limit in [Some(32), None] {
-        let mut sessions = db.sessions(filter, Depth::TopLevel, limit)?.into_iter();
-        if let Some(found) =
-            sessions.find(|s| (s.messages > 0 || s.agent() == Agent::Sessions) && is_wanted(s))
-        {
-            return Ok(Some(found));
+    /// The answer is nearly always among this many, so they are tried before all are loaded.
+    const RECENT: usize = 32;
+    let has_conversation =
+        |session: &Session| session.messages > 0 || session.agent() == Agent::Sessions;
+    for limit in [Some(RECENT), None] {
+        for session in db.sessions(filter, Depth::TopLevel, limit)? {
+            if has_conversation(&session) && is_wanted(&session) {
+                return Ok(Some(session));
+            }
         }
     }
     Ok(None)
@@ -199,13 +197,18 @@ pub fn current(db: &Db, environment: &Environment) -> Result<Option<Session>> {
     if let Some(wanted) = environment.text("SESSIONS_SESSION") {
         return exactly(db, &wanted).map(Some);
     }
-    for (variable, agent) in CALLERS {
-        let caller = environment
-            .text(variable)
-            .map(|id| db.find_session(SessionId::derive(agent, &id)))
-            .transpose()?;
-        // An MCP server outlives `/clear`, and is then left with the id of a session that has ended.
-        if let Some(session) = caller.flatten().filter(|session| !session.is_ended()) {
+    for descriptor in agents::all() {
+        let Some(native_id) = descriptor
+            .session_variable
+            .and_then(|name| environment.text(name))
+        else {
+            continue;
+        };
+        let caller = db.find_session(SessionId::derive(descriptor.agent, &native_id))?;
+        // An MCP server outlives `/clear`, and is then left with the id of an ended session.
+        if let Some(session) = caller
+            && !session.is_ended()
+        {
             return Ok(Some(session));
         }
     }

@@ -2,6 +2,8 @@
 
 mod content;
 mod history;
+#[cfg(feature = "cli")]
+mod install;
 mod read;
 mod record;
 mod write;
@@ -25,6 +27,11 @@ pub static CLAUDE_CODE: Descriptor = Descriptor {
         ..Place::in_home(".claude")
     }),
     session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    #[cfg(feature = "cli")]
+    installer: Some(&install::Settings {
+        state_file: ".claude.json",
+        root_variable: "CLAUDE_CONFIG_DIR",
+    }),
     ..family_member(Agent::Claude, "Claude Code")
 };
 
@@ -33,6 +40,11 @@ pub static CRABCODE: Descriptor = Descriptor {
     place: Some(Place {
         overrides: &[("CRABCODE_CONFIG_DIR", ""), ("CRABCODE_HOME", ".crabcode")],
         ..Place::in_home(".crabcode")
+    }),
+    #[cfg(feature = "cli")]
+    installer: Some(&install::Settings {
+        state_file: ".crabcode.json",
+        root_variable: "CRABCODE_CONFIG_DIR",
     }),
     ..family_member(Agent::Crabcode, "CrabCode")
 };
@@ -160,6 +172,11 @@ impl Reader for Claude {
             .as_u64()
             .unwrap_or(30);
         format!("deletes a transcript {days} days after its last change (cleanupPeriodDays)")
+    }
+
+    #[cfg(fuzzing)]
+    fn typical_name(&self) -> &'static str {
+        "projects/shop/1.jsonl"
     }
 }
 

@@ -1,5 +1,7 @@
 //! Codex CLI.
 
+#[cfg(feature = "cli")]
+mod install;
 mod read;
 mod write;
 
@@ -46,6 +48,8 @@ pub static CODEX: Descriptor = Descriptor {
     ]),
     reader_version: 0,
     restorer: Some(&Codex),
+    #[cfg(feature = "cli")]
+    installer: Some(&Codex),
     ..Descriptor::new(Agent::Codex, "Codex", &Codex)
 };
 
@@ -149,6 +153,11 @@ impl Reader for Codex {
 
     fn read(&self, _: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
         read::thread(files, sink)
+    }
+
+    #[cfg(fuzzing)]
+    fn typical_name(&self) -> &'static str {
+        "sessions/rollout-2026-01-01T00-00-00-11111111-1111-4111-8111-111111111111.jsonl"
     }
 }
 

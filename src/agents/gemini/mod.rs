@@ -1,5 +1,7 @@
 //! Gemini CLI.
 
+#[cfg(feature = "cli")]
+mod install;
 mod log;
 mod read;
 mod write;
@@ -51,6 +53,8 @@ pub static GEMINI_CLI: Descriptor = Descriptor {
     ]),
     reader_version: 0,
     restorer: Some(&Gemini),
+    #[cfg(feature = "cli")]
+    installer: Some(&Gemini),
     ..Descriptor::new(Agent::Gemini, "Gemini CLI", &Gemini)
 };
 
@@ -132,6 +136,11 @@ impl Reader for Gemini {
                 retention["maxAge"].as_str().unwrap_or("30d")
             ),
         }
+    }
+
+    #[cfg(fuzzing)]
+    fn typical_name(&self) -> &'static str {
+        "tmp/shop/chats/session-1.jsonl"
     }
 }
 

@@ -1,6 +1,8 @@
 //! OpenCode: its database, and the folder of JSON files that came before it. Only the tables `session`, `message`
 //! and `part` are ever read: others hold credentials.
 
+#[cfg(feature = "cli")]
+mod install;
 mod read;
 mod stored;
 mod write;
@@ -51,6 +53,8 @@ pub static OPENCODE: Descriptor = Descriptor {
     },
     reader_version: 0,
     restorer: Some(&Opencode),
+    #[cfg(feature = "cli")]
+    installer: Some(&Opencode),
     ..Descriptor::new(Agent::Opencode, "OpenCode", &Opencode)
 };
 
@@ -166,6 +170,11 @@ impl Reader for Opencode {
             .transcripts()
             .iter()
             .try_for_each(|name| read::session(&Stored::load(files, name)?, sink))
+    }
+
+    #[cfg(fuzzing)]
+    fn typical_name(&self) -> &'static str {
+        "opencode.db.rows/1.jsonl"
     }
 }
 

@@ -160,6 +160,11 @@ impl Reader for StateDb {
         }
         .into()
     }
+
+    #[cfg(fuzzing)]
+    fn typical_name(&self) -> &'static str {
+        "state.db.rows/1.jsonl"
+    }
 }
 
 impl Restorer for StateDb {

@@ -6,3 +6,4 @@ pub mod json;
 pub mod lines;
 pub mod probe;
 pub mod source;
+pub mod walk;

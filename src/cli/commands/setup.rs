@@ -1,13 +1,19 @@
-use std::path::PathBuf;
+//! `sessions setup`.
 
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use clap::builder::PossibleValue;
+
+use crate::agents;
+use crate::archive::Archive;
+use crate::archive::setup::{Change, Invocation, SetupRequest};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::error::{At, Result};
 use crate::model::Agent;
-use crate::ops::setup::{self, Invocation};
-use crate::text::Redactor;
 
 /// Wire the MCP server and hooks into an agent, or print cron lines
 #[derive(clap::Args)]
@@ -29,89 +35,78 @@ pub struct Setup {
     consent: Consent,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy)]
 enum Target {
-    Claude,
-    Crabcode,
-    Codex,
-    Gemini,
-    Opencode,
+    Agent(Agent),
     Cron,
+}
+
+impl clap::ValueEnum for Target {
+    fn value_variants<'a>() -> &'a [Self] {
+        static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
+            let agents = agents::installable().map(Target::Agent);
+            agents.chain([Target::Cron]).collect()
+        });
+        &TARGETS
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let name: &'static str = match self {
+            Self::Agent(agent) => agent.into(),
+            Self::Cron => "cron",
+        };
+        Some(PossibleValue::new(name))
+    }
 }
 
 impl Setup {
     pub fn run(self, app: &App) -> Result<()> {
-        let invocation = invocation(app)?;
-        let agent = match self.target {
-            Target::Claude => Agent::Claude,
-            Target::Crabcode => Agent::Crabcode,
-            Target::Codex => Agent::Codex,
-            Target::Gemini => Agent::Gemini,
-            Target::Opencode => Agent::Opencode,
-            Target::Cron => {
-                note(format!(
-                    "{} these lines with `crontab -e`:",
-                    if self.remove { "Remove" } else { "Add" }
-                ));
-                return app
-                    .console
-                    .line(invocation.crontab(&app.environment.resolve(&self.backups)));
-            }
+        let running = std::env::current_exe().at("sessions")?;
+        let invocation = Archive::invocation(&running, &app.location()?, &app.environment);
+        match self.target {
+            Target::Agent(agent) => self.change_agent(app, agent, &invocation),
+            Target::Cron => self.print_crontab(app, &invocation),
+        }
+    }
+
+    fn change_agent(&self, app: &App, agent: Agent, invocation: &Invocation) -> Result<()> {
+        let change = if self.remove {
+            Change::Remove
+        } else {
+            Change::Install
         };
-        let edits = setup::plan(
+        let request = SetupRequest {
             agent,
-            &app.environment,
-            Some(&invocation).filter(|_| !self.remove),
-        )?;
-        if edits.is_empty() {
-            note(format!(
-                "{} is {} set up; nothing to change.",
-                agent.product(),
-                if self.remove { "not" } else { "already" }
-            ));
+            change,
+            invocation,
+        };
+        let plan = Archive::plan_setup(&request, &app.environment)?;
+        let product = agent.product();
+        let diffs = plan.diffs();
+        if diffs.is_empty() {
+            let state = if self.remove { "not" } else { "already" };
+            note(format!("{product} is {state} set up; nothing to change."));
             return Ok(());
         }
-        // The lines around a change may hold the user's keys.
-        edits
-            .iter()
-            .try_for_each(|edit| app.console.line(Redactor::masking().filter(&edit.diff())))?;
-        if self.consent.is_given(
-            app,
-            &format!("Change {}?", count(edits.len(), "file")),
-            Unattended::GoAhead,
-        )? {
-            edits.iter().try_for_each(setup::Edit::carry_out)?;
-            note(format!(
-                "Done. It takes effect when {} next starts.",
-                agent.product()
-            ));
-            if agent == Agent::Codex && !self.remove {
-                note("Codex runs new hooks only after you have trusted them: type /hooks there.");
-            }
+        for diff in &diffs {
+            app.console.line(diff)?;
+        }
+        let question = format!("Change {}?", count(diffs.len(), "file"));
+        if !self.consent.is_given(app, &question, Unattended::GoAhead)? {
+            return Ok(());
+        }
+        Archive::apply_setup(&plan)?;
+        note(format!("Done. It takes effect when {product} next starts."));
+        if let Some(step) = plan.next_step {
+            note(step);
         }
         Ok(())
     }
-}
 
-fn invocation(app: &App) -> Result<Invocation> {
-    let own = std::env::current_exe().at("sessions")?;
-    // A package manager's link outlives the versioned file that it points to.
-    let linked = which::which_in(
-        "sessions",
-        app.environment.variable("PATH"),
-        &app.environment.cwd,
-    )
-    .ok();
-    let program = linked
-        .filter(|link| crate::files::real_path(link) == crate::files::real_path(&own))
-        .unwrap_or(own);
-    let folder = crate::files::folder_of(&app.location()?.database).to_owned();
-    let default = app
-        .environment
-        .user_home()
-        .map(|home| home.join(".local/share/sessions"));
-    Ok(Invocation {
-        program,
-        home: Some(folder).filter(|folder| Some(folder) != default.as_ref()),
-    })
+    fn print_crontab(&self, app: &App, invocation: &Invocation) -> Result<()> {
+        let verb = if self.remove { "Remove" } else { "Add" };
+        note(format!("{verb} these lines with `crontab -e`:"));
+        let lines = Archive::crontab(invocation, &self.backups, &app.environment);
+        app.console.line(lines)
+    }
 }

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
+
+const HOOKS: &str = "hooks";
 
 pub struct Settings(CstRootNode);
 
@@ -14,20 +16,78 @@ impl Settings {
             .map_err(|cause| cause.to_string())
     }
 
-    fn section(&self, name: &str, creates: bool) -> Result<Option<CstObject>, String> {
-        if !creates {
-            return Ok(self
-                .0
-                .object_value()
-                .and_then(|root| root.object_value(name)));
+    /// Sets `section.key`. An entry that has all of `value`'s fields keeps the user's additions.
+    pub fn set(&self, section: &str, key: &str, value: &Value) -> Result<(), String> {
+        let section = self.section_or_new(section)?;
+        match section.get(key) {
+            Some(property) => {
+                let held = property.to_serde_value();
+                if !held.is_some_and(|held| has_all_fields(&held, value)) {
+                    property.set_value(input(value));
+                }
+            }
+            None => {
+                section.append(key, input(value));
+            }
         }
+        Ok(())
+    }
+
+    pub fn remove(&self, section: &str, key: &str) {
+        if let Some(object) = self.section(section)
+            && let Some(property) = object.get(key)
+        {
+            property.remove();
+            self.remove_if_empty(section, &object);
+        }
+    }
+
+    /// Makes `hook` the event's only hook whose command has this ending.
+    pub fn set_hook(&self, event: &str, ending: &str, hook: &Value) -> Result<(), String> {
+        let groups = self
+            .section_or_new(HOOKS)?
+            .array_value_or_create(event)
+            .ok_or_else(|| format!("\"{HOOKS}.{event}\" is not a list"))?;
+        let mut is_present = false;
+        remove_hooks(&groups, |command| {
+            if !is_present && hook["command"] == command {
+                is_present = true;
+                return false;
+            }
+            command.ends_with(ending)
+        });
+        if !is_present {
+            groups.append(input(&json!({ HOOKS: [hook] })));
+        }
+        Ok(())
+    }
+
+    /// Removes the event's hooks whose command has this ending.
+    pub fn remove_hook(&self, event: &str, ending: &str) {
+        let Some(groups) = self
+            .section(HOOKS)
+            .and_then(|events| events.array_value(event))
+        else {
+            return;
+        };
+        let had_groups = !groups.elements().is_empty();
+        remove_hooks(&groups, |command| command.ends_with(ending));
+        if had_groups && groups.elements().is_empty() {
+            self.remove(HOOKS, event);
+        }
+    }
+
+    fn section(&self, name: &str) -> Option<CstObject> {
+        self.0.object_value()?.object_value(name)
+    }
+
+    fn section_or_new(&self, name: &str) -> Result<CstObject, String> {
         let root = self
             .0
             .object_value_or_create()
             .ok_or("it is not a JSON object")?;
         root.object_value_or_create(name)
-            .map(Some)
-            .ok_or(format!("\"{name}\" is not an object"))
+            .ok_or_else(|| format!("\"{name}\" is not an object"))
     }
 
     fn remove_if_empty(&self, name: &str, section: &CstObject) {
@@ -37,87 +97,32 @@ impl Settings {
             property.remove();
         }
     }
+}
 
-    /// Sets `section.key`, or removes it.
-    pub fn set(&self, name: &str, key: &str, value: Option<&Value>) -> Result<(), String> {
-        let Some(section) = self.section(name, value.is_some())? else {
-            return Ok(());
+/// Removes hooks by their command. The user's own hooks may share a group with ours, so a group
+/// goes only with its last hook.
+fn remove_hooks(groups: &CstArray, mut is_unwanted: impl FnMut(&str) -> bool) {
+    for group in groups.elements() {
+        let Some(hooks) = group.as_object().and_then(|group| group.array_value(HOOKS)) else {
+            continue;
         };
-        let holds = |held: Value, value: &Value| {
-            value
-                .as_object()
-                .into_iter()
-                .flatten()
-                .all(|(key, of)| held[key] == *of)
-        };
-        match (section.get(key), value) {
-            (Some(held), Some(value))
-                if held.to_serde_value().is_some_and(|held| holds(held, value)) => {}
-            (Some(held), Some(value)) => held.set_value(input(value)),
-            (None, Some(value)) => drop(section.append(key, input(value))),
-            (Some(held), None) => {
-                held.remove();
-                self.remove_if_empty(name, &section);
-            }
-            (None, None) => {}
-        }
-        Ok(())
-    }
-
-    /// Makes `hook` the event's only hook whose command has this ending. The user's own hooks may share its group.
-    pub fn set_hook(&self, event: &str, ending: &str, hook: Option<&Value>) -> Result<(), String> {
-        let Some(events) = self.section("hooks", hook.is_some())? else {
-            return Ok(());
-        };
-        let groups = match hook {
-            Some(_) => events
-                .array_value_or_create(event)
-                .ok_or(format!("\"hooks.{event}\" is not a list"))?,
-            None => match events.array_value(event) {
-                Some(groups) => groups,
-                None => return Ok(()),
-            },
-        };
-        let (mut missing, mut has_removed) = (hook, false);
-        for group in groups.elements() {
-            let Some(hooks) = group
-                .as_object()
-                .and_then(|group| group.array_value("hooks"))
-            else {
+        for hook in hooks.elements() {
+            let fields = hook.to_serde_value().unwrap_or_default();
+            if !fields["command"].as_str().is_some_and(&mut is_unwanted) {
                 continue;
-            };
-            for node in hooks.elements() {
-                let held = node.to_serde_value().unwrap_or_default();
-                if held["command"]
-                    .as_str()
-                    .is_none_or(|command| !command.ends_with(ending))
-                {
-                    continue;
-                }
-                if missing
-                    .take_if(|hook| hook["command"] == held["command"])
-                    .is_none()
-                {
-                    if hooks.elements().len() == 1 {
-                        group.clone().remove()
-                    } else {
-                        node.remove()
-                    }
-                    has_removed = true;
-                }
+            }
+            if hooks.elements().len() == 1 {
+                group.clone().remove();
+            } else {
+                hook.remove();
             }
         }
-        if let Some(hook) = missing {
-            groups.append(input(&json!({ "hooks": [hook] })));
-        } else if let Some(property) = events
-            .get(event)
-            .filter(|_| has_removed && groups.elements().is_empty())
-        {
-            property.remove();
-            self.remove_if_empty("hooks", &events);
-        }
-        Ok(())
     }
+}
+
+fn has_all_fields(held: &Value, wanted: &Value) -> bool {
+    let mut fields = wanted.as_object().into_iter().flatten();
+    fields.all(|(key, value)| held[key] == *value)
 }
 
 impl fmt::Display for Settings {
@@ -136,7 +141,7 @@ fn input(value: &Value) -> CstInputValue {
         Value::Object(fields) => CstInputValue::Object(
             fields
                 .iter()
-                .map(|(key, of)| (key.clone(), input(of)))
+                .map(|(key, field)| (key.clone(), input(field)))
                 .collect(),
         ),
     }

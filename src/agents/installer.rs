@@ -1,0 +1,101 @@
+//! How this program is wired into an agent.
+//!
+//! An installer only says which entries of which files are ours. `ops::setup` adds or removes them,
+//! so removing always undoes what installing did.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+/// The name under which agents know our MCP server.
+pub const SERVER_NAME: &str = "sessions";
+/// The variable that tells this program where its archive is.
+pub const HOME_VARIABLE: &str = "SESSIONS_HOME";
+/// How long an agent waits for our hook.
+pub const HOOK_SECONDS: u64 = 10;
+
+/// Names an agent's settings that start our MCP server and our hooks.
+pub trait Installer: Sync {
+    fn settings(&self, installation: &Installation) -> Vec<SettingsFile>;
+
+    /// What the user must still do in the agent after installing.
+    fn next_step(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Install,
+    Remove,
+}
+
+/// What an installer is told.
+pub struct Installation<'a> {
+    pub invocation: &'a Invocation,
+    /// The root that the agent uses.
+    pub root: &'a Path,
+    pub user_home: &'a Path,
+    pub variable: &'a dyn Fn(&str) -> Option<OsString>,
+}
+
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub entries: Entries,
+}
+
+/// Our part of a settings file.
+pub enum Entries {
+    Json(Vec<JsonEntry>),
+    /// For any other format: makes the file's new text from its old one, or says what is wrong
+    /// with that. A file that is left empty is removed.
+    Text(fn(&str, &Invocation, Change) -> Result<String, String>),
+}
+
+pub enum JsonEntry {
+    /// Our MCP server, among those in a section at the top of the file.
+    Server { section: &'static str, value: Value },
+    /// Our hook for one event. The timeout is in the agent's own unit.
+    Hook { event: &'static str, timeout: u64 },
+}
+
+impl SettingsFile {
+    pub fn json(path: PathBuf, entries: impl IntoIterator<Item = JsonEntry>) -> Self {
+        let entries = Entries::Json(entries.into_iter().collect());
+        Self { path, entries }
+    }
+}
+
+impl JsonEntry {
+    /// Our MCP server in the form that most agents take.
+    pub fn usual_server(invocation: &Invocation) -> Self {
+        let value = json!({
+            "command": invocation.program.to_string_lossy(),
+            "args": ["mcp"],
+            "env": invocation.variables(),
+        });
+        Self::Server {
+            section: "mcpServers",
+            value,
+        }
+    }
+}
+
+/// How another program starts this one.
+pub struct Invocation {
+    pub program: PathBuf,
+    /// The archive's folder, where that is not the default one. Agents and cron do not pass on the
+    /// user's variables.
+    pub home: Option<PathBuf>,
+}
+
+impl Invocation {
+    /// The variables that the program needs, as a JSON object.
+    pub fn variables(&self) -> Value {
+        match &self.home {
+            Some(home) => json!({ HOME_VARIABLE: home.to_string_lossy() }),
+            None => json!({}),
+        }
+    }
+}

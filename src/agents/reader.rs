@@ -1,0 +1,108 @@
+//! How an agent's history is read.
+//!
+//! A reader sees only [`Files`] and a [`Sink`], so the same code reads an agent's folder and our
+//! stored originals.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::{Dump, Probe, Source, Walk};
+use crate::error::Result;
+use crate::model::{Agent, Header, Message, MessageKey, SessionId, Timestamp, Transcript};
+
+/// Finds and reads an agent's conversations.
+pub trait Reader: Sync {
+    /// Finds the sources under a root, without opening any.
+    fn discover(&self, _agent: Agent, _walk: &mut Walk) {}
+
+    /// Claims a file that the user named, from its path and its first bytes or its tables.
+    fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source>;
+
+    /// Adds the files that a changed source depends on. Looking for them at every scan is too slow.
+    fn gather(&self, _source: &mut Source) -> Result<()> {
+        Ok(())
+    }
+
+    /// For an agent with a database: passes on the rows of each session that `dump` wants.
+    fn dump(&self, _source: &Source, _dump: &mut Dump) -> Result<()> {
+        Ok(())
+    }
+
+    /// The first session that is opened becomes the owner of the files.
+    fn read(&self, agent: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()>;
+
+    /// How long the agent keeps history, in words.
+    fn retention(&self, _agent: Agent, _root: &Path) -> String {
+        "keeps sessions until they are deleted".into()
+    }
+
+    /// A name under which this reader takes a file for a transcript.
+    #[cfg(fuzzing)]
+    fn typical_name(&self) -> &'static str {
+        "session.jsonl"
+    }
+}
+
+/// The files of one session, by their names below the agent's root.
+pub trait Files {
+    /// Those that hold conversation, in the order of their names.
+    fn transcripts(&self) -> Vec<String> {
+        self.names(true)
+    }
+
+    fn side_files(&self) -> Vec<String> {
+        self.names(false)
+    }
+
+    /// Implement either this, or both `transcripts` and `side_files`.
+    fn names(&self, of_transcripts: bool) -> Vec<String> {
+        if of_transcripts {
+            self.transcripts()
+        } else {
+            self.side_files()
+        }
+    }
+
+    fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>>;
+    /// How to call a file in a message to the user.
+    fn path(&self, name: &str) -> PathBuf;
+    /// The time for content that states none.
+    fn modified(&self, name: &str) -> Timestamp;
+}
+
+/// Receives what a reader finds.
+pub trait Sink {
+    fn open(&mut self, header: &Header) -> Result<()>;
+    fn message(&mut self, session: SessionId, message: Message) -> Result<()>;
+    fn close(&mut self, header: Header) -> Result<()>;
+
+    /// A title for whichever session in `folder` holds the message `key`.
+    fn title_hint(&mut self, _folder: &str, _key: MessageKey, _title: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// What the archive holds of a session, to align a source that has no stable ids with.
+    fn held(&mut self, _session: SessionId) -> Result<Option<Transcript>> {
+        Ok(None)
+    }
+
+    /// Part of a file broke a limit and was passed over.
+    fn refuse(&mut self, _path: PathBuf, _reason: String) {}
+
+    /// Where to put what is left in the originals until it is asked for. With it, attachments hold
+    /// their data.
+    fn evidence(&mut self) -> Option<&mut Evidence> {
+        None
+    }
+}
+
+/// What only the originals hold. Among file contents, `None` is a file that did not exist.
+#[derive(Default)]
+pub struct Evidence {
+    /// Who served the model.
+    pub provider: String,
+    /// What a file held before an edit, by the id of the call.
+    pub before_call: foldhash::HashMap<String, Option<Vec<u8>>>,
+    /// An exact copy from before a prompt, by the prompt's key and the file's absolute path.
+    pub before_prompt: foldhash::HashMap<(MessageKey, String), Option<Vec<u8>>>,
+}

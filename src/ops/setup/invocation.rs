@@ -1,0 +1,54 @@
+//! The command by which agents and cron start this program.
+
+use std::path::Path;
+
+use crate::agents::installer::{HOME_VARIABLE, Invocation};
+use crate::files;
+use crate::home::Environment;
+
+/// How to start the program at `running` so that it uses the archive at `database`.
+pub fn find_invocation(running: &Path, database: &Path, environment: &Environment) -> Invocation {
+    // A package manager's link outlives the versioned file that it points to.
+    let on_path = which::which_in("sessions", environment.variable("PATH"), &environment.cwd);
+    let program = match on_path {
+        Ok(link) if files::real_path(&link) == files::real_path(running) => link,
+        _ => running.to_owned(),
+    };
+    let folder = files::folder_of(database);
+    let is_default = environment
+        .user_home()
+        .is_some_and(|home| home.join(".local/share/sessions") == folder);
+    let home = if is_default {
+        None
+    } else {
+        Some(folder.to_owned())
+    };
+    Invocation { program, home }
+}
+
+/// Lines for cron that import every hour and back up every week.
+pub fn crontab(invocation: &Invocation, backups: &Path) -> String {
+    let program = in_shell(invocation);
+    let backups = quoted(backups);
+    let lines = format!(
+        "17 * * * * {program} import --quiet\n\
+         43 12 * * 1 {program} backup {backups} --keep 8 --quiet"
+    );
+    // To cron, a bare % is a new line.
+    lines.replace('%', "\\%")
+}
+
+/// The start of a shell command. Only Unix shells can set a variable there.
+pub(super) fn in_shell(invocation: &Invocation) -> String {
+    let program = quoted(&invocation.program);
+    match &invocation.home {
+        Some(home) if cfg!(unix) => format!("{HOME_VARIABLE}={} {program}", quoted(home)),
+        _ => program,
+    }
+}
+
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy())
+        .map(String::from)
+        .unwrap_or_default()
+}
