@@ -1,4 +1,5 @@
-//! The way in for `fuzz/`, which cannot reach the readers from outside. Only `cargo fuzz` builds it.
+//! The way in for `fuzz/`, which cannot reach the readers from outside. Only `cargo fuzz` builds
+//! it.
 
 use crate::agents::{self, Evidence, Sink, Source, SourceFile};
 use crate::error::Result;

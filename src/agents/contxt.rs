@@ -1,4 +1,5 @@
-//! Contxt, which keeps events and snapshots, but no conversation, in a database inside each project.
+//! Contxt, which keeps events and snapshots, but no conversation, in a database inside each
+//! project.
 
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use super::support::json::Lenient;
 use super::{Descriptor, Dump, Files, Probe, Reader, Sink, Source, Walk};
 use crate::error::Result;
 use crate::model::{
-    Agent, ChangeKind, EventType, FileChange, Header, Kind, Message, MessageKey, tool,
+    Agent, ChangeKind, EventType, FileChange, Header, Kind, Message, MessageKey, Timestamp, tool,
 };
 
 const DATABASE: &str = ".contxt/local.db";
@@ -31,9 +32,11 @@ impl Reader for Contxt {
     }
 
     fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source> {
-        let place = Source::single(Agent::Contxt, path, &[".contxt"])
-            .filter(|_| probe.has_tables(&["memory_entries", "projects"]))?;
-        Source::database(Agent::Contxt, &place.root, place.name())
+        if !probe.has_tables(&["memory_entries", "projects"]) {
+            return None;
+        }
+        let file = Source::single(Agent::Contxt, path, &[".contxt"])?;
+        Source::database(Agent::Contxt, &file.root, file.name())
     }
 
     fn dump(&self, source: &Source, dump: &mut Dump) -> Result<()> {
@@ -54,24 +57,19 @@ impl Reader for Contxt {
                 .find(|project| project["id"] == session["project_id"])
                 .cloned()
                 .unwrap_or_default();
-            let own = events
-                .extract_if(.., |event| event["session_id"] == session["id"])
-                .map(|event| ("session_events", event));
-            let rows: Vec<_> = own
-                .chain([("projects", project), ("memory_entries", session.clone())])
-                .collect();
+            let own = events.extract_if(.., |event| event["session_id"] == session["id"]);
+            let mut rows = rows_of(own, project);
+            rows.push(("memory_entries", session.clone()));
             dump.session(source, session["id"].text(), &json!(rows), || Ok(rows))?;
         }
         // Events logged outside any session have no place in the list, but they are archived.
-        let Some(project) = projects.first().filter(|_| !events.is_empty()) else {
-            return Ok(());
-        };
-        let rows: Vec<_> = events
-            .into_iter()
-            .map(|event| ("session_events", event))
-            .chain([("projects", project.clone())])
-            .collect();
-        dump.session(source, "no_session", &json!(rows), || Ok(rows))
+        if !events.is_empty()
+            && let Some(project) = projects.first()
+        {
+            let rows = rows_of(events, project.clone());
+            dump.session(source, "no_session", &json!(rows), || Ok(rows))?;
+        }
+        Ok(())
     }
 
     fn read(&self, _: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
@@ -82,67 +80,69 @@ impl Reader for Contxt {
     }
 }
 
+fn rows_of(events: impl IntoIterator<Item = Value>, project: Value) -> Vec<(&'static str, Value)> {
+    let events = events.into_iter().map(|event| ("session_events", event));
+    events.chain([("projects", project)]).collect()
+}
+
 fn session(tables: &Tables, sink: &mut dyn Sink) -> Result<()> {
-    let (row, project) = (tables.one("memory_entries"), tables.one("projects"));
+    let row = tables.one("memory_entries");
+    let project = tables.one("projects");
     let id = row["id"]
         .filled()
         .unwrap_or_else(|| format!("no_session-{}", project["id"].text()));
+    let cwd = project["path"].filled();
     let mut header = Header::new(Agent::Contxt, &id);
+    header.cwd = cwd.clone();
     if row.is_null() {
-        header.cwd = project["path"].filled();
         return Conversation::new(header).finish(sink);
     }
     let facts = row["metadata"].unpacked();
-    (header.cwd, header.title.value) = (project["path"].filled(), row["title"].filled());
+    header.title.value = row["title"].filled();
     header.started = facts["startedAt"].time().or(row["created_at"].time());
-    let (started, cwd) = (header.started.unwrap_or_default(), header.cwd.clone());
-    let changed = |path: &str| FileChange {
-        path: tool::absolute(path.trim_start_matches("Edited "), cwd.as_deref()),
-        change: ChangeKind::Modified,
-    };
-
-    let decisions = facts["decisions"]
-        .items()
-        .iter()
-        .map(|decision| format!("\n- Decided: {}", decision.verbatim()));
-    let mut description = Message::new(
-        Kind::Reply,
-        started,
-        [row["content"].verbatim()]
-            .into_iter()
-            .chain(decisions)
-            .collect::<String>(),
-    );
-    description.changes = facts["filesChanged"]
-        .items()
-        .iter()
-        .map(|path| changed(path.text()))
-        .collect();
-    let mut messages = vec![(MessageKey::of(&description.text), description)];
-    for event in tables.all("session_events") {
-        let mut message = Message::event(
-            event["event_type"].text(),
-            event["timestamp"].time().unwrap_or(started),
-            event["summary"].verbatim(),
-        );
-        if event["event_type"].text().parse() == Ok(EventType::FileEdited) {
-            message.changes.push(changed(&message.text));
-        }
-        messages.push((MessageKey::of(&format!("event {}", event["id"])), message));
-    }
-    let snapshot = Message::new(
-        Kind::Snapshot,
-        facts["snapshotAt"].time().unwrap_or(started),
-        Value::verbatim(&facts["latestSnapshot"]),
-    );
-    messages.push((
-        MessageKey::of(&format!("snapshot {}", snapshot.text)),
-        snapshot,
-    ));
-
+    let started = header.started.unwrap_or_default();
     let mut conversation = Conversation::new(header);
-    messages
-        .into_iter()
-        .try_for_each(|(key, message)| conversation.push(sink, key, message))?;
+
+    let description = description(row, &facts, started, cwd.as_deref());
+    conversation.push(sink, MessageKey::of(&description.text), description)?;
+    for row in tables.all("session_events") {
+        let key = MessageKey::of(&format!("event {}", row["id"]));
+        conversation.push(sink, key, event(row, started, cwd.as_deref()))?;
+    }
+    let time = facts["snapshotAt"].time().unwrap_or(started);
+    let snapshot = Message::new(Kind::Snapshot, time, facts["latestSnapshot"].verbatim());
+    let key = MessageKey::of(&format!("snapshot {}", snapshot.text));
+    conversation.push(sink, key, snapshot)?;
     conversation.finish(sink)
+}
+
+/// What the session was about, with its decisions and the files that it changed.
+fn description(row: &Value, facts: &Value, time: Timestamp, cwd: Option<&str>) -> Message {
+    let mut text = row["content"].verbatim();
+    for decision in facts["decisions"].items() {
+        text.push_str("\n- Decided: ");
+        text.push_str(&decision.verbatim());
+    }
+    let mut message = Message::new(Kind::Reply, time, text);
+    for path in facts["filesChanged"].items() {
+        message.changes.push(modified(path.text(), cwd));
+    }
+    message
+}
+
+fn event(row: &Value, started: Timestamp, cwd: Option<&str>) -> Message {
+    let event_type = row["event_type"].text();
+    let time = row["timestamp"].time().unwrap_or(started);
+    let mut message = Message::event(event_type, time, row["summary"].verbatim());
+    if event_type.parse() == Ok(EventType::FileEdited) {
+        message.changes.push(modified(&message.text, cwd));
+    }
+    message
+}
+
+fn modified(path: &str, cwd: Option<&str>) -> FileChange {
+    FileChange {
+        path: tool::absolute(path.trim_start_matches("Edited "), cwd),
+        change: ChangeKind::Modified,
+    }
 }

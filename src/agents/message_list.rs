@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use foldhash::HashMap;
+use serde_json::{Value, json};
 
 use super::support::conversation::Conversation;
 use super::support::json::{Lenient, attachment, data_url, text_of};
@@ -36,91 +37,95 @@ impl Reader for MessageList {
         let is_ours = probe.any_record(|record| {
             is_message(record) || list_in(record).is_some_and(|list| list.iter().any(is_message))
         });
-        Source::single(Agent::Sessions, path, &[]).filter(|_| is_ours)
+        if !is_ours {
+            return None;
+        }
+        Source::single(Agent::Sessions, path, &[])
     }
 
     fn read(&self, _: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
         for name in files.transcripts() {
-            // Each record that holds a list is a conversation, and so are all the bare messages together.
-            let (mut lists, mut bare, mut passed) = (Vec::new(), Vec::new(), Passed::default());
-            let mut sort = |record: Value| {
-                if list_in(&record).is_some() {
-                    lists.push(record)
-                } else {
-                    bare.push(record)
-                }
-            };
-            match lines::whole(files, &name)
-                .ok()
-                .and_then(|text| serde_json::from_str(&text).ok())
-            {
-                Some(document) => sort(document),
-                None => {
-                    let read = |line: &str| {
-                        Ok(serde_json::from_str(line)
-                            .map(&mut sort)
-                            .map_or(Outcome::Invalid, |()| Outcome::Read))
-                    };
-                    passed = lines::each_record(files, &name, read)?;
-                }
-            }
-            lists.extend((!bare.is_empty()).then_some(Value::Array(bare)));
-            let mut openings: foldhash::HashMap<MessageKey, usize> = Default::default();
-            for record in &lists {
-                let first = list_in(record)
-                    .into_iter()
-                    .flatten()
-                    .find(|message| message["role"] == "user");
-                // The same file and the same first prompt are the same conversation, grown or not.
-                let opening = MessageKey::of(split_name(&name).1)
-                    .join(first.map(|m| text_of(&m["content"])).unwrap_or_default());
-                let seen = openings
-                    .entry(opening)
-                    .and_modify(|seen| *seen += 1)
-                    .or_default();
-                let mut conversation = Conversation::new(Header::new(
-                    Agent::Sessions,
-                    &format!("list-{}", opening.nth(*seen)),
-                ));
-                conversation.clock = files.modified(&name);
-                conversation.note_passed(sink, files, &name, std::mem::take(&mut passed));
-                read_list(conversation, record, sink)?;
-            }
+            read_file(files, &name, sink)?;
         }
         Ok(())
     }
 }
 
+/// Each record that holds a list is a conversation, and so are all the bare messages together.
+fn read_file(files: &dyn Files, name: &str, sink: &mut dyn Sink) -> Result<()> {
+    let (records, mut passed) = records_of(files, name)?;
+    let (mut lists, bare): (Vec<_>, Vec<_>) = records
+        .into_iter()
+        .partition(|record| list_in(record).is_some());
+    if !bare.is_empty() {
+        lists.push(Value::Array(bare));
+    }
+    let mut openings: HashMap<MessageKey, usize> = HashMap::default();
+    for record in &lists {
+        // The same file and the same first prompt are the same conversation, grown or not.
+        let opening = MessageKey::of(split_name(name).1).join(first_prompt(record));
+        let earlier = openings.entry(opening).or_default();
+        let id = format!("list-{}", opening.nth(*earlier));
+        *earlier += 1;
+        let mut conversation = Conversation::new(Header::new(Agent::Sessions, &id));
+        conversation.clock = files.modified(name);
+        conversation.note_passed(sink, files, name, std::mem::take(&mut passed));
+        read_list(conversation, record, sink)?;
+    }
+    Ok(())
+}
+
+/// The one value in a file of JSON, else the records in a file of JSON lines.
+fn records_of(files: &dyn Files, name: &str) -> Result<(Vec<Value>, Passed)> {
+    if let Ok(text) = lines::whole(files, name)
+        && let Ok(document) = serde_json::from_str(&text)
+    {
+        return Ok((vec![document], Passed::default()));
+    }
+    let mut records = Vec::new();
+    let passed = lines::each_record(files, name, |line| {
+        let Ok(record) = serde_json::from_str(line) else {
+            return Ok(Outcome::Invalid);
+        };
+        records.push(record);
+        Ok(Outcome::Read)
+    })?;
+    Ok((records, passed))
+}
+
+fn first_prompt(record: &Value) -> String {
+    let mut messages = list_in(record).into_iter().flatten();
+    match messages.find(|message| message["role"] == "user") {
+        Some(message) => text_of(&message["content"]),
+        None => String::new(),
+    }
+}
+
+fn time_of(value: &Value) -> Option<Timestamp> {
+    let fields = ["timestamp", "time", "created_at", "created"];
+    fields.iter().find_map(|field| value[field].time())
+}
+
 fn read_list(mut conversation: Conversation, record: &Value, sink: &mut dyn Sink) -> Result<()> {
-    let header = &mut conversation.header;
-    (header.title.value, header.model, header.cwd) = (
-        record["title"].filled(),
-        record["model"].filled(),
-        record["cwd"].filled(),
-    );
-    let list = list_in(record).map_or(&[][..], Vec::as_slice);
-    let time_of = |value: &Value| {
-        ["timestamp", "time", "created_at", "created"]
-            .iter()
-            .find_map(|field| value[field].time())
-    };
+    conversation.header.title.value = record["title"].filled();
+    conversation.header.model = record["model"].filled();
+    conversation.header.cwd = record["cwd"].filled();
+    let list = list_in(record).map(Vec::as_slice).unwrap_or_default();
     conversation.time(list.iter().find_map(time_of).or_else(|| time_of(record)));
-    let system = serde_json::json!({ "role": "system", "content": record["system"] });
+    let system = json!({ "role": "system", "content": record["system"] });
     for value in [&system].into_iter().chain(list) {
         let time = conversation.time(time_of(value));
         let Some(messages) = messages_of(value, time, sink.evidence().is_some()) else {
-            conversation
-                .header
-                .skipped
-                .note_unknown(value["role"].as_str().unwrap_or(value["type"].text()));
+            let kind = value["role"].as_str().unwrap_or(value["type"].text());
+            conversation.header.skipped.note_unknown(kind);
             continue;
         };
-        conversation.header.model = value["model"].filled().or(conversation.header.model.take());
+        if let Some(model) = value["model"].filled() {
+            conversation.header.model = Some(model);
+        }
         for message in messages {
-            let key = conversation
-                .tip
-                .unwrap_or_default()
-                .join(message.signature().0.to_le_bytes());
+            let parent = conversation.tip.unwrap_or_default();
+            let key = parent.join(message.signature().0.to_le_bytes());
             conversation.push(sink, key, message)?;
         }
     }
@@ -129,133 +134,134 @@ fn read_list(mut conversation: Conversation, record: &Value, sink: &mut dyn Sink
 
 /// What one message of either API holds, or `None` for anything else.
 pub fn messages_of(value: &Value, time: Timestamp, with_data: bool) -> Option<Vec<Message>> {
-    let call = |id: &Value, name: &Value, arguments: &Value| {
-        Message::call(
-            time,
-            name.text(),
-            id.as_str().unwrap_or(name.text()),
-            arguments.verbatim(),
-        )
-    };
-    let kind = match (
-        value["role"].text().trim().to_lowercase().as_str(),
-        value["type"].text(),
-    ) {
-        ("user" | "human", _) => Kind::Prompt,
-        ("assistant", _) => Kind::Reply,
-        ("system" | "developer", _) => Kind::Context,
-        ("tool" | "function", _) => {
+    let role = value["role"].text().trim().to_lowercase();
+    let kind = match role.as_str() {
+        "user" | "human" => Kind::Prompt,
+        "assistant" => Kind::Reply,
+        "system" | "developer" => Kind::Context,
+        "tool" | "function" => {
             let id = value["tool_call_id"]
                 .as_str()
                 .unwrap_or(value["name"].text());
-            return Some(vec![Message::result(
-                time,
-                id,
-                text_of(&value["content"]),
-                value["is_error"] == true,
-            )]);
+            return Some(vec![result(time, id, value)]);
         }
-        (_, "function_call") => {
-            return Some(vec![call(
-                &value["call_id"],
-                &value["name"],
-                &value["arguments"],
-            )]);
-        }
-        (_, "function_call_output") => {
-            return Some(vec![Message::result(
-                time,
-                value["call_id"].text(),
-                text_of(&value["output"]),
-                false,
-            )]);
-        }
-        _ => return None,
+        _ => return Some(vec![response_item(value, time)?]),
     };
     let reasoning = value["reasoning"]
         .as_str()
         .unwrap_or(value["reasoning_content"].text());
     let mut messages = vec![Message::new(Kind::Thinking, time, reasoning)];
-    for part in value["content"]
-        .as_array()
-        .map_or(std::slice::from_ref(&value["content"]), Vec::as_slice)
-    {
-        let (source, image) = (&part["source"], &part["image_url"]);
-        let message = match part["type"].text() {
-            "thinking" | "redacted_thinking" => {
-                Message::new(Kind::Thinking, time, part["thinking"].text())
-            }
-            "tool_use" => call(&part["id"], &part["name"], &part["input"]),
-            "tool_result" => Message::result(
-                time,
-                part["tool_use_id"].text(),
-                text_of(&part["content"]),
-                part["is_error"] == true,
-            ),
-            "image_url" | "input_image" => attachment(
-                time,
-                image.as_str().unwrap_or(image["url"].text()),
-                with_data,
-            ),
-            "image" | "document" => {
-                let url = source["url"].filled().unwrap_or_else(|| {
-                    data_url(source["media_type"].text(), source["data"].text())
-                });
-                attachment(time, &url, with_data)
-            }
-            _ => Message::new(
-                kind,
-                time,
-                part.get("text")
-                    .or(part.get("refusal"))
-                    .unwrap_or(part)
-                    .verbatim(),
-            ),
+    let parts = match &value["content"] {
+        Value::Array(parts) => parts.as_slice(),
+        single => std::slice::from_ref(single),
+    };
+    for part in parts {
+        let message = match attachment_url(part) {
+            Some(url) => attachment(time, &url, with_data),
+            None => part_message(part, kind, time),
         };
-        match messages
-            .last_mut()
-            .filter(|last| last.kind == kind && message.kind == kind)
-        {
-            Some(last) => last.text.extend(["\n\n", &message.text]),
-            None => messages.push(message),
+        match messages.last_mut() {
+            Some(last) if last.kind == kind && message.kind == kind => {
+                last.text.extend(["\n\n", &message.text])
+            }
+            _ => messages.push(message),
         }
     }
-    let calls = value["tool_calls"].unpacked();
-    messages.extend(calls.items().iter().map(|item| {
-        call(
-            &item["id"],
-            &item["function"]["name"],
-            &item["function"]["arguments"],
-        )
-    }));
-    messages.extend(
-        value
-            .get("function_call")
-            .filter(|item| item.is_object())
-            .map(|item| call(&Value::Null, &item["name"], &item["arguments"])),
-    );
+    messages.extend(calls_beside_content(value, time));
     messages.retain(|message| message.call_id.is_some() || !message.text.trim().is_empty());
     if let Some(first) = messages.first_mut() {
-        (first.model, first.usage) = (value["model"].filled(), usage(&value["usage"]));
+        first.model = value["model"].filled();
+        first.usage = usage(&value["usage"]);
     }
     Some(messages)
 }
 
+/// A call or a result in OpenAI's Responses API, where these have no role.
+fn response_item(item: &Value, time: Timestamp) -> Option<Message> {
+    let id = &item["call_id"];
+    match item["type"].text() {
+        "function_call" => Some(call(time, id, &item["name"], &item["arguments"])),
+        "function_call_output" => Some(Message::result(
+            time,
+            id.text(),
+            text_of(&item["output"]),
+            false,
+        )),
+        _ => None,
+    }
+}
+
+fn attachment_url(part: &Value) -> Option<String> {
+    match part["type"].text() {
+        "image_url" | "input_image" => {
+            let image = &part["image_url"];
+            Some(image.as_str().unwrap_or(image["url"].text()).into())
+        }
+        "image" | "document" => {
+            let source = &part["source"];
+            let inline = || data_url(source["media_type"].text(), source["data"].text());
+            Some(source["url"].filled().unwrap_or_else(inline))
+        }
+        _ => None,
+    }
+}
+
+/// `kind` is that of plain text in the message that holds the part.
+fn part_message(part: &Value, kind: Kind, time: Timestamp) -> Message {
+    match part["type"].text() {
+        "thinking" | "redacted_thinking" => {
+            Message::new(Kind::Thinking, time, part["thinking"].text())
+        }
+        "tool_use" => call(time, &part["id"], &part["name"], &part["input"]),
+        "tool_result" => result(time, part["tool_use_id"].text(), part),
+        _ => {
+            let text = part.get("text").or(part.get("refusal")).unwrap_or(part);
+            Message::new(kind, time, text.verbatim())
+        }
+    }
+}
+
+/// The calls of OpenAI's Chat Completions API, in its present form and its older one.
+fn calls_beside_content(value: &Value, time: Timestamp) -> Vec<Message> {
+    let function_call =
+        |id: &Value, function: &Value| call(time, id, &function["name"], &function["arguments"]);
+    let mut calls = Vec::new();
+    for item in value["tool_calls"].unpacked().items() {
+        calls.push(function_call(&item["id"], &item["function"]));
+    }
+    if value["function_call"].is_object() {
+        calls.push(function_call(&Value::Null, &value["function_call"]));
+    }
+    calls
+}
+
+/// A call without an id is answered by the tool's name.
+fn call(time: Timestamp, id: &Value, name: &Value, arguments: &Value) -> Message {
+    let name = name.text();
+    Message::call(
+        time,
+        name,
+        id.as_str().unwrap_or(name),
+        arguments.verbatim(),
+    )
+}
+
+fn result(time: Timestamp, call_id: &str, value: &Value) -> Message {
+    let failed = value["is_error"] == true;
+    Message::result(time, call_id, text_of(&value["content"]), failed)
+}
+
 fn usage(usage: &Value) -> Tokens {
-    let (count, cached) = (
-        |name: &str| usage[name].count(),
-        usage["prompt_tokens_details"]["cached_tokens"].count(),
-    );
-    let openai = Tokens::new(
-        count("prompt_tokens").saturating_sub(cached),
-        count("completion_tokens"),
-        cached,
-        0,
-    );
-    openai.plus(Tokens::new(
+    let count = |name: &str| usage[name].count();
+    // OpenAI counts cached tokens among the prompt's, and Anthropic apart from them.
+    let cached = usage["prompt_tokens_details"]["cached_tokens"].count();
+    let uncached = count("prompt_tokens").saturating_sub(cached);
+    let openai = Tokens::new(uncached, count("completion_tokens"), cached, 0);
+    let anthropic = Tokens::new(
         count("input_tokens"),
         count("output_tokens"),
         count("cache_read_input_tokens"),
         count("cache_creation_input_tokens"),
-    ))
+    );
+    openai.plus(anthropic)
 }

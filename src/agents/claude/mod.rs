@@ -8,9 +8,13 @@ mod read;
 mod record;
 mod write;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::support::json::Lenient;
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::support::json::json_file;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
@@ -88,72 +92,34 @@ struct Claude;
 
 impl Reader for Claude {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
-        let histories: foldhash::HashSet<_> =
-            walk.list("file-history").folders.into_iter().collect();
+        let histories: HashSet<_> = walk.list("file-history").folders.into_iter().collect();
         for project in walk.list("projects").folders {
-            let listing = walk.list(&project);
-            let mut side_folders: std::collections::BTreeSet<_> =
-                listing.folders.into_iter().collect();
-            for file in listing.files {
-                let Some(stem) = file.name.strip_suffix(".jsonl") else {
-                    continue;
-                };
-                let mut files = if side_folders.remove(stem) {
-                    side_files(agent, walk, stem)
-                } else {
-                    Vec::new()
-                };
-                let history = format!("file-history/{}", split_name(stem).1);
-                if histories.contains(&history) {
-                    files.extend(walk.side_files(&history));
-                }
-                files.insert(0, file.transcript());
-                walk.found(agent, files);
-            }
-            // Sub-agents can outlive their session's transcript.
-            for folder in side_folders
-                .iter()
-                .filter(|folder| uuid::Uuid::try_parse(split_name(folder).1).is_ok())
-            {
-                side_files(agent, walk, folder);
-            }
+            discover_project(agent, walk, &project, &histories);
         }
     }
 
     fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source> {
-        let is_ours = |line: &serde_json::Value| {
-            line["type"].is_string()
-                && ["sessionId", "uuid", "leafUuid"]
-                    .iter()
-                    .any(|field| line[field].is_string())
-        };
-        let is_crabcode = path
-            .components()
-            .any(|part| part.as_os_str() == ".crabcode");
+        if !probe.any_record(is_transcript_line) {
+            return None;
+        }
+        let is_crabcode = path.iter().any(|part| part == ".crabcode");
         let agent = if is_crabcode {
             Agent::Crabcode
         } else {
             Agent::Claude
         };
-        let mut source =
-            Source::single(agent, path, &["projects"]).filter(|_| probe.any_record(is_ours))?;
-        let (mut walk, stem) = (
-            Walk::new(&source.root),
-            source.name().trim_end_matches(".jsonl").to_owned(),
-        );
-        source.files.extend(
-            walk.side_files(&stem)
-                .into_iter()
-                .filter(|file| subagent_stem(&file.name).is_none()),
-        );
-        source
-            .files
-            .extend(walk.side_files(&format!("file-history/{}", split_name(&stem).1)));
-        source.files.extend(SourceFile::find(
+        let mut source = Source::single(agent, path, &["projects"])?;
+        let stem = source.name().trim_end_matches(".jsonl").to_owned();
+        let mut walk = Walk::new(&source.root);
+        let mut beside = walk.side_files(&stem);
+        beside.retain(|file| subagent_stem(&file.name).is_none());
+        beside.extend(walk.side_files(&history_folder(&stem)));
+        beside.extend(SourceFile::find(
             &source.root,
             &format!("{stem}.meta.json"),
             false,
         ));
+        source.files.extend(beside);
         Some(source)
     }
 
@@ -165,12 +131,11 @@ impl Reader for Claude {
     }
 
     fn retention(&self, _: Agent, root: &Path) -> String {
-        let settings = crate::files::read_text(&root.join("settings.json"))
-            .ok()
-            .flatten();
-        let days = serde_json::json!(settings).unpacked()["cleanupPeriodDays"]
+        const DEFAULT_DAYS: u64 = 30;
+        let settings = json_file(&root.join("settings.json"));
+        let days = settings["cleanupPeriodDays"]
             .as_u64()
-            .unwrap_or(30);
+            .unwrap_or(DEFAULT_DAYS);
         format!("deletes a transcript {days} days after its last change (cleanupPeriodDays)")
     }
 
@@ -190,19 +155,17 @@ impl Restorer for Claude {
     }
 
     fn destination(&self, _: &Path, name: &str, cwd: Option<&str>) -> Option<String> {
-        match (
-            name.strip_prefix("projects/")
-                .and_then(|rest| rest.split_once('/')),
-            cwd,
-        ) {
-            _ if name.starts_with("file-history/") => Some(name.into()),
-            (Some(_), None) => Some(name.into()),
-            (below, cwd) => Some(format!(
-                "projects/{}/{}",
-                project_folder(cwd?),
-                below.map_or(name, |(_, rest)| rest)
-            )),
+        if name.starts_with("file-history/") {
+            return Some(name.into());
         }
+        let in_project = name
+            .strip_prefix("projects/")
+            .and_then(|rest| rest.split_once('/'));
+        let Some(cwd) = cwd else {
+            return in_project.is_some().then(|| name.into());
+        };
+        let below = in_project.map_or(name, |(_project, below)| below);
+        Some(format!("projects/{}/{below}", project_folder(cwd)))
     }
 
     fn resume_command(&self, session: &Session, _: &str) -> Option<Vec<String>> {
@@ -212,6 +175,42 @@ impl Restorer for Claude {
             session.native_id().into(),
         ])
     }
+}
+
+fn is_transcript_line(line: &Value) -> bool {
+    let ids = ["sessionId", "uuid", "leafUuid"];
+    line["type"].is_string() && ids.iter().any(|field| line[field].is_string())
+}
+
+/// `histories` are the folders under `file-history/`.
+fn discover_project(agent: Agent, walk: &mut Walk, project: &str, histories: &HashSet<String>) {
+    let listing = walk.list(project);
+    let mut side_folders: BTreeSet<_> = listing.folders.into_iter().collect();
+    for file in listing.files {
+        let Some(stem) = file.name.strip_suffix(".jsonl").map(str::to_owned) else {
+            continue;
+        };
+        let mut files = vec![file.transcript()];
+        if side_folders.remove(&stem) {
+            files.extend(side_files(agent, walk, &stem));
+        }
+        let history = history_folder(&stem);
+        if histories.contains(&history) {
+            files.extend(walk.side_files(&history));
+        }
+        walk.found(agent, files);
+    }
+    // Sub-agents can outlive their session's transcript.
+    for folder in &side_folders {
+        if uuid::Uuid::try_parse(split_name(folder).1).is_ok() {
+            side_files(agent, walk, folder);
+        }
+    }
+}
+
+/// Where the copies of the files that a session edited are kept.
+fn history_folder(transcript_stem: &str) -> String {
+    format!("file-history/{}", split_name(transcript_stem).1)
 }
 
 /// For the transcript or the description of a sub-agent, the name that the two share.
@@ -227,7 +226,7 @@ fn side_files(agent: Agent, walk: &mut Walk, folder: &str) -> Vec<SourceFile> {
     let (subagents, rest): (Vec<_>, _) = walk
         .side_files(folder)
         .into_iter()
-        .partition(|f| subagent_stem(&f.name).is_some());
+        .partition(|file| subagent_stem(&file.name).is_some());
     for files in subagents.chunk_by(|a, b| subagent_stem(&a.name) == subagent_stem(&b.name)) {
         let files = files.iter().map(|file| SourceFile {
             is_transcript: file.name.ends_with(".jsonl"),
@@ -251,20 +250,23 @@ fn project_folder(cwd: &str) -> String {
     if name.len() <= LONGEST {
         return name;
     }
-    let hash = cwd.encode_utf16().fold(0_i32, |hash, unit| {
-        hash.wrapping_mul(31).wrapping_add(unit.into())
-    });
-    let quotients = std::iter::successors(Some(hash.unsigned_abs()), |rest| {
-        Some(rest / 36).filter(|rest| *rest > 0)
-    });
-    let digits: Vec<_> = quotients
-        .filter_map(|rest| char::from_digit(rest % 36, 36))
-        .collect();
-    format!(
-        "{}-{}",
-        &name[..LONGEST],
-        String::from_iter(digits.iter().rev())
-    )
+    // The client shortens the name, and adds Java's hash of the whole path.
+    let mut hash = 0_i32;
+    for unit in cwd.encode_utf16() {
+        hash = hash.wrapping_mul(31).wrapping_add(unit.into());
+    }
+    format!("{}-{}", &name[..LONGEST], base_36(hash.unsigned_abs()))
+}
+
+fn base_36(mut number: u32) -> String {
+    let mut digits = Vec::new();
+    loop {
+        digits.extend(char::from_digit(number % 36, 36));
+        number /= 36;
+        if number == 0 {
+            return digits.iter().rev().collect();
+        }
+    }
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod write;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::support::database::Database;
@@ -15,13 +16,15 @@ use super::support::json::Lenient;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Restorer, Sink, Source,
-    SourceFile, Walk, Written,
+    Descriptor, Draft, Files, HookEvent, Hooks, Links, Place, Probe, Reader, Restorer, Sink,
+    Source, SourceFile, Walk, Written,
 };
 use crate::error::Result;
 use crate::model::{Agent, Session};
 
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
+/// Rollouts lie in folders for the year, the month and the day.
+const ROLLOUT_DEPTH: usize = 4;
 /// Among a session's originals, this holds only the line with its own name.
 const INDEX: &str = "session_index.jsonl";
 
@@ -55,7 +58,10 @@ pub static CODEX: Descriptor = Descriptor {
 
 struct Codex;
 
-/// The ids in `rollout-<time>-<thread>[_<segment>].jsonl[.zst]`. A thread's first segment has the thread's own id.
+type Rollouts = BTreeMap<String, BTreeMap<String, SourceFile>>;
+
+/// The ids in `rollout-<time>-<thread>[_<segment>].jsonl[.zst]`. A thread's first segment has the
+/// thread's own id.
 fn ids_of(name: &str) -> Option<(&str, &str)> {
     let stem = split_name(name)
         .1
@@ -67,25 +73,58 @@ fn ids_of(name: &str) -> Option<(&str, &str)> {
     Some(ids.split_once('_').unwrap_or((ids, ids)))
 }
 
-/// The rollouts under a root, by thread and then by segment. A plain file wins over its compressed twin.
-fn rollouts(walk: &mut Walk) -> BTreeMap<String, BTreeMap<String, SourceFile>> {
-    let mut threads: BTreeMap<String, BTreeMap<String, SourceFile>> = BTreeMap::new();
-    for file in FOLDERS
-        .iter()
-        .flat_map(|folder| walk.below(folder, true, 4))
-    {
-        let is_rollout = file.name.trim_end_matches(".zst").ends_with(".jsonl");
-        if let Some((thread, segment)) =
-            ids_of(&file.name).or(is_rollout.then_some((&file.name, &file.name)))
-        {
-            threads
-                .entry(thread.into())
-                .or_default()
-                .entry(segment.into())
-                .or_insert(file);
+/// The rollouts under a root, by thread and then by segment. A plain file wins over its
+/// compressed twin.
+fn rollouts(walk: &mut Walk) -> Rollouts {
+    let mut threads = Rollouts::new();
+    for folder in FOLDERS {
+        for file in walk.files_below(folder, Links::Follow, ROLLOUT_DEPTH) {
+            let name = file.name.as_str();
+            let (thread, segment) = match ids_of(name) {
+                Some(ids) => ids,
+                // A rollout that was renamed is a thread of its own.
+                None if name.trim_end_matches(".zst").ends_with(".jsonl") => (name, name),
+                None => continue,
+            };
+            let segments = threads.entry(thread.into()).or_default();
+            segments.entry(segment.into()).or_insert(file);
         }
     }
     threads
+}
+
+/// The last line of the index for each thread.
+fn index_lines(index: &str) -> HashMap<String, &str> {
+    let mut lines = HashMap::default();
+    for line in index.lines() {
+        let entry: Value = serde_json::from_str(line).unwrap_or_default();
+        if let Some(thread) = entry["id"].filled() {
+            lines.insert(thread, line);
+        }
+    }
+    lines
+}
+
+fn index_file(line: &str) -> SourceFile {
+    SourceFile::in_memory(INDEX.into(), false, format!("{line}\n"))
+}
+
+/// A fork holds only its own turns, so the files that it builds on are archived with it.
+fn add_bases(source: &mut Source) {
+    let mut threads = None;
+    // The list grows as it is gone through, since a base may itself be a fork.
+    let mut next = 0;
+    while let Some(file) = source.files.get(next) {
+        next += 1;
+        let header = read::header(source, &file.name).ok();
+        let Some((base, _)) = header.as_ref().and_then(read::base_of) else {
+            continue;
+        };
+        let threads = threads.get_or_insert_with(|| rollouts(&mut Walk::new(&source.root)));
+        if let Some(file) = threads.values().find_map(|segments| segments.get(&base)) {
+            source.add(file.clone());
+        }
+    }
 }
 
 impl Reader for Codex {
@@ -94,59 +133,31 @@ impl Reader for Codex {
             .ok()
             .flatten()
             .unwrap_or_default();
-        let entry = |line| {
-            Some((
-                serde_json::from_str::<Value>(line).ok()?["id"].filled()?,
-                line,
-            ))
-        };
-        let names: foldhash::HashMap<String, &str> = index.lines().filter_map(entry).collect();
+        let index_lines = index_lines(&index);
         for (thread, segments) in rollouts(walk) {
-            let name = names
-                .get(&thread)
-                .map(|line| SourceFile::in_memory(INDEX.into(), false, format!("{line}\n")));
-            walk.found(
-                agent,
-                segments
-                    .into_values()
-                    .map(SourceFile::transcript)
-                    .chain(name)
-                    .collect(),
-            );
+            let mut files: Vec<_> = segments.into_values().map(SourceFile::transcript).collect();
+            if let Some(line) = index_lines.get(&thread) {
+                files.push(index_file(line));
+            }
+            walk.found(agent, files);
         }
     }
 
     fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source> {
         let is_ours =
             |line: &Value| line["type"] == "session_meta" || line["record_type"] == "state";
-        Source::single(Agent::Codex, path, &FOLDERS).filter(|_| probe.any_record(is_ours))
+        if !probe.any_record(is_ours) {
+            return None;
+        }
+        Source::single(Agent::Codex, path, &FOLDERS)
     }
 
-    /// A fork holds only its own turns, so the files that it builds on are archived with it.
     fn gather(&self, source: &mut Source) -> Result<()> {
-        let (mut next, mut all) = (0, None);
-        while let Some(file) = source.files.get(next) {
-            next += 1;
-            if let Some((base, _)) = read::header(source, &file.name)
-                .ok()
-                .as_ref()
-                .and_then(read::base_of)
-            {
-                let all = all.get_or_insert_with(|| rollouts(&mut Walk::new(&source.root)));
-                all.values()
-                    .find_map(|segments| segments.get(&base))
-                    .into_iter()
-                    .for_each(|file| source.add(file.clone()));
-            }
-        }
-        if let Some(name) =
-            ids_of(source.name()).and_then(|(thread, _)| name_in_database(&source.root, thread))
+        add_bases(source);
+        if let Some((thread, _)) = ids_of(source.name())
+            && let Some(name) = name_in_database(&source.root, thread)
         {
-            source.add(SourceFile::in_memory(
-                INDEX.into(),
-                false,
-                format!("{}\n", json!({ "thread_name": name })),
-            ));
+            source.add(index_file(&json!({ "thread_name": name }).to_string()));
         }
         Ok(())
     }

@@ -9,21 +9,23 @@ mod write;
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::support::json::Lenient;
+use super::support::json::json_file;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Restorer, Sink, Source,
-    SourceFile, Walk, Written,
+    Descriptor, Draft, Files, HookEvent, Hooks, Links, Place, Probe, Reader, Restorer, Sink,
+    Source, SourceFile, Walk, Written,
 };
 use crate::error::Result;
 use crate::model::{Agent, Session, Timestamp, tool};
 
 /// In each project's folder, the file that holds the project's path.
 const MARKER: &str = ".project_root";
+/// The chats of sub-agents lie in folders below those of their sessions.
+const CHAT_DEPTH: usize = 3;
 
 pub static GEMINI_CLI: Descriptor = Descriptor {
     executable: Some("gemini"),
@@ -71,14 +73,11 @@ fn marker_of(transcript: &str) -> Option<String> {
     Some(format!("{}/{MARKER}", transcript.split_once("/chats/")?.0))
 }
 
-fn json_file(path: &Path) -> Value {
-    json!(crate::files::read_text(path).ok().flatten()).unpacked()
-}
-
 impl Reader for Gemini {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         for project in walk.list("tmp").folders {
-            let mut chats = walk.below(&format!("{project}/chats"), true, 3);
+            let mut chats =
+                walk.files_below(&format!("{project}/chats"), Links::Follow, CHAT_DEPTH);
             chats.retain(|file| file.name.ends_with(".json") || file.name.ends_with(".jsonl"));
             // Resuming a `.json` leaves a `.jsonl` twin beside it.
             for twins in chats.chunk_by(|a, b| b.name.strip_prefix(&a.name) == Some("l")) {
@@ -94,29 +93,29 @@ impl Reader for Gemini {
         let is_ours = probe.any_record(|record| {
             record["sessionId"].is_string() && record["projectHash"].is_string()
         });
-        let in_place = Source::single(Agent::Gemini, path, &["tmp"])
-            .filter(|source| source.name().contains("/chats/"));
-        in_place
-            .or_else(|| Source::single(Agent::Gemini, path, &[]))
-            .filter(|_| is_ours)
+        if !is_ours {
+            return None;
+        }
+        match Source::single(Agent::Gemini, path, &["tmp"]) {
+            Some(source) if source.name().contains("/chats/") => Some(source),
+            _ => Source::single(Agent::Gemini, path, &[]),
+        }
     }
 
+    /// Adds the marker, which is made from the client's list of projects where there is none.
     fn gather(&self, source: &mut Source) -> Result<()> {
         let Some(marker) = marker_of(source.name()) else {
             return Ok(());
         };
-        let registered = || {
-            let (registry, folder) = (
-                json_file(&source.root.join("projects.json")),
-                marker.split('/').nth(1)?,
-            );
-            let is_it =
-                |(path, name): &(&String, &Value)| *name == folder || project_hash(path) == folder;
-            let (path, _) = registry["projects"].as_object()?.iter().find(is_it)?;
-            Some(SourceFile::in_memory(marker.clone(), false, path.as_str()))
-        };
-        let found = SourceFile::find(&source.root, &marker, false).or_else(registered);
-        source.files.extend(found);
+        if let Some(file) = SourceFile::find(&source.root, &marker, false) {
+            source.files.push(file);
+        } else if let Some(folder) = marker.split('/').nth(1)
+            && let Some(project) = registered_project(&source.root, folder)
+        {
+            source
+                .files
+                .push(SourceFile::in_memory(marker, false, project));
+        }
         Ok(())
     }
 
@@ -170,12 +169,11 @@ impl Restorer for Gemini {
         const NEARLY_EXPIRED: Duration = Duration::from_secs(25 * 24 * 3600);
         let is_due = name.ends_with(".jsonl")
             && Timestamp::now().since(session.last_active()) > NEARLY_EXPIRED;
-        is_due.then(|| {
-            format!(
-                "\n{}\n",
-                json!({ "$set": { "lastUpdated": Timestamp::now() } })
-            )
-        })
+        if !is_due {
+            return None;
+        }
+        let update = json!({ "$set": { "lastUpdated": Timestamp::now() } });
+        Some(format!("\n{update}\n"))
     }
 
     fn resume_command(&self, session: &Session, _: &str) -> Option<Vec<String>> {
@@ -187,37 +185,52 @@ impl Restorer for Gemini {
     }
 }
 
-/// The folder under `tmp/` that the client has for a project, or the one that it will adopt by its marker.
+/// The path of the project that a folder under `tmp/` is for. Old clients named it by a hash.
+fn registered_project(root: &Path, folder: &str) -> Option<String> {
+    let registry = json_file(&root.join("projects.json"));
+    for (path, name) in registry["projects"].as_object()? {
+        if name == folder || project_hash(path) == folder {
+            return Some(path.clone());
+        }
+    }
+    None
+}
+
+/// The folder under `tmp/` that the client has for a project, or the one that it will adopt by its
+/// marker.
 fn project_folder(root: &Path, cwd: &str) -> String {
     let registry = json_file(&root.join("projects.json"));
-    if let Some(folder) = registry["projects"][cwd]
-        .filled()
-        .filter(|folder| super::is_safe_id(folder))
+    let projects = &registry["projects"];
+    if let Some(folder) = projects[cwd].as_str()
+        && super::is_safe_id(folder)
     {
-        return folder;
+        return folder.into();
     }
     let owner = |folder: &str| {
-        crate::files::read_text(&root.join("tmp").join(folder).join(MARKER))
-            .ok()
-            .flatten()
+        let marker = root.join("tmp").join(folder).join(MARKER);
+        crate::files::read_text(&marker).ok().flatten()
     };
     let is_taken = |folder: &str| {
-        let is_registered = registry["projects"]
+        let is_registered = projects
             .as_object()
             .is_some_and(|all| all.values().any(|name| name == folder));
         is_registered || owner(folder).is_some_and(|owner| owner.trim() != cwd)
     };
-    let marked = Walk::new(root)
-        .list("tmp")
-        .folders
-        .into_iter()
-        .map(|folder| split_name(&folder).1.to_owned());
-    let base = Some(crate::text::slug(tool::file_name(cwd)))
-        .filter(|slug| super::is_safe_id(slug))
-        .unwrap_or("project".into());
-    let fresh = std::iter::once(base.clone()).chain((1..).map(|number| format!("{base}-{number}")));
-    let mut candidates = marked.filter(|folder| owner(folder).is_some()).chain(fresh);
-    candidates
-        .find(|folder| !is_taken(folder))
-        .unwrap_or_default()
+    for name in Walk::new(root).list("tmp").folders {
+        let (_, folder) = split_name(&name);
+        if owner(folder).is_some() && !is_taken(folder) {
+            return folder.into();
+        }
+    }
+    let mut base = crate::text::slug(tool::file_name(cwd));
+    if !super::is_safe_id(&base) {
+        base = "project".into();
+    }
+    let mut folder = base.clone();
+    let mut number = 0;
+    while is_taken(&folder) {
+        number += 1;
+        folder = format!("{base}-{number}");
+    }
+    folder
 }

@@ -1,5 +1,5 @@
-//! OpenCode: its database, and the folder of JSON files that came before it. Only the tables `session`, `message`
-//! and `part` are ever read: others hold credentials.
+//! OpenCode: its database, and the folder of JSON files that came before it. Only the tables
+//! `session`, `message` and `part` are ever read: others hold credentials.
 
 #[cfg(feature = "cli")]
 mod install;
@@ -9,13 +9,15 @@ mod write;
 
 use std::path::Path;
 
-use super::support::database::Database;
+use serde_json::{Value, json};
+
+use super::support::database::{Database, database_of};
 use super::support::json::Lenient;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Dump, Files, HookEvent, Hooks, Place, Probe, Reader, Restorer, Rows, Sink,
-    Source, SourceFile, Walk, Written,
+    Descriptor, Draft, Dump, Files, HookEvent, Hooks, Links, Place, Probe, Reader, Restorer, Rows,
+    Sink, Source, SourceFile, Walk, Written,
 };
 use crate::error::Result;
 use crate::files;
@@ -73,7 +75,7 @@ fn databases(walk: &mut Walk) -> Vec<Source> {
         ));
     }
     let names = walk.list("").files.into_iter().map(|file| file.name);
-    let names = names.filter(|name| name.starts_with("opencode") && name.ends_with(".db"));
+    let names = names.filter(|name| name.starts_with(DATABASE_PREFIX) && name.ends_with(".db"));
     names
         .filter_map(|name| Source::database(Agent::Opencode, &walk.root, &name))
         .collect()
@@ -83,20 +85,42 @@ fn stem(name: &str) -> &str {
     split_name(name).1.trim_end_matches(".json")
 }
 
+/// In the folder of JSON files, the messages of the session that has this file.
+fn message_files(walk: &mut Walk, session: &str) -> Vec<SourceFile> {
+    walk.side_files(&format!("storage/message/{}", stem(session)))
+}
+
+/// What changes whenever one of a session's rows does.
+fn session_state(database: &Database, session: &Value) -> Result<Value> {
+    let summary = |table: &str| {
+        let sql = format!("SELECT count(*), total(time_updated) FROM {table} WHERE session_id = ?");
+        database.rows(&sql, [session["id"].verbatim()])
+    };
+    Ok(json!([session, summary("message")?, summary("part")?]))
+}
+
+fn session_rows(database: &Database, session: &Value) -> Result<Vec<(&'static str, Value)>> {
+    let mut rows = Vec::new();
+    for (table, order) in [("part", "message_id, id"), ("message", "id")] {
+        let sql = format!("SELECT * FROM {table} WHERE session_id = ? ORDER BY {order}");
+        for row in database.rows(&sql, [session["id"].verbatim()])? {
+            rows.push((table, row));
+        }
+    }
+    rows.push(("session", session.clone()));
+    Ok(rows)
+}
+
 impl Reader for Opencode {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         let databases = databases(walk);
         walk.sources.extend(databases);
-        for session in walk
-            .below("storage/session", true, 2)
-            .into_iter()
-            .filter(|file| file.name.ends_with(".json"))
-        {
-            let messages = walk.side_files(&format!("storage/message/{}", stem(&session.name)));
-            walk.found(
-                agent,
-                [session.transcript()].into_iter().chain(messages).collect(),
-            );
+        for session in walk.files_below("storage/session", Links::Follow, 2) {
+            if session.name.ends_with(".json") {
+                let mut files = message_files(walk, &session.name);
+                files.insert(0, session.transcript());
+                walk.found(agent, files);
+            }
         }
     }
 
@@ -107,19 +131,18 @@ impl Reader for Opencode {
         let is_stored = probe.any_record(|record| {
             record["id"].text().starts_with("ses_") && record["time"].is_object()
         });
-        if let Some(mut source) =
-            Source::single(Agent::Opencode, path, &["storage"]).filter(|_| is_stored)
-        {
-            source.files.extend(
-                Walk::new(&source.root)
-                    .side_files(&format!("storage/message/{}", stem(source.name()))),
-            );
+        if is_stored && let Some(mut source) = Source::single(Agent::Opencode, path, &["storage"]) {
+            let messages = message_files(&mut Walk::new(&source.root), source.name());
+            source.files.extend(messages);
             return Some(source);
         }
         let is_export = probe.any_record(|record| {
             record["info"]["id"].text().starts_with("ses_") && record["messages"].is_array()
         });
-        Source::single(Agent::Opencode, path, &[]).filter(|_| is_export)
+        if !is_export {
+            return None;
+        }
+        Source::single(Agent::Opencode, path, &[])
     }
 
     fn gather(&self, source: &mut Source) -> Result<()> {
@@ -139,28 +162,8 @@ impl Reader for Opencode {
         let database = Database::open(&source.path(source.name()))?;
         for session in database.rows("SELECT * FROM session", [])? {
             let id = session["id"].verbatim();
-            let rows = |sql: &str| database.rows(sql, [&id]);
-            let state = |table| {
-                rows(&format!(
-                    "SELECT count(*), total(time_updated) FROM {table} WHERE session_id = ?"
-                ))
-            };
-            dump.session(
-                source,
-                &id,
-                &serde_json::json!([session, state("message")?, state("part")?]),
-                || {
-                    let messages = rows("SELECT * FROM message WHERE session_id = ? ORDER BY id")?;
-                    let parts =
-                        rows("SELECT * FROM part WHERE session_id = ? ORDER BY message_id, id")?;
-                    let tagged =
-                        |table, rows: Vec<_>| rows.into_iter().map(move |row| (table, row));
-                    Ok(tagged("part", parts)
-                        .chain(tagged("message", messages))
-                        .chain([("session", session.clone())])
-                        .collect())
-                },
-            )?;
+            let state = session_state(&database, &session)?;
+            dump.session(source, &id, &state, || session_rows(&database, &session))?;
         }
         Ok(())
     }
@@ -191,37 +194,30 @@ impl Restorer for Opencode {
         Some(write::export(draft))
     }
 
-    /// Today's client reads neither our rows nor the old folder, but it imports a document of its own.
+    /// Today's client reads neither our rows nor the old folder, but it imports its own documents.
     fn restore_rows(
         &self,
         root: &Path,
         files: &dyn Files,
         cwd: Option<&str>,
     ) -> Result<Option<Rows>> {
-        let Some(name) = files
-            .transcripts()
-            .into_iter()
-            .min_by_key(|name| !name.contains(".rows/"))
-        else {
+        let names = files.transcripts();
+        let from_database = names.iter().find(|name| database_of(name).is_some());
+        let Some(name) = from_database.or(names.first()) else {
             return Ok(None);
         };
-        let mut stored = Stored::load(files, &name)?;
+        let mut stored = Stored::load(files, name)?;
         for source in databases(&mut Walk::new(root)) {
             let database = Database::open(&source.path(source.name()))?;
-            match database
-                .rows(
-                    "SELECT directory FROM session WHERE id = ?",
-                    [stored.info["id"].text()],
-                )?
-                .first()
-            {
-                Some(row) if cwd.is_none_or(|cwd| row["directory"] == cwd) => {
-                    return Ok(Some(Rows::Present));
-                }
-                // It would run in its old folder. An import, even of no messages, moves it to the current one.
-                Some(_) => stored.messages.clear(),
-                None => {}
+            let sql = "SELECT directory FROM session WHERE id = ?";
+            let Some(row) = database.rows(sql, [stored.info["id"].text()])?.pop() else {
+                continue;
+            };
+            if cwd.is_none_or(|cwd| row["directory"] == cwd) {
+                return Ok(Some(Rows::Present));
             }
+            // It would run in its old folder. An import, even of no messages, moves it to this one.
+            stored.messages.clear();
         }
         Ok(Some(Rows::Import {
             command: vec!["opencode".into(), "import".into()],

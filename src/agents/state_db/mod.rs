@@ -2,18 +2,18 @@
 
 mod align;
 mod read;
+mod restore;
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::support::database::{Database, Tables, database_of};
+use super::support::database::{Database, database_of};
 use super::support::json::Lenient;
 use super::tools::ToolKind;
-use super::{Descriptor, Dump, Files, Place, Probe, Reader, Restorer, Rows, Sink, Source, Walk};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::model::{Agent, Session};
+use super::{Descriptor, Dump, Files, Place, Probe, Reader, Sink, Source, Walk};
+use crate::error::Result;
+use crate::model::Agent;
 
 pub static EDGECRAB: Descriptor = Descriptor {
     executable: Some("edgecrab"),
@@ -59,23 +59,17 @@ struct StateDb;
 
 impl Reader for StateDb {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
-        let profiles = walk
-            .list("profiles")
-            .folders
-            .into_iter()
-            .map(|folder| folder + "/");
-        for folder in [String::new()].into_iter().chain(profiles) {
-            walk.sources.extend(Source::database(
-                agent,
-                &walk.root,
-                &format!("{folder}state.db"),
-            ));
-            let memories = walk.side_files(&format!("{folder}memories"));
+        let mut prefixes = vec![String::new()];
+        for profile in walk.list("profiles").folders {
+            prefixes.push(profile + "/");
+        }
+        for prefix in prefixes {
+            let database = Source::database(agent, &walk.root, &format!("{prefix}state.db"));
+            walk.sources.extend(database);
+            let memories = walk.side_files(&format!("{prefix}memories"));
             if agent == Agent::Edgecrab && !memories.is_empty() {
-                walk.found(
-                    agent,
-                    memories.into_iter().map(|file| file.transcript()).collect(),
-                );
+                let files = memories.into_iter().map(|file| file.transcript());
+                walk.found(agent, files.collect());
             }
         }
     }
@@ -84,20 +78,17 @@ impl Reader for StateDb {
         if !probe.has_tables(&["schema_version", "sessions", "messages"]) {
             return None;
         }
-        let is_hermes = Database::open(path)
-            .ok()?
+        let database = Database::open(path).ok()?;
+        let has_active_column = database
             .rows("SELECT active FROM messages LIMIT 0", [])
             .is_ok();
-        let place = Source::single(Agent::Edgecrab, path, &["profiles"])?;
-        Source::database(
-            if is_hermes || probe.has_tables(&["state_meta"]) {
-                Agent::Hermes
-            } else {
-                Agent::Edgecrab
-            },
-            &place.root,
-            place.name(),
-        )
+        let agent = if has_active_column || probe.has_tables(&["state_meta"]) {
+            Agent::Hermes
+        } else {
+            Agent::Edgecrab
+        };
+        let file = Source::single(agent, path, &["profiles"])?;
+        Source::database(agent, &file.root, file.name())
     }
 
     fn dump(&self, source: &Source, dump: &mut Dump) -> Result<()> {
@@ -105,39 +96,9 @@ impl Reader for StateDb {
         let sessions = database.rows("SELECT * FROM sessions", [])?;
         for session in &sessions {
             let id = session["id"].verbatim();
-            let sql = "SELECT count(*), max(id), total(timestamp), total(octet_length(content)) FROM messages WHERE session_id = ?";
-            dump.session(
-                source,
-                &id,
-                &json!([session, database.rows(sql, [&id])?]),
-                || {
-                    let mut rows = Vec::new();
-                    for mut message in database.rows(
-                        "SELECT * FROM messages WHERE session_id = ? ORDER BY id",
-                        [&id],
-                    )? {
-                        // Row ids change at every save. Without them, generations share all that did not change.
-                        message
-                            .as_object_mut()
-                            .and_then(|fields| fields.shift_remove("id"));
-                        rows.push(("messages", message));
-                    }
-                    rows.push(("sessions", session.clone()));
-                    let parent = sessions
-                        .iter()
-                        .find(|parent| parent["id"] == session["parent_session_id"]);
-                    let needed = |(column, _): &(&String, &Value)| {
-                        column.ends_with("_tokens") || *column == "cwd"
-                    };
-                    let facts = parent.and_then(Value::as_object).map(|row| {
-                        row.iter()
-                            .filter(needed)
-                            .map(|(k, v)| (k.clone(), v.clone()))
-                    });
-                    rows.extend(facts.map(|facts| ("parent", Value::Object(facts.collect()))));
-                    Ok(rows)
-                },
-            )?;
+            let state = session_state(&database, session)?;
+            let rows = || session_rows(&database, session, &sessions);
+            dump.session(source, &id, &state, rows)?;
         }
         Ok(())
     }
@@ -167,124 +128,35 @@ impl Reader for StateDb {
     }
 }
 
-impl Restorer for StateDb {
-    fn destination(&self, _: &Path, name: &str, _: Option<&str>) -> Option<String> {
-        name.split('/')
-            .any(|part| part == "memories")
-            .then(|| name.into())
-    }
-
-    fn has_database(&self) -> bool {
-        true
-    }
-
-    fn restore_rows(
-        &self,
-        root: &Path,
-        files: &dyn Files,
-        _: Option<&str>,
-    ) -> Result<Option<Rows>> {
-        let names = files.transcripts();
-        let Some((name, database)) = names
-            .iter()
-            .find_map(|name| Some((name, database_of(name)?)))
-        else {
-            return Ok(None);
-        };
-        let (path, (tables, _)) = (root.join(database), Tables::read(files, name)?);
-        if !files::stays_inside(database) || !path.is_file() {
-            let problem = format!(
-                "there is no database at {} to put the session back into",
-                path.display()
-            );
-            return Err(Error::unavailable(
-                problem,
-                "start the agent once, or continue elsewhere with `resume --to AGENT`",
-            ));
-        }
-        let mut connection = rusqlite::Connection::open(&path)?;
-        let transaction =
-            connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
-        let has = |column: &str, value: &Value| {
-            transaction
-                .prepare(&format!("SELECT 1 FROM sessions WHERE {column} = ?"))?
-                .exists([value.text()])
-        };
-        let mut session = tables.one("sessions").clone();
-        if has("id", &session["id"])? {
-            return Ok(Some(Rows::Present));
-        }
-        // The parent is a foreign key, and titles are unique.
-        let (has_parent, is_title_free) = (
-            has("id", &session["parent_session_id"])?,
-            !has("title", &session["title"])?,
-        );
-        if let Some(fields) = session.as_object_mut() {
-            fields.retain(|column, _| {
-                (has_parent || column != "parent_session_id")
-                    && (is_title_free || column != "title")
-            });
-        }
-        insert(&transaction, "sessions", &session)?;
-        tables
-            .all("messages")
-            .iter()
-            .try_for_each(|row| insert(&transaction, "messages", row))?;
-        transaction.commit()?;
-        Ok(Some(Rows::Restored))
-    }
-
-    fn resume_command(&self, session: &Session, transcript: &str) -> Option<Vec<String>> {
-        database_of(transcript)?;
-        let profile = transcript
-            .strip_prefix("profiles/")
-            .and_then(|rest| rest.split('/').next())
-            .filter(|name| super::is_safe_id(name));
-        let mut words = vec![session.agent().into()];
-        words.extend(
-            profile
-                .into_iter()
-                .flat_map(|profile| ["--profile", profile]),
-        );
-        words.extend(if session.agent() == Agent::Hermes {
-            &["chat", "-r"][..]
-        } else {
-            &["--session"]
-        });
-        Some(
-            words
-                .into_iter()
-                .chain([session.native_id()])
-                .map(Into::into)
-                .collect(),
-        )
-    }
+/// What changes whenever one of a session's rows does.
+fn session_state(database: &Database, session: &Value) -> Result<Value> {
+    // The digest of this state covers the columns' names, so the spelling of the list matters.
+    let sql = "SELECT count(*), max(id), total(timestamp), total(octet_length(content)) \
+               FROM messages WHERE session_id = ?";
+    let summary = database.rows(sql, [session["id"].verbatim()])?;
+    Ok(json!([session, summary]))
 }
 
-/// Inserts the fields of a row that this version of the table has columns for.
-fn insert(connection: &rusqlite::Connection, table: &str, row: &Value) -> Result<()> {
-    let mut columns = connection.prepare_cached("SELECT name FROM pragma_table_info(?)")?;
-    let mut columns: Vec<String> = columns
-        .query_map([table], |column| column.get(0))?
-        .collect::<Result<_, _>>()?;
-    columns.retain(|column| row.get(column).is_some());
-    let values = columns.iter().map(|column| -> rusqlite::types::Value {
-        let value = &row[column];
-        value
-            .as_i64()
-            .map(Into::into)
-            .or(value.as_f64().map(Into::into))
-            .unwrap_or_else(|| value.verbatim().into())
-    });
-    let names: Vec<_> = columns
-        .iter()
-        .map(|column| format!("\"{}\"", column.replace('"', "\"\"")))
-        .collect();
-    let sql = format!(
-        "INSERT INTO {table} ({}) VALUES ({})",
-        names.join(", "),
-        vec!["?"; names.len()].join(", ")
-    );
-    connection.execute(&sql, rusqlite::params_from_iter(values))?;
-    Ok(())
+fn session_rows(
+    database: &Database,
+    session: &Value,
+    sessions: &[Value],
+) -> Result<Vec<(&'static str, Value)>> {
+    let mut rows = Vec::new();
+    let sql = "SELECT * FROM messages WHERE session_id = ? ORDER BY id";
+    for mut message in database.rows(sql, [session["id"].verbatim()])? {
+        // Row ids change at every save. Without them, generations share all that did not change.
+        if let Some(fields) = message.as_object_mut() {
+            fields.shift_remove("id");
+        }
+        rows.push(("messages", message));
+    }
+    rows.push(("sessions", session.clone()));
+    let is_parent = |other: &&Value| other["id"] == session["parent_session_id"];
+    if let Some(Value::Object(parent)) = sessions.iter().find(is_parent) {
+        let mut facts = parent.clone();
+        facts.retain(|column, _| column.ends_with("_tokens") || column == "cwd");
+        rows.push(("parent", Value::Object(facts)));
+    }
+    Ok(rows)
 }

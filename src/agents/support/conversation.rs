@@ -1,16 +1,15 @@
-//! Builds a session for a sink, and does what is the same for every agent: it joins results to their calls, notes
-//! the files that they changed, and marks our own output where it comes back.
+//! Builds a session for a sink, and does what is the same for every agent.
 
 use foldhash::HashMap;
 
+use super::calls::Calls;
 use super::lines::Passed;
-use crate::agents::tools::{Action, Call};
-use crate::agents::{Files, HOOK_MARK, Sink};
+use crate::agents::{Files, Sink};
 use crate::error::Result;
-use crate::model::tool;
-use crate::model::{ChangeKind, FileChange, Header, Kind, Message, MessageKey, Timestamp, Tokens};
+use crate::model::{Header, Kind, Message, MessageKey, Timestamp, Tokens};
 
-/// How many messages may wait for the session's folder to be known, which decides whether it is excluded.
+/// How many messages may wait for the session's folder to be known, which decides whether it is
+/// excluded.
 const MOST_WAITING: usize = 64;
 
 pub struct Conversation {
@@ -30,16 +29,15 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(header: Header) -> Self {
-        let (calls, occurrences, waiting) = Default::default();
         let clock = header.started.unwrap_or_default();
         Self {
             header,
             tip: None,
             clock,
             inheriting: false,
-            calls,
-            occurrences,
-            waiting,
+            calls: Calls::default(),
+            occurrences: HashMap::default(),
+            waiting: Vec::new(),
             is_open: false,
         }
     }
@@ -104,11 +102,11 @@ impl Conversation {
 
     /// Opens the session now, so that it comes before any other that the same file holds.
     pub fn open(&mut self, sink: &mut dyn Sink) -> Result<()> {
-        if std::mem::replace(&mut self.is_open, true) {
-            Ok(())
-        } else {
-            sink.open(&self.header)
+        if self.is_open {
+            return Ok(());
         }
+        self.is_open = true;
+        sink.open(&self.header)
     }
 
     fn drain(&mut self, sink: &mut dyn Sink) -> Result<()> {
@@ -136,105 +134,4 @@ impl Conversation {
         self.header.head.value = self.tip;
         sink.close(self.header)
     }
-}
-
-/// The calls that still wait for their results.
-#[derive(Default)]
-pub struct Calls(HashMap<String, Waiting>);
-
-struct Waiting {
-    tool: Option<String>,
-    echo: bool,
-    changes: Vec<FileChange>,
-}
-
-impl Calls {
-    pub fn awaits(&self, call_id: &str) -> bool {
-        self.0.contains_key(call_id)
-    }
-
-    pub fn annotate(&mut self, message: &mut Message, cwd: Option<&str>) {
-        match (message.kind, &message.call_id) {
-            (Kind::ToolCall, Some(id)) => {
-                let call = Call::of(message);
-                let (echo, changes) =
-                    (calls_us(&call, message.tool_name()), changes_of(&call, cwd));
-                self.0.insert(
-                    id.clone(),
-                    Waiting {
-                        tool: message.tool.clone(),
-                        echo,
-                        changes,
-                    },
-                );
-                message.echo = echo;
-            }
-            (Kind::ToolResult, Some(id)) => {
-                let Some(mut call) = self.0.remove(id) else {
-                    return;
-                };
-                (message.tool, message.echo) = (call.tool, call.echo);
-                if let [only] = &mut call.changes[..]
-                    && says_created(&message.text)
-                {
-                    only.change = ChangeKind::Created;
-                }
-                if !message.failed && message.changes.is_empty() {
-                    message.changes = call.changes;
-                }
-            }
-            (Kind::Context, _) => {
-                message.echo =
-                    message.text[..message.text.floor_char_boundary(200)].contains(HOOK_MARK)
-            }
-            _ => {}
-        }
-    }
-}
-
-fn changes_of(call: &Call, cwd: Option<&str>) -> Vec<FileChange> {
-    let mut changes: Vec<FileChange> = Vec::new();
-    for edit in call.edits() {
-        let path = tool::absolute(&edit.path, cwd);
-        let change = match edit.action {
-            Action::Create(_) => ChangeKind::Created,
-            Action::Delete => ChangeKind::Deleted,
-            _ => ChangeKind::Modified,
-        };
-        match changes.iter_mut().find(|earlier| earlier.path == path) {
-            Some(earlier) if change == ChangeKind::Deleted => earlier.change = change,
-            Some(_) => {}
-            None => changes.push(FileChange { path, change }),
-        }
-    }
-    changes
-}
-
-fn says_created(result: &str) -> bool {
-    let start = &result[..result.floor_char_boundary(80)];
-    [
-        "File created successfully",
-        "Successfully created",
-        "action: create",
-    ]
-    .iter()
-    .any(|phrase| start.contains(phrase))
-}
-
-/// True for a call of our MCP server, or a shell command that runs us.
-fn calls_us(call: &Call, tool: &str) -> bool {
-    let runs_us = |step: &str| {
-        step.split_whitespace()
-            .find(|word| !word.contains('='))
-            .map(tool::file_name)
-            == Some("sessions")
-    };
-    let is_ours = |command: &str| {
-        !command.contains("<<") && command.split([';', '|', '&', '(', '\n']).any(runs_us)
-    };
-    ["mcp__sessions__", "mcp_sessions_", "sessions_"]
-        .iter()
-        .any(|prefix| tool.starts_with(prefix))
-        || (tool == "exec" && call.mentions("tools.mcp__sessions__"))
-        || (call.mentions("sessions") && call.command().is_some_and(|command| is_ours(&command)))
 }

@@ -1,6 +1,8 @@
-//! Other agents' databases. A session's rows become JSON lines, `{"table": …, "row": {…}}`, which are its original.
+//! Other agents' databases. A session's rows become JSON lines, `{"table": …, "row": {…}}`, which
+//! are its original.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
@@ -19,17 +21,28 @@ pub struct Database {
     connection: Connection,
     path: PathBuf,
     /// The file's state, where it was opened without locks because no agent had it open.
-    unlocked_at: Option<(u64, std::time::SystemTime)>,
+    unlocked_at: Option<FileState>,
 }
 
-fn state_of(path: &Path) -> Option<(u64, std::time::SystemTime)> {
+#[derive(PartialEq)]
+struct FileState {
+    size: u64,
+    modified: SystemTime,
+}
+
+fn state_of(path: &Path) -> Option<FileState> {
     let metadata = path.metadata().ok()?;
-    Some((metadata.len(), metadata.modified().ok()?))
+    Some(FileState {
+        size: metadata.len(),
+        modified: metadata.modified().ok()?,
+    })
 }
 
 impl Database {
     pub fn open(path: &Path) -> Result<Self> {
-        let (state, uri) = (state_of(path), files::sqlite_uri(path));
+        let state = state_of(path);
+        let uri = files::sqlite_uri(path);
+        let is_unlocked = uri.ends_with("immutable=1");
         let connection = Connection::open_with_flags(
             &uri,
             OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
@@ -38,7 +51,7 @@ impl Database {
         Ok(Self {
             connection,
             path: path.into(),
-            unlocked_at: state.filter(|_| uri.ends_with("immutable=1")),
+            unlocked_at: if is_unlocked { state } else { None },
         })
     }
 
@@ -47,7 +60,8 @@ impl Database {
         Ok(rows.iter().map(|row| row["name"].verbatim()).collect())
     }
 
-    /// Rows as objects, without their NULLs, so that readers need not know which columns a version has.
+    /// Rows as objects, without their NULLs, so that readers need not know which columns a version
+    /// has.
     pub fn rows(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Value>> {
         let mut statement = self.connection.prepare_cached(sql)?;
         let names: Vec<String> = statement.column_names().map(Into::into).collect();
@@ -81,13 +95,15 @@ impl Database {
 
 /// Receives the sessions of a database.
 pub struct Dump<'a> {
-    /// Given a session's name and a digest of its state, says whether it has changed since it was last read.
+    /// Given a session's name and a digest of its state, says whether it has changed since it was
+    /// last read.
     pub wants: &'a dyn Fn(&str, Digest) -> bool,
     pub take: &'a mut dyn FnMut(Source, Digest) -> Result<()>,
 }
 
 impl Dump<'_> {
-    /// Passes on one session, if its `state` has changed. `rows` are then asked for, each with its table.
+    /// Passes on one session, if its `state` has changed. `rows` are then asked for, each with its
+    /// table.
     pub fn session(
         &mut self,
         source: &Source,
@@ -95,10 +111,8 @@ impl Dump<'_> {
         state: &Value,
         rows: impl FnOnce() -> Result<Vec<(&'static str, Value)>>,
     ) -> Result<()> {
-        let (name, state) = (
-            rows_name(source.name(), id),
-            Digest::of(state.to_string().as_bytes()),
-        );
+        let name = rows_name(source.name(), id);
+        let state = Digest::of(state.to_string().as_bytes());
         if !(self.wants)(&name, state) {
             return Ok(());
         }
@@ -109,14 +123,12 @@ impl Dump<'_> {
 
 /// The name of a session's rows, as if they were a file in a folder beside the database.
 pub fn rows_name(database: &str, id: &str) -> String {
-    format!(
-        "{database}.rows/{}.jsonl",
-        if is_safe_id(id) {
-            id.into()
-        } else {
-            Digest::of(id.as_bytes()).to_string()
-        }
-    )
+    let stem = if is_safe_id(id) {
+        id.into()
+    } else {
+        Digest::of(id.as_bytes()).to_string()
+    };
+    format!("{database}.rows/{stem}.jsonl")
 }
 
 /// The database that [`rows_name`] was given.

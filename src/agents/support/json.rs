@@ -1,7 +1,10 @@
 //! Lenient access to JSON whose shape is not promised.
 
+use std::path::Path;
+
 use serde_json::Value;
 
+use crate::files;
 use crate::model::{Kind, Message, Timestamp};
 
 pub trait Lenient {
@@ -39,17 +42,17 @@ impl Lenient for Value {
     }
 
     fn time(&self) -> Option<Timestamp> {
-        self.as_f64()
-            .or_else(|| self.text().parse().ok())
-            .map(Timestamp::from_epoch)
-            .or_else(|| self.text().parse().ok())
+        match self.as_f64().or_else(|| self.text().parse().ok()) {
+            Some(number) => Some(Timestamp::from_epoch(number)),
+            None => self.text().parse().ok(),
+        }
     }
 
     fn unpacked(&self) -> Value {
-        self.as_str().map_or_else(
-            || self.clone(),
-            |json| serde_json::from_str(json).unwrap_or(Value::Null),
-        )
+        match self {
+            Value::String(json) => serde_json::from_str(json).unwrap_or(Value::Null),
+            other => other.clone(),
+        }
     }
 
     fn verbatim(&self) -> String {
@@ -59,6 +62,12 @@ impl Lenient for Value {
             other => other.to_string(),
         }
     }
+}
+
+/// The value in one of an agent's small files, or null where there is none to be read.
+pub fn json_file(path: &Path) -> Value {
+    let text = files::read_text(path).ok().flatten().unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
 }
 
 /// The text of a string or of a list of parts.
@@ -75,7 +84,8 @@ pub fn text_of(content: &Value) -> String {
     }
 }
 
-/// An attachment from a URL. Inline data stays in the original, and is put in the message only on request.
+/// An attachment from a URL. Inline data stays in the original, and is put in the message only
+/// on request.
 pub fn attachment(time: Timestamp, url: &str, with_data: bool) -> Message {
     let text = match url
         .strip_prefix("data:")

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -15,8 +15,12 @@ use crate::model::Skipped;
 
 /// The longest line, and the largest file that must be read whole.
 pub const LONGEST_LINE: u64 = 256 << 20;
-/// How far a compressed file may expand beyond [`LONGEST_LINE`]. Real transcripts expand 5 to 30 times.
+/// How far a compressed file may expand beyond [`LONGEST_LINE`]. Real transcripts expand 5 to 30
+/// times.
 const HIGHEST_RATIO: u64 = 200;
+const BUFFER_BYTES: usize = 256 << 10;
+/// How many times over a damaged line may be scanned for records.
+const MOST_SALVAGE_PASSES: usize = 16;
 
 /// What a reader made of a record.
 pub enum Outcome {
@@ -35,6 +39,14 @@ pub struct Passed {
     pub refusal: Option<String>,
 }
 
+impl Passed {
+    /// Counts a line that broke a limit.
+    fn refuse(&mut self, reason: String) {
+        self.skipped.invalid += 1;
+        self.refusal.get_or_insert(reason);
+    }
+}
+
 /// A transcript's text, unpacked if need be.
 pub fn open<'a>(files: &'a dyn Files, name: &str) -> Result<Box<dyn Read + 'a>> {
     let path = files.path(name);
@@ -42,22 +54,16 @@ pub fn open<'a>(files: &'a dyn Files, name: &str) -> Result<Box<dyn Read + 'a>> 
     if !name.ends_with(".zst") {
         return Ok(Box::new(files::decoded(raw()?)));
     }
-    let limit = LONGEST_LINE.max(HIGHEST_RATIO * io::copy(&mut raw()?, &mut io::sink()).at(&path)?);
-    // A damaged frame is met again below, after the lines before it have been read.
-    if io::copy(
-        &mut zstd::Decoder::new(raw()?).at(&path)?.take(limit + 1),
-        &mut io::sink(),
-    )
-    .is_ok_and(|size| size > limit)
-    {
-        return Err(over_limit(
-            &path,
-            &format!("it expands to more than {} MB", limit >> 20),
-        ));
+    let packed_size = io::copy(&mut raw()?, &mut io::sink()).at(&path)?;
+    let limit = LONGEST_LINE.max(HIGHEST_RATIO * packed_size);
+    let unpacked = || zstd::Decoder::new(raw()?).at(&path);
+    // A damaged frame is no failure yet. It is met again after the lines before it have been read.
+    let unpacked_size = io::copy(&mut unpacked()?.take(limit + 1), &mut io::sink());
+    if unpacked_size.is_ok_and(|size| size > limit) {
+        let reason = format!("it expands to more than {} MB", limit >> 20);
+        return Err(over_limit(&path, &reason));
     }
-    Ok(Box::new(files::decoded(
-        zstd::Decoder::new(raw()?).at(&path)?,
-    )))
+    Ok(Box::new(files::decoded(unpacked()?)))
 }
 
 fn over_limit(path: &std::path::Path, reason: &str) -> Error {
@@ -89,56 +95,58 @@ pub fn each_record(
     name: &str,
     mut read: impl FnMut(&str) -> Result<Outcome>,
 ) -> Result<Passed> {
-    let mut input = BufReader::with_capacity(256 << 10, open(files, name)?);
-    let (mut line, mut passed) = (Vec::new(), Passed::default());
+    let path = files.path(name);
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, open(files, name)?);
+    let mut line = Vec::new();
+    let mut passed = Passed::default();
     for number in 1_u64.. {
         line.clear();
-        if input
-            .by_ref()
-            .take(LONGEST_LINE + 1)
-            .read_until(b'\n', &mut line)
-            .at(files.path(name))?
-            == 0
-        {
+        let mut limited = input.by_ref().take(LONGEST_LINE + 1);
+        if limited.read_until(b'\n', &mut line).at(&path)? == 0 {
             break;
         }
         if line.len() as u64 > LONGEST_LINE && !line.ends_with(b"\n") {
+            // Clearing would keep all that memory.
             line = Vec::new();
-            input.skip_until(b'\n').at(files.path(name))?;
-            passed.skipped.invalid += 1;
-            passed
-                .refusal
-                .get_or_insert(format!("line {number} is over the limit of 256 MB"));
-            continue;
-        }
-        let text =
-            str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Cow::Borrowed);
-        let text = mend_surrogates(text.trim_matches(is_padding));
-        if text.is_empty() {
-            continue;
-        }
-        match if text.starts_with('{') {
-            read(&text)?
-        } else {
-            Outcome::Invalid
-        } {
-            Outcome::Read => {}
-            Outcome::Stop => break,
-            Outcome::Unknown(kind) => passed.skipped.note_unknown(&kind),
-            Outcome::Invalid if is_too_deep(&text) => {
-                passed.skipped.invalid += 1;
-                passed.refusal.get_or_insert(format!(
-                    "line {number} is nested deeper than the limit of 128 levels"
-                ));
-            }
-            Outcome::Invalid => {
-                if salvage(&text, &mut passed.skipped, &mut read)?.is_break() {
-                    break;
-                }
-            }
+            input.skip_until(b'\n').at(&path)?;
+            passed.refuse(format!("line {number} is over the limit of 256 MB"));
+        } else if read_line(&line, number, &mut passed, &mut read)?.is_break() {
+            break;
         }
     }
     Ok(passed)
+}
+
+fn read_line(
+    line: &[u8],
+    number: u64,
+    passed: &mut Passed,
+    read: &mut impl FnMut(&str) -> Result<Outcome>,
+) -> Result<ControlFlow<()>> {
+    // The strict check is much the faster of the two, and nearly always passes.
+    let text = match str::from_utf8(line) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => String::from_utf8_lossy(line),
+    };
+    let text = mend_surrogates(text.trim_matches(is_padding));
+    if text.is_empty() {
+        return Ok(ControlFlow::Continue(()));
+    }
+    let outcome = if text.starts_with('{') {
+        read(&text)?
+    } else {
+        Outcome::Invalid
+    };
+    match outcome {
+        Outcome::Read => {}
+        Outcome::Stop => return Ok(ControlFlow::Break(())),
+        Outcome::Unknown(kind) => passed.skipped.note_unknown(&kind),
+        Outcome::Invalid if is_too_deep(&text) => passed.refuse(format!(
+            "line {number} is nested deeper than the limit of 128 levels"
+        )),
+        Outcome::Invalid => return salvage(&text, &mut passed.skipped, read),
+    }
+    Ok(ControlFlow::Continue(()))
 }
 
 fn is_padding(c: char) -> bool {
@@ -158,7 +166,9 @@ fn salvage(
 ) -> Result<ControlFlow<()>> {
     let line = line.replace('\0', " ");
     // Each attempt may scan the rest of the line, so the work is capped to stay linear.
-    let (mut rest, mut budget, mut is_torn) = (line.as_str(), 16 * line.len(), false);
+    let mut budget = MOST_SALVAGE_PASSES * line.len();
+    let mut rest = line.as_str();
+    let mut is_torn = false;
     while !rest.is_empty() && budget > 0 {
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
         let value = values.next();
@@ -186,7 +196,10 @@ fn salvage(
                 rest = after;
             }
             _ => {
-                skipped.invalid += u64::from(!std::mem::replace(&mut is_torn, true));
+                if !is_torn {
+                    skipped.invalid += 1;
+                }
+                is_torn = true;
                 let next = memchr::memmem::find(&rest.as_bytes()[1..], b"{\"");
                 rest = next.map_or("", |at| &rest[at + 1..]);
             }
@@ -198,25 +211,39 @@ fn salvage(
 /// Replaces escapes for half a surrogate pair, which JSON allows and Rust's strings do not.
 fn mend_surrogates(json: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new(br"\u"));
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
-    let (mut mended, mut pair_end) = (Cow::Borrowed(json), 0);
+    const HIGH: Range<u16> = 0xd800..0xdc00;
+    const LOW: Range<u16> = 0xdc00..0xe000;
+    let mut mended = Cow::Borrowed(json);
+    let mut pair_end = 0;
     for at in ESCAPE.find_iter(json.as_bytes()) {
-        let is_escaped = || {
-            json.as_bytes()[..at]
-                .iter()
-                .rev()
-                .take_while(|byte| **byte == b'\\')
-                .count()
-                % 2
-                == 1
+        let Some(unit) = escaped_unit(json, at) else {
+            continue;
         };
-        match unit(at)
-            .filter(|unit| at >= pair_end && (0xd800..0xe000).contains(unit) && !is_escaped())
-        {
-            Some(..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => pair_end = at + 12,
-            Some(_) => mended.to_mut().replace_range(at..at + 6, r"\ufffd"),
-            None => {}
+        let is_surrogate = HIGH.contains(&unit) || LOW.contains(&unit);
+        if !is_surrogate || at < pair_end || is_escaped(json, at) {
+            continue;
+        }
+        let end = at + ESCAPE_BYTES;
+        let next = escaped_unit(json, end);
+        if HIGH.contains(&unit) && next.is_some_and(|next| LOW.contains(&next)) {
+            pair_end = end + ESCAPE_BYTES;
+        } else {
+            mended.to_mut().replace_range(at..end, r"\ufffd");
         }
     }
     mended
+}
+
+const ESCAPE_BYTES: usize = r"\u0000".len();
+
+/// The UTF-16 unit of the escape that starts at `at`, if one does.
+fn escaped_unit(json: &str, at: usize) -> Option<u16> {
+    let digits = json.get(at..at + ESCAPE_BYTES)?.strip_prefix(r"\u")?;
+    u16::from_str_radix(digits, 16).ok()
+}
+
+/// True if the backslash at `at` is the second of a pair, and so starts no escape.
+fn is_escaped(json: &str, at: usize) -> bool {
+    let before = json.as_bytes()[..at].iter().rev();
+    before.take_while(|byte| **byte == b'\\').count() % 2 == 1
 }

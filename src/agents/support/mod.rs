@@ -1,5 +1,6 @@
 //! What the agents' modules share.
 
+pub mod calls;
 pub mod conversation;
 pub mod database;
 pub mod json;
