@@ -5,8 +5,8 @@ use std::path::Path;
 use super::Archive;
 use crate::error::Result;
 use crate::model::Filter;
-use crate::ops::resume::blame;
-pub(crate) use crate::ops::resume::blame::Cause;
+use crate::ops::blame;
+pub(crate) use crate::ops::blame::Cause;
 
 impl Archive {
     /// The prompts that led to changes of a file, newest first. `path` may be the end of a path.

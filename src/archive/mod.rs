@@ -11,6 +11,8 @@ pub(crate) mod blame;
 pub(crate) mod catching_up;
 pub(crate) mod export;
 #[cfg(feature = "cli")]
+pub(crate) mod fork;
+#[cfg(feature = "cli")]
 pub(crate) mod health;
 #[cfg(feature = "cli")]
 pub(crate) mod hooks;

@@ -1,5 +1,7 @@
 //! The use cases behind the service layer. Front ends reach them only through `archive`.
 
+#[cfg(feature = "cli")]
+pub mod blame;
 pub mod context;
 pub mod import;
 #[cfg(feature = "cli")]

@@ -1,41 +1,16 @@
 //! Which key does what, and how the screen says so.
 
-use ratatui::crossterm::event::{Event, KeyCode, KeyEventKind, KeyModifiers};
+use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
-use super::state::{Mode, Purpose};
+use super::action::{Action, Edit, Movement, Purpose};
+use super::mode::Mode;
 use crate::archive::rewind::Scope;
+use crate::text::one_line;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
-    Type(String),
-    EraseLetter,
-    EraseWord,
-    EraseAll,
-    Move(isize),
-    MovePage(isize),
-    Accept,
-    Back,
-    Quit,
-    ToggleProjects,
-    Read,
-    ChoosePrompt(Purpose),
-    RewindWith(Scope),
-    Rename,
-    Pin,
-    Export,
-    Delete,
-}
+const UP: Action = Action::Move(Movement::Rows(-1));
+const DOWN: Action = Action::Move(Movement::Rows(1));
 
-impl Action {
-    pub fn needs_selection(&self) -> bool {
-        use Action::*;
-        !matches!(
-            self,
-            Type(_) | EraseLetter | EraseWord | EraseAll | Back | Quit | ToggleProjects
-        )
-    }
-}
-
+/// The keys to show, each with its meaning.
 pub fn legend(mode: &Mode) -> &'static [(&'static str, &'static str)] {
     match mode {
         Mode::List => &[
@@ -50,99 +25,98 @@ pub fn legend(mode: &Mode) -> &'static [(&'static str, &'static str)] {
             ("^D", "delete"),
             ("Esc", "quit"),
         ],
-        Mode::Reading { .. } => &[
+        Mode::Reading(_) => &[
             ("↑↓ PgUp PgDn Home End", "scroll"),
             ("Enter", "resume"),
             ("Esc", "back"),
         ],
-        Mode::Prompts {
-            purpose: Purpose::Fork,
-            ..
-        } => &[("Enter", "fork after this turn"), ("Esc", "back")],
-        Mode::Prompts {
-            purpose: Purpose::Rewind,
-            ..
-        } => &[
-            ("Enter", "rewind the conversation"),
-            ("c", "the code"),
-            ("b", "both"),
-            ("s", "summarize from here"),
-            ("u", "summarize up to here"),
-            ("Esc", "back"),
-        ],
+        Mode::Prompts(list) => match list.purpose {
+            Purpose::Fork => &[("Enter", "fork after this turn"), ("Esc", "back")],
+            Purpose::Rewind => &[
+                ("Enter", "rewind the conversation"),
+                ("c", "the code"),
+                ("b", "both"),
+                ("s", "summarize from here"),
+                ("u", "summarize up to here"),
+                ("Esc", "back"),
+            ],
+        },
         Mode::Naming(_) => &[("Enter", "save"), ("Esc", "back")],
         Mode::Deleting => &[("y", "move to the trash"), ("Esc", "back")],
     }
 }
 
 pub fn action(event: &Event, mode: &Mode) -> Option<Action> {
-    let is_typing = matches!(mode, Mode::List | Mode::Naming(_));
-    let key = match event {
-        Event::Paste(text) if is_typing => return Some(Action::Type(crate::text::one_line(text))),
-        Event::Key(key) if key.kind != KeyEventKind::Release => key,
-        _ => return None,
-    };
+    match event {
+        Event::Paste(text) if takes_text(mode) => Some(Action::Edit(Edit::Type(one_line(text)))),
+        Event::Key(key) if key.kind != KeyEventKind::Release => for_key(key, mode),
+        _ => None,
+    }
+}
+
+fn takes_text(mode: &Mode) -> bool {
+    matches!(mode, Mode::List | Mode::Naming(_))
+}
+
+fn for_key(key: &KeyEvent, mode: &Mode) -> Option<Action> {
     // Control with Alt is AltGr, which types a letter.
     let is_control =
         key.modifiers.contains(KeyModifiers::CONTROL) && !key.modifiers.contains(KeyModifiers::ALT);
-    Some(match (key.code, mode) {
-        (KeyCode::Char(letter), _) if is_control => match (letter, mode) {
-            ('c', _) => Action::Quit,
-            ('p' | 'k', _) => Action::Move(-1),
-            ('n' | 'j', _) => Action::Move(1),
-            ('h', _) => Action::EraseLetter,
-            ('w', _) => Action::EraseWord,
-            ('u', _) => Action::EraseAll,
-            ('o', Mode::List) => Action::Read,
-            ('f', Mode::List) => Action::ChoosePrompt(Purpose::Fork),
-            ('b', Mode::List) => Action::ChoosePrompt(Purpose::Rewind),
-            ('r', Mode::List) => Action::Rename,
-            ('t', Mode::List) => Action::Pin,
-            ('e', Mode::List) => Action::Export,
-            ('d', Mode::List) => Action::Delete,
-            _ => return None,
-        },
+    let action = match (key.code, mode) {
+        (KeyCode::Char(letter), _) if is_control => for_control(letter, mode)?,
         (KeyCode::Char('y' | 'Y'), Mode::Deleting) => Action::Accept,
         (KeyCode::Esc, _) | (_, Mode::Deleting) => Action::Back,
-        (KeyCode::Char(letter), _) if is_typing => Action::Type(letter.into()),
-        (
-            KeyCode::Char('c'),
-            Mode::Prompts {
-                purpose: Purpose::Rewind,
-                ..
-            },
-        ) => Action::RewindWith(Scope::Code),
-        (
-            KeyCode::Char('b'),
-            Mode::Prompts {
-                purpose: Purpose::Rewind,
-                ..
-            },
-        ) => Action::RewindWith(Scope::Both),
-        (
-            KeyCode::Char('s'),
-            Mode::Prompts {
-                purpose: Purpose::Rewind,
-                ..
-            },
-        ) => Action::RewindWith(Scope::Summarize),
-        (
-            KeyCode::Char('u'),
-            Mode::Prompts {
-                purpose: Purpose::Rewind,
-                ..
-            },
-        ) => Action::RewindWith(Scope::SummarizeUpTo),
-        (KeyCode::Char('q'), _) => Action::Back,
-        (KeyCode::Up | KeyCode::Char('k'), _) => Action::Move(-1),
-        (KeyCode::Down | KeyCode::Char('j'), _) => Action::Move(1),
-        (KeyCode::PageUp, _) => Action::MovePage(-1),
-        (KeyCode::PageDown | KeyCode::Char(' '), _) => Action::MovePage(1),
-        (KeyCode::Home | KeyCode::Char('g'), _) => Action::Move(isize::MIN),
-        (KeyCode::End | KeyCode::Char('G'), _) => Action::Move(isize::MAX),
-        (KeyCode::Backspace, _) => Action::EraseLetter,
+        (KeyCode::Char(letter), _) if takes_text(mode) => Action::Edit(Edit::Type(letter.into())),
+        (KeyCode::Char(letter), _) => for_letter(letter, mode)?,
+        (KeyCode::Up, _) => UP,
+        (KeyCode::Down, _) => DOWN,
+        (KeyCode::PageUp, _) => Action::Move(Movement::Pages(-1)),
+        (KeyCode::PageDown, _) => Action::Move(Movement::Pages(1)),
+        (KeyCode::Home, _) => Action::Move(Movement::Start),
+        (KeyCode::End, _) => Action::Move(Movement::End),
+        (KeyCode::Backspace, _) => Action::Edit(Edit::EraseLetter),
         (KeyCode::Tab, Mode::List) => Action::ToggleProjects,
         (KeyCode::Enter, _) => Action::Accept,
         _ => return None,
-    })
+    };
+    Some(action)
+}
+
+fn for_control(letter: char, mode: &Mode) -> Option<Action> {
+    let action = match (letter, mode) {
+        ('c', _) => Action::Quit,
+        ('p' | 'k', _) => UP,
+        ('n' | 'j', _) => DOWN,
+        ('h', _) => Action::Edit(Edit::EraseLetter),
+        ('w', _) => Action::Edit(Edit::EraseWord),
+        ('u', _) => Action::Edit(Edit::EraseAll),
+        ('o', Mode::List) => Action::Read,
+        ('f', Mode::List) => Action::ChoosePrompt(Purpose::Fork),
+        ('b', Mode::List) => Action::ChoosePrompt(Purpose::Rewind),
+        ('r', Mode::List) => Action::Rename,
+        ('t', Mode::List) => Action::Pin,
+        ('e', Mode::List) => Action::Export,
+        ('d', Mode::List) => Action::Delete,
+        _ => return None,
+    };
+    Some(action)
+}
+
+/// Where nothing is being typed, plain letters are commands, as in a pager.
+fn for_letter(letter: char, mode: &Mode) -> Option<Action> {
+    let is_rewinding = matches!(mode, Mode::Prompts(list) if list.purpose == Purpose::Rewind);
+    let action = match letter {
+        'c' if is_rewinding => Action::RewindWith(Scope::Code),
+        'b' if is_rewinding => Action::RewindWith(Scope::Both),
+        's' if is_rewinding => Action::RewindWith(Scope::Summarize),
+        'u' if is_rewinding => Action::RewindWith(Scope::SummarizeUpTo),
+        'q' => Action::Back,
+        'k' => UP,
+        'j' => DOWN,
+        ' ' => Action::Move(Movement::Pages(1)),
+        'g' => Action::Move(Movement::Start),
+        'G' => Action::Move(Movement::End),
+        _ => return None,
+    };
+    Some(action)
 }

@@ -1,111 +1,81 @@
 //! The full-screen picker. Keys become actions, actions change the state, and the view draws that.
 
+mod action;
 mod finder;
 mod keys;
+mod mode;
+mod screen;
 mod state;
 mod view;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
-use ratatui::crossterm::execute;
-use signal_hook::consts::TERM_SIGNALS;
+use ratatui::crossterm::event;
 
-use crate::archive::rewind::Scope;
+use crate::archive::Archive;
 use crate::error::{At, Result};
-use crate::home::{Environment, Home};
-use crate::model::Session;
+pub use action::Choice;
+use finder::{Finder, Update};
+use screen::Screen;
 use state::{Flow, State};
 
 const TERMINAL: &str = "the terminal";
 
+/// How long to wait for a key before looking for updates again.
+const POLL_INTERVAL: Duration = Duration::from_millis(15);
+
 pub struct Options<'a> {
     pub query: &'a str,
-    pub catches_up: bool,
     pub is_styled: bool,
 }
 
-/// What needs the terminal back. The numbers are those of prompts.
-pub enum Choice {
-    Resume(Session),
-    Fork(Session, u32),
-    Rewind(Session, u32, Scope),
+/// Runs the picker until the user chooses something, or leaves it with nothing.
+pub fn pick(archive: &Archive, options: Options) -> Result<Option<Choice>> {
+    let (update_sender, updates) = mpsc::channel();
+    let (request_sender, requests) = mpsc::channel();
+    std::thread::scope(|threads| {
+        // The finder ends when the state, which sends the requests, is dropped.
+        let mut state = State::new(archive, request_sender, options.query);
+        if archive.imports_by_itself() {
+            finder::catch_up_in_background(archive.clone(), update_sender.clone());
+            state.importing = Some(0);
+        }
+        threads.spawn(move || Finder::new(archive).serve(requests, update_sender));
+        run(&mut state, &updates, &options)
+    })
 }
 
-pub fn pick(home: &Home, environment: &Environment, options: Options) -> Result<Option<Choice>> {
-    let (sender, news) = mpsc::channel();
-    let requests = finder::start(home, environment, sender.clone());
-    let mut state = State::new(home, environment, requests, options.query);
-    if options.catches_up {
-        finder::catch_up(home, environment, sender);
-        state.importing = Some(0);
-    }
+fn run(state: &mut State, updates: &Receiver<Update>, options: &Options) -> Result<Option<Choice>> {
     let mut screen = Screen::enter().at(TERMINAL)?;
-    let mut is_stale = true;
-    while !screen.is_signalled.load(Ordering::Relaxed) {
-        for item in news.try_iter() {
-            state.receive(item);
-            is_stale = true;
+    let mut needs_drawing = true;
+    while !screen.is_signalled() {
+        for update in updates.try_iter() {
+            state.receive(update);
+            needs_drawing = true;
         }
         // Keys that are already waiting come before any drawing, so fast typing never lags.
-        if !event::poll(Duration::from_millis(if is_stale { 0 } else { 15 })).at(TERMINAL)? {
-            if std::mem::take(&mut is_stale) {
-                state.load_preview();
-                screen
-                    .terminal
-                    .draw(|frame| view::draw(frame, &mut state, options.is_styled))
-                    .at(TERMINAL)?;
-            }
-            continue;
-        }
-        is_stale = true;
-        let Some(action) = keys::action(&event::read().at(TERMINAL)?, &state.mode) else {
-            continue;
+        let patience = if needs_drawing {
+            Duration::ZERO
+        } else {
+            POLL_INTERVAL
         };
-        // A key acts on the list for what was typed, not on an earlier one.
-        while state.is_waiting && action.needs_selection() {
-            let Ok(item) = news.recv() else { break };
-            state.receive(item);
-        }
-        match state.act(action) {
-            Ok(Flow::Stay) => {}
-            Ok(Flow::Leave(choice)) => return Ok(choice.map(|choice| *choice)),
-            Err(error) => state.status = error.with_hint(),
+        if event::poll(patience).at(TERMINAL)? {
+            needs_drawing = true;
+            let event = event::read().at(TERMINAL)?;
+            if let Some(action) = keys::action(&event, &state.mode)
+                && let Flow::Leave(choice) = state.handle(action, updates)
+            {
+                return Ok(choice.map(|choice| *choice));
+            }
+        } else if needs_drawing {
+            needs_drawing = false;
+            state.load_preview();
+            screen
+                .terminal
+                .draw(|frame| view::draw(frame, state, options.is_styled))
+                .at(TERMINAL)?;
         }
     }
     Ok(None)
-}
-
-/// Gives the terminal back on every way out: a return, an error, a panic or a signal.
-struct Screen {
-    terminal: ratatui::DefaultTerminal,
-    is_signalled: Arc<AtomicBool>,
-}
-
-impl Screen {
-    fn enter() -> std::io::Result<Self> {
-        let is_signalled = Arc::new(AtomicBool::new(false));
-        for signal in TERM_SIGNALS {
-            // Once the flag is up, a signal has its usual effect again.
-            signal_hook::flag::register_conditional_default(*signal, is_signalled.clone())?;
-            signal_hook::flag::register(*signal, is_signalled.clone())?;
-        }
-        let screen = Self {
-            terminal: ratatui::try_init()?,
-            is_signalled,
-        };
-        execute!(std::io::stdout(), EnableBracketedPaste)?;
-        Ok(screen)
-    }
-}
-
-impl Drop for Screen {
-    fn drop(&mut self) {
-        self.is_signalled.store(true, Ordering::Relaxed);
-        // These fail only if the terminal is gone.
-        let _ = execute!(std::io::stdout(), DisableBracketedPaste);
-        let _ = (self.terminal.show_cursor(), ratatui::try_restore());
-    }
 }

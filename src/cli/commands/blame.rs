@@ -1,17 +1,19 @@
+//! `sessions blame`: shows which sessions and prompts changed a file.
+
 use std::path::PathBuf;
 
 use anstyle::AnsiColor;
-use serde_json::json;
 
 use crate::archive::blame::Cause;
 use crate::cli::Exit;
 use crate::cli::app::App;
-use crate::cli::console::{ID, note};
+use crate::cli::console::{Console, ID, note};
 use crate::cli::filters::Filters;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
-use crate::render::{self, json};
+use crate::render;
+use crate::render::json::blame::CauseJson;
 use crate::text::{Redactor, one_line};
 
 /// Show which sessions and prompts changed a file
@@ -30,88 +32,75 @@ pub struct Blame {
 impl Blame {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
         let archive = app.caught_up_archive()?;
-        let console = &app.console;
         let causes = archive.blame(&self.path, &self.filters.resolve(app)?)?;
         if causes.is_empty() {
-            note(format!(
-                "No session is known to have changed {}.",
-                self.path.display()
-            ));
+            let path = self.path.display();
+            note(format!("No session is known to have changed {path}."));
             return Ok(Exit::NothingFound);
         }
-        let diff = |cause: &Cause| {
-            render::diff(
-                &cause.edits,
-                cause.session.header.cwd.as_deref(),
-                &Redactor::verbatim(),
-            )
-        };
+        let console = &app.console;
         if app.globals.json {
-            console.json(causes.iter().map(|cause| {
-                let mut object = json::session(&cause.session);
-                (object["message"], object["time"]) = (json!(cause.message), json!(cause.time));
-                (object["prompt"], object["path"]) = (json!(cause.prompt), json!(cause.path));
-                (object["change"], object["diff"]) =
-                    (json!(cause.change), json!(self.diff.then(|| diff(cause))));
-                object
-            }))?;
+            let json = |cause| CauseJson::new(cause, self.diff.then(|| diff(cause)));
+            console.json(causes.iter().map(json))?;
         } else if self.diff {
-            let entry = |cause: &Cause| {
-                let reference = console.paint(
-                    ID,
-                    format!("{}:{}", cause.session.id().short(), cause.message),
-                );
-                let lines: String = diff(cause)
-                    .lines()
-                    .map(|line| diff_line(app, line))
-                    .collect();
-                format!(
-                    "{reference}  {}  {}\n{lines}\n",
-                    cause.time.on_screen(),
-                    one_line(&cause.prompt)
-                )
-            };
-            console.page(&causes.iter().map(entry).collect::<String>())?;
+            console.page(&with_diffs(console, &causes))?;
         } else {
-            let mut table = Table::new(
-                console,
-                [
-                    Text("Where"),
-                    Text("When"),
-                    Text("Agent"),
-                    Text("Change"),
-                    Wide("Prompt"),
-                ],
-            );
-            for Cause {
-                session,
-                message,
-                time,
-                change,
-                prompt,
-                ..
-            } in causes
-            {
-                let reference = format!("{}:{message}", table.id(&session));
-                table.row([
-                    reference,
-                    table.time(time),
-                    session.agent().to_string(),
-                    change.to_string(),
-                    prompt,
-                ]);
-            }
-            console.page(&table.render())?;
+            console.page(&table(console, causes))?;
         }
         Ok(Exit::Done)
     }
 }
 
-fn diff_line(app: &App, line: &str) -> String {
-    let colour = match line.chars().next() {
+fn diff(cause: &Cause) -> String {
+    let cwd = cause.session.header.cwd.as_deref();
+    render::diff(&cause.edits, cwd, &Redactor::verbatim())
+}
+
+fn with_diffs(console: &Console, causes: &[Cause]) -> String {
+    let mut text = String::new();
+    for cause in causes {
+        let reference = format!("{}:{}", cause.session.id().short(), cause.message);
+        text += &format!(
+            "{}  {}  {}\n",
+            console.paint(ID, reference),
+            cause.time.on_screen(),
+            one_line(&cause.prompt)
+        );
+        for line in diff(cause).lines() {
+            text += &painted(console, line);
+            text.push('\n');
+        }
+        text.push('\n');
+    }
+    text
+}
+
+fn painted(console: &Console, diff_line: &str) -> String {
+    let colour = match diff_line.chars().next() {
         Some('+') => AnsiColor::Green,
         Some('-') => AnsiColor::Red,
-        _ => return format!("{line}\n"),
+        _ => return diff_line.into(),
     };
-    app.console.paint(colour.on_default(), line) + "\n"
+    console.paint(colour.on_default(), diff_line)
+}
+
+fn table(console: &Console, causes: Vec<Cause>) -> String {
+    let columns = [
+        Text("Where"),
+        Text("When"),
+        Text("Agent"),
+        Text("Change"),
+        Wide("Prompt"),
+    ];
+    let mut table = Table::new(console, columns);
+    for cause in causes {
+        table.row([
+            format!("{}:{}", table.id(&cause.session), cause.message),
+            table.time(cause.time),
+            cause.session.agent().to_string(),
+            cause.change.to_string(),
+            cause.prompt,
+        ]);
+    }
+    table.render()
 }

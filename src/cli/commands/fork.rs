@@ -1,11 +1,12 @@
-use std::path::{Path, PathBuf};
+//! `sessions fork`: makes a new session from part of another.
+
+use std::path::PathBuf;
 
 use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::Result;
 use crate::model::Session;
-use crate::ops::resume::fork::{Forker, branch_up_to};
-use crate::render::json;
+use crate::render::json::SessionJson;
 
 /// Make a new session from the messages up to a point
 #[derive(clap::Args)]
@@ -21,42 +22,22 @@ pub struct Fork {
 
 impl Fork {
     pub fn run(self, app: &App) -> Result<()> {
-        app.caught_up_writable_archive()?;
-        let (parent, number) = app.archive()?.find_reference(&self.session)?;
-        let cwd = self.cwd.map(|cwd| app.environment.resolve(&cwd));
-        announce(app, &fork(app, &parent, number, cwd.as_deref())?)
+        let archive = app.caught_up_writable_archive()?;
+        let (parent, last) = archive.find_reference(&self.session)?;
+        announce(app, &archive.fork(&parent, last, self.cwd.as_deref())?)
     }
-}
-
-pub fn fork(
-    app: &App,
-    parent: &Session,
-    number: Option<u32>,
-    cwd: Option<&Path>,
-) -> Result<Session> {
-    let home = app.archive()?.home();
-    let transcript = home.store.read()?.transcript(parent.id())?;
-    Forker {
-        home,
-        environment: &app.environment,
-        parent,
-        cwd,
-    }
-    .fork(&branch_up_to(&transcript, number)?)
 }
 
 /// Prints the id of a session that is ready to go on with.
 pub fn announce(app: &App, session: &Session) -> Result<()> {
     if app.globals.json {
-        app.console.json([json::session(session)])
+        app.console.json([SessionJson::of(session)])?;
     } else {
-        app.console.line(session.id())
-    }?;
+        app.console.line(session.id())?;
+    }
     if app.console.is_terminal {
-        note(format!(
-            "Go on with `sessions resume {}`.",
-            session.id().short()
-        ));
+        let id = session.id().short();
+        note(format!("Go on with `sessions resume {id}`."));
     }
     Ok(())
 }

@@ -21,6 +21,7 @@ mod open;
 mod pick;
 mod prune;
 mod record;
+mod reopening;
 mod restore;
 mod resume;
 mod rewind;

@@ -1,21 +1,18 @@
-use std::path::{Path, PathBuf};
+//! `sessions resume`: reopens a session in its agent.
 
-use serde_json::json;
+use std::path::PathBuf;
 
 use super::event::print_snapshot;
-use crate::agents;
+use super::pick::pick;
+use super::reopening::reopen;
+use crate::archive::resume::{ResumeOptions, Starter, writable_agents};
 use crate::cli::app::App;
-use crate::cli::console::note;
-use crate::cli::human::count;
-use crate::cli::values::variant;
-use crate::error::{At, Error, Result};
-use crate::model::{Agent, Session};
-use crate::ops::resume::fork::{Forker, unwritable};
-use crate::ops::resume::launch;
-use crate::search::lookup;
+use crate::cli::values;
+use crate::error::Result;
+use crate::model::Agent;
 
 /// Reopen a session in its agent, restoring it if need be
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 #[command(
     after_help = "Where there is no agent to open, it prints the session's snapshot.
 
@@ -42,11 +39,20 @@ pub struct Resume {
     /// The folder to go on in from now on, if the project has moved
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Go on in another agent: claude, crabcode, codex, gemini or opencode
-    #[arg(long, value_name = "AGENT", value_parser = variant::<Agent>)]
+    #[arg(
+        long,
+        value_name = "AGENT",
+        value_parser = values::agent,
+        help = format!("Go on in another agent: {}", writable_agents())
+    )]
     to: Option<Agent>,
     /// With --to, the most tokens to hand over [default: compression_threshold]
-    #[arg(long, value_name = "TOKENS", requires = "to", value_parser = clap::value_parser!(u32).range(200..))]
+    #[arg(
+        long,
+        value_name = "TOKENS",
+        requires = "to",
+        value_parser = clap::value_parser!(u32).range(200..)
+    )]
     budget: Option<u32>,
     /// Get it ready, and print the command instead of running it
     #[arg(long)]
@@ -57,163 +63,49 @@ pub struct Resume {
 }
 
 impl Resume {
-    pub fn of(
-        words: Vec<String>,
-        latest: bool,
-        fork_session: bool,
-        arguments: Vec<String>,
-    ) -> Self {
-        Self {
-            words,
-            latest,
-            fork_session,
-            arguments,
-            ..Self::default()
-        }
-    }
-
     pub fn run(self, app: &App) -> Result<()> {
-        let wanted = self.words.join(" ");
-        if wanted.is_empty() && !self.latest && app.console.can_pick() {
-            return super::pick::run(app, "", &self);
-        }
-        let home = app.caught_up_archive()?.home();
-        let session = if wanted.is_empty() {
-            let latest = || {
-                let found =
-                    lookup::latest(&home.store.read()?, &lookup::here(&app.environment), |s| {
-                        !s.is_foreign()
-                    })?;
-                found.ok_or_else(|| {
-                    Error::not_found(
-                        "this project has no session",
-                        "`sessions list` shows all projects",
-                    )
-                })
-            };
-            if !self.latest {
-                let current = lookup::current(&home.store.read()?, &app.environment)?;
-                return print_snapshot(app, &current.map_or_else(latest, Ok)?);
-            }
-            latest()?
-        } else if app.console.can_pick() && !wanted.eq_ignore_ascii_case("last") {
-            let exact = lookup::exactly(&home.store.read()?, &wanted);
-            match exact {
-                Err(Error::NotFound(_)) => return super::pick::run(app, &wanted, &self),
-                other => other?,
-            }
+        let starter = if self.print {
+            Starter::User
         } else {
-            lookup::by_words(&home.store, &wanted)?
+            Starter::ThisProcess
         };
-        self.reopen(app, session)
-    }
-
-    pub(super) fn reopen(&self, app: &App, mut session: Session) -> Result<()> {
-        let home = app.archive()?.home();
-        if let Some(supervisor) = session.header.supervisor() {
-            session = home.store.read()?.session(supervisor)?;
-        }
-        let cwd = self.cwd.as_ref().map(|cwd| app.environment.resolve(cwd));
-        let session = self.branch_off(app, session, cwd.as_deref())?;
-        let Some(mut words) = launch::words(home, &session)? else {
-            if session.is_ended()
-                && session.agent() == Agent::Sessions
-                && app.globals.from.is_none()
-            {
-                crate::ops::context::record::set_ended(&home.store, session.id(), false)?;
-            }
-            note(format!(
-                "{} has no agent to open. `sessions load {0}` prints its context.",
-                session.id().short()
-            ));
-            return print_snapshot(app, &session);
+        let options = ResumeOptions {
+            in_fork: self.fork_session,
+            cwd: self.cwd,
+            agent: self.to,
+            budget: self.budget.map(|budget| budget as usize),
+            arguments: self.arguments,
+            starter,
         };
-        if !self.print {
-            launch::find_program(&app.environment, session.agent())?;
+        if self.latest {
+            resume_latest(app, &options)
+        } else {
+            resume_by_words(app, &self.words, &options)
         }
-        words.extend(self.arguments.iter().cloned());
-        let launch = launch::prepare(home, &app.environment, &session, words, cwd.as_deref())?;
-        if launch.restored > 0 {
-            note(format!(
-                "Restored {} that {} lacked.",
-                count(launch.restored, "file"),
-                session.agent().product()
-            ));
-        }
-        if session
-            .header
-            .cwd
-            .as_deref()
-            .is_some_and(|cwd| Path::new(cwd) != launch.cwd)
-        {
-            note(format!(
-                "Its folder is now {}; --cwd DIR moves it again.",
-                launch.cwd.display()
-            ));
-        }
-        match self.print {
-            true if app.globals.json => app
-                .console
-                .json([json!({ "id": session.id(), "cwd": launch.cwd.to_string_lossy(), "command": launch.words })]),
-            true => app.console.line(launch.to_shell()),
-            false => {
-                let command = launch.command(&app.environment, session.agent())?;
-                app.archive()?.remove_if_throwaway();
-                Err(become_agent(command)).at(session.agent().to_string())
-            }
-        }
-    }
-
-    /// The session to open: this one, a fork of it, or its counterpart in another agent.
-    fn branch_off(&self, app: &App, session: Session, cwd: Option<&Path>) -> Result<Session> {
-        let (home, target) = (
-            app.archive()?.home(),
-            self.to.filter(|agent| *agent != session.agent()),
-        );
-        let agent = target.unwrap_or(session.agent());
-        let can_write = agents::restorer(agent).can_write();
-        if target.is_none() && !self.fork_session && !session.is_foreign() {
-            return Ok(session);
-        }
-        if target.is_some() && !can_write {
-            return Err(unwritable(agent));
-        }
-        if can_write && !self.print {
-            launch::find_program(&app.environment, agent)?;
-        }
-        let transcript = home.store.read()?.transcript(session.id())?;
-        let forker = Forker {
-            home,
-            environment: &app.environment,
-            parent: &session,
-            cwd,
-        };
-        let budget = self
-            .budget
-            .map_or(home.config.threshold(), |budget| budget as usize);
-        let child = match target {
-            Some(agent) => forker.convert(&transcript.branch(), agent, budget)?,
-            None => forker.fork(&transcript.branch())?,
-        };
-        note(format!(
-            "Going on as {}, a fork of {}.",
-            child.id().short(),
-            session.id().short()
-        ));
-        Ok(child)
     }
 }
 
-/// Returns only if the agent could not be started. Its signals and exit code are then its own.
-#[cfg(unix)]
-fn become_agent(mut command: std::process::Command) -> std::io::Error {
-    std::os::unix::process::CommandExt::exec(&mut command)
+pub fn resume_latest(app: &App, options: &ResumeOptions) -> Result<()> {
+    let session = app.caught_up_archive()?.latest_to_resume()?;
+    reopen(app, session, options)
 }
 
-#[cfg(not(unix))]
-fn become_agent(mut command: std::process::Command) -> std::io::Error {
-    match command.status() {
-        Ok(status) => std::process::exit(status.code().unwrap_or(2)),
-        Err(cause) => cause,
+/// At a terminal, the picker settles whatever the words leave open.
+pub fn resume_by_words(app: &App, words: &[String], options: &ResumeOptions) -> Result<()> {
+    let wanted = words.join(" ");
+    if wanted.is_empty() && app.console.can_pick() {
+        // The picker imports behind its screen, so it opens at once.
+        return pick(app, "", options);
+    }
+    let archive = app.caught_up_archive()?;
+    if wanted.is_empty() {
+        return print_snapshot(app, &archive.current_or_latest()?);
+    }
+    if !app.console.can_pick() {
+        return reopen(app, archive.find_to_resume(&wanted)?, options);
+    }
+    match archive.find_to_resume_if_certain(&wanted)? {
+        Some(session) => reopen(app, session, options),
+        None => pick(app, &wanted, options),
     }
 }

@@ -1,5 +1,13 @@
+//! `sessions rewind`: takes a conversation, its code or both back to before a prompt.
+
 use std::path::PathBuf;
 
+use clap::builder::PossibleValue;
+
+use super::fork::announce;
+use crate::archive::rewind::{
+    CodePlan, FileChange, OnObstacle, Reason, RewindPlan, Rewound, Scope,
+};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{note, warn};
@@ -7,21 +15,20 @@ use crate::cli::human::count;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
 use crate::error::{Error, Result};
-use crate::home::Home;
-use crate::model::{Session, Transcript};
-use crate::ops::context::record::is_recorded;
-use crate::ops::resume::code::{self, Obstacle};
-use crate::ops::resume::fork::Forker;
-use crate::ops::resume::rewind::{self, Point, Scope, Side};
+use crate::model::{Message, Session};
 use crate::render::json;
-use crate::text::shorten;
+use crate::text::{one_line, shorten};
+
+const MOST_PROMPT_CHARS: usize = 200;
 
 /// Take a conversation, its code or both back to before a prompt
 #[derive(clap::Args, Default)]
 #[command(
     after_help = "The conversation goes on in a fork. `sessions undo` reverses a code rewind.
 
-Examples:\n  sessions rewind last\n  sessions rewind 3f2a91c0:42 --scope both --dry-run"
+Examples:
+  sessions rewind last
+  sessions rewind 3f2a91c0:42 --scope both --dry-run"
 )]
 pub struct Rewind {
     /// The session, and after a colon the prompt's number [default: list the prompts]
@@ -40,8 +47,30 @@ pub struct Rewind {
     consent: Consent,
 }
 
+impl clap::ValueEnum for Scope {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[
+            Self::Conversation,
+            Self::Code,
+            Self::Both,
+            Self::Summarize,
+            Self::SummarizeUpTo,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Conversation => PossibleValue::new("conversation"),
+            Self::Code => PossibleValue::new("code"),
+            Self::Both => PossibleValue::new("both"),
+            Self::Summarize => PossibleValue::new("summarize"),
+            Self::SummarizeUpTo => PossibleValue::new("summarize-up-to").alias("summarize_up_to"),
+        })
+    }
+}
+
 impl Rewind {
-    pub fn to(scope: Scope) -> Self {
+    pub fn with_scope(scope: Scope) -> Self {
         Self {
             scope,
             ..Self::default()
@@ -49,174 +78,148 @@ impl Rewind {
     }
 
     pub fn run(self, app: &App) -> Result<()> {
-        app.caught_up_writable_archive()?;
-        let (session, number) = app.archive()?.find_reference(&self.session)?;
-        let Some(number) =
-            number.map_or_else(|| choose_prompt(app, &session), |number| Ok(Some(number)))?
-        else {
-            return Ok(());
-        };
-        self.at(app, &session, number)?
-            .map_or(Ok(()), |child| super::fork::announce(app, &child))
+        let archive = app.caught_up_writable_archive()?;
+        let (session, mut prompt) = archive.find_reference(&self.session)?;
+        if prompt.is_none() {
+            prompt = choose_prompt(app, &session)?;
+        }
+        if let Some(prompt) = prompt
+            && let Some(next) = self.rewind_to(app, &session, prompt)?
+        {
+            announce(app, &next)?;
+        }
+        Ok(())
     }
 
-    /// Returns the session in which the conversation goes on.
-    pub(super) fn at(&self, app: &App, session: &Session, number: u32) -> Result<Option<Session>> {
-        let home = app.archive()?.home();
-        let transcript = home.store.read()?.transcript(session.id())?;
-        let point = Point::at(&transcript, number)?;
-        note(format!(
-            "Prompt {number}: {}",
-            shorten(&crate::text::one_line(&point.prompt().text), 200)
-        ));
-        let cwd = self.cwd.as_ref().map(|cwd| app.environment.resolve(cwd));
-        if matches!(self.scope, Scope::Code | Scope::Both)
-            && !self.code(app, &transcript, &point, cwd.as_deref())?
-        {
+    /// Returns the session in which the conversation goes on, if there is one.
+    pub fn rewind_to(&self, app: &App, session: &Session, prompt: u32) -> Result<Option<Session>> {
+        let archive = app.archive()?;
+        let plan = archive.plan_rewind(session.id(), prompt, self.scope, self.cwd.as_deref())?;
+        let text = one_line(&plan.prompt.text);
+        let text = shorten(&text, MOST_PROMPT_CHARS);
+        note(format!("Prompt {prompt}: {text}"));
+
+        if self.scope.includes_code() && !self.rewind_code(app, &plan)? {
             return Ok(None);
         }
-        let forker = Forker {
-            home,
-            environment: &app.environment,
-            parent: session,
-            cwd: cwd.as_deref(),
-        };
-        let summarize = |side| {
-            app.with_summary_writer(|summary_writer| {
-                rewind::summarize(&forker, summary_writer, &point, side)
-            })
-            .map(Some)
-        };
-        match self.scope {
-            Scope::Code => Ok(None),
-            _ if self.consent.dry_run => self
-                .consent
-                .is_given(app, "", Unattended::GoAhead)
-                .map(|_| None),
-            Scope::Both if !point.has_conversation_before() && !is_recorded(session) => {
+        if self.consent.dry_run {
+            if self.scope != Scope::Code {
+                note("Dry run: nothing was changed.");
+            }
+            return Ok(None);
+        }
+        match app.summarizing(|archive| archive.rewind_conversation(&plan))? {
+            Rewound::GoesOn(next) => Ok(Some(*next)),
+            Rewound::Untouched => Ok(None),
+            Rewound::NothingLeft => {
                 note("Nothing was said before that prompt, so start a new session.");
                 Ok(None)
             }
-            Scope::Conversation | Scope::Both => rewind::conversation(&forker, &point).map(Some),
-            Scope::Summarize => summarize(Side::From),
-            Scope::SummarizeUpTo => summarize(Side::UpTo),
         }
     }
 
-    /// False if the user only wanted to look.
-    fn code(
-        &self,
-        app: &App,
-        transcript: &Transcript,
-        point: &Point,
-        cwd: Option<&std::path::Path>,
-    ) -> Result<bool> {
-        let home = app.archive()?.home();
-        if !self.consent.dry_run {
-            let home = &home.lock()?;
-            recover(home)?;
+    /// Returns false if the user only wanted to see the plan.
+    fn rewind_code(&self, app: &App, rewind: &RewindPlan) -> Result<bool> {
+        let archive = app.archive()?;
+        if !self.consent.dry_run && archive.take_back_interrupted_rewind()? {
+            note("A code rewind had been cut short. Its files are as they were before it.");
         }
-        let plan = code::plan(home, &app.environment, transcript, point, cwd)?;
+        let plan = archive.plan_code_rewind(rewind)?;
         for change in &plan.changes {
-            let step = if change.to.is_some() {
-                "restore"
-            } else {
-                "delete"
-            };
-            let line = format!("{step:8} {}", plan.project.join(&change.path).display());
-            // With a new session on stdout, a script wants its id alone.
-            if self.scope == Scope::Code || self.consent.dry_run {
-                app.console.line(line)?
-            } else {
-                note(line)
-            }
+            self.print_change(app, change)?;
         }
-        let named = |(name, obstacle): &(String, Obstacle)| format!("{name} {obstacle}");
-        if !plan.obstacles.is_empty() && !self.force {
-            let problem = format!(
-                "nothing was changed: {}",
-                plan.obstacles
-                    .iter()
-                    .map(named)
-                    .collect::<Vec<_>>()
-                    .join("; ")
-            );
-            return Err(Error::conflict(
-                problem,
-                "--force overwrites what was changed, and leaves the others alone",
-            ));
-        }
-        for entry in &plan.obstacles {
-            warn(format!(
-                "{}; {}",
-                named(entry),
-                if entry.1 == Obstacle::Changed {
-                    "overwriting it"
-                } else {
-                    "leaving it"
-                }
-            ));
-        }
+        let on_obstacle = if self.force {
+            OnObstacle::Force
+        } else {
+            OnObstacle::Refuse
+        };
+        plan.check(on_obstacle)?;
+        warn_of_obstacles(&plan);
         if plan.changes.is_empty() {
             note("No file needs to change.");
             return Ok(true);
         }
         let files = count(plan.changes.len(), "file");
-        if !self
+        let question = format!("Change {files}?");
+        let is_agreed = self
             .consent
-            .is_given(app, &format!("Change {files}?"), Unattended::NeedsYes)?
-        {
-            return Ok(false);
+            .is_given(app, &question, Unattended::NeedsYes)?;
+        if is_agreed {
+            archive.rewind_code(&plan, on_obstacle)?;
+            note(format!("Rewound {files}. `sessions undo` reverses that."));
         }
-        let home = &home.lock()?;
-        plan.carry_out(home, &transcript.session)?;
-        note(format!("Rewound {files}. `sessions undo` reverses that."));
-        Ok(true)
+        Ok(is_agreed)
+    }
+
+    fn print_change(&self, app: &App, change: &FileChange) -> Result<()> {
+        let step = match change.to {
+            Some(_) => "restore",
+            None => "delete",
+        };
+        let line = format!("{step:8} {}", change.path.display());
+        if self.scope == Scope::Code || self.consent.dry_run {
+            return app.console.line(line);
+        }
+        // With a new session on stdout, a script wants its id alone.
+        note(line);
+        Ok(())
     }
 }
 
-/// Takes back a code rewind that was cut short. The caller holds the turn.
-pub fn recover(home: &Home) -> Result<bool> {
+fn warn_of_obstacles(plan: &CodePlan) {
+    for obstacle in &plan.obstacles {
+        let outcome = match obstacle.reason {
+            Reason::Changed => "overwriting it",
+            Reason::Unknown | Reason::OutOfBounds => "leaving it",
+        };
+        warn(format!("{obstacle}; {outcome}"));
+    }
+}
+
+/// Lists the prompts, and at a terminal asks for the number of one.
+fn choose_prompt(app: &App, session: &Session) -> Result<Option<u32>> {
+    let prompts = app.archive()?.prompts(session.id())?;
+    if app.globals.json {
+        app.console.json(prompts.iter().map(json::message))?;
+        return Ok(None);
+    }
+    print_prompts(app, session, &prompts)?;
+    if !app.console.can_pick() || prompts.is_empty() {
+        return Ok(None);
+    }
+    let question = "Back to just before which N? (Enter for none)";
+    let answer = app.console.ask(question)?;
+    if answer.is_empty() {
+        return Ok(None);
+    }
+    match answer.parse() {
+        Ok(number) => Ok(Some(number)),
+        Err(_) => Err(Error::invalid(
+            format!("\"{answer}\" is not a number"),
+            "choose one from the N column",
+        )),
+    }
+}
+
+fn print_prompts(app: &App, session: &Session, prompts: &[Message]) -> Result<()> {
+    let columns = [Text("Where"), Number("N"), Text("When"), Wide("Prompt")];
+    let mut table = Table::new(&app.console, columns);
+    for prompt in prompts {
+        table.row([
+            format!("{}:{}", table.id(session), prompt.number),
+            prompt.number.to_string(),
+            prompt.time.on_screen(),
+            shorten(&prompt.text, MOST_PROMPT_CHARS).into(),
+        ]);
+    }
+    app.console.print(&table.render())
+}
+
+/// Takes back a code rewind that was cut short, for a command that has the lock already.
+pub fn recover(home: &crate::home::LockedHome) -> Result<bool> {
     let was_needed = crate::ops::resume::recover(home)?;
     if was_needed {
         note("A code rewind had been cut short. Its files are as they were before it.");
     }
     Ok(was_needed)
-}
-
-fn choose_prompt(app: &App, session: &Session) -> Result<Option<u32>> {
-    let prompts = app.archive()?.home().store.read()?.prompts(session.id())?;
-    if app.globals.json {
-        return app
-            .console
-            .json(prompts.iter().map(json::message))
-            .map(|()| None);
-    }
-    let mut table = Table::new(
-        &app.console,
-        [Text("Where"), Number("N"), Text("When"), Wide("Prompt")],
-    );
-    for prompt in &prompts {
-        let reference = format!("{}:{}", table.id(session), prompt.number);
-        table.row([
-            reference,
-            prompt.number.to_string(),
-            prompt.time.on_screen(),
-            shorten(&prompt.text, 200).into(),
-        ]);
-    }
-    app.console.print(&table.render())?;
-    if !app.console.can_pick() || prompts.is_empty() {
-        return Ok(None);
-    }
-    let answer = app
-        .console
-        .ask("Back to just before which N? (Enter for none)")?;
-    let number = (!answer.is_empty()).then(|| answer.parse());
-    number.transpose().map_err(|_| {
-        Error::invalid(
-            format!("\"{answer}\" is not a number"),
-            "choose one from the N column",
-        )
-    })
 }

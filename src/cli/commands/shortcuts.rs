@@ -2,16 +2,22 @@
 
 use super::list::List;
 use super::record::New;
-use super::resume::Resume;
+use super::reopening::reopen;
+use super::resume::{resume_by_words, resume_latest};
+use crate::archive::resume::ResumeOptions;
 use crate::cli::app::App;
-use crate::error::{Error, Result};
-use crate::search::lookup;
+use crate::error::Result;
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Shortcuts {
     /// Resume the latest session in this project
-    #[arg(short = 'c', short_alias = 'C', long = "continue", conflicts_with_all = ["resume", "session"])]
+    #[arg(
+        short = 'c',
+        short_alias = 'C',
+        long = "continue",
+        conflicts_with_all = ["resume", "session"]
+    )]
     latest: bool,
     /// Resume a session, or choose one
     #[arg(short, long, value_name = "SESSION|WORDS", num_args = 0.., conflicts_with = "session")]
@@ -36,19 +42,20 @@ impl Shortcuts {
         if !self.is_used() && (app.globals.json || !app.console.can_pick()) {
             return List::default().run(app);
         }
-        let resume = Resume::of(
-            self.resume.unwrap_or_default(),
-            self.latest,
-            self.fork_session,
-            self.arguments,
-        );
-        let Some(name) = self.session else {
-            return resume.run(app);
+        let options = ResumeOptions {
+            in_fork: self.fork_session,
+            arguments: self.arguments,
+            ..ResumeOptions::default()
         };
-        let found = lookup::exactly(&app.caught_up_archive()?.home().store.read()?, &name);
-        match found {
-            Err(Error::NotFound(_)) => New::named(name).run(app),
-            found => resume.reopen(app, found?),
+        if let Some(name) = self.session {
+            return match app.caught_up_archive()?.find_if_there(&name)? {
+                Some(session) => reopen(app, session, &options),
+                None => New::named(name).run(app),
+            };
         }
+        if self.latest {
+            return resume_latest(app, &options);
+        }
+        resume_by_words(app, &self.resume.unwrap_or_default(), &options)
     }
 }

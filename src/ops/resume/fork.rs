@@ -1,19 +1,23 @@
-//! New sessions made from part of another, in its own agent or a different one. The parent is never changed.
+//! New sessions made from part of another, in its own agent or a different one. The parent is
+//! never changed.
 
 use std::path::{Path, PathBuf};
 
-use super::restore::{self, Generation, Target};
+pub use super::draft::branch_up_to;
+use super::restore::{self, Target};
 use super::{draft, place};
 use crate::agents::{self, Draft, Source, SourceFile};
 use crate::error::{Error, Result};
-use crate::home::project::Project;
-use crate::home::{Environment, Home};
+use crate::home::{Environment, Home, LockedHome};
 use crate::model::{
-    Agent, Header, Kind, Link, Message, Relation, Session, SessionId, Timestamp, Tokens, Transcript,
+    Agent, Header, Kind, Link, Message, MessageKey, Relation, Session, SessionId, Timestamp, Tokens,
 };
+use crate::ops::context::record::{self, NewSession};
 use crate::ops::context::snapshot::Snapshot;
-use crate::ops::context::{record, tokens, window};
+use crate::ops::context::{tokens, window};
 use crate::ops::import::{self, StoredFiles};
+
+const TITLE_SUFFIX: &str = " (fork)";
 
 /// What all ways of forking share.
 pub struct Forker<'a> {
@@ -24,46 +28,16 @@ pub struct Forker<'a> {
     pub cwd: Option<&'a Path>,
 }
 
-/// The path to message `number`, which may be on an abandoned branch, or else the whole active branch.
-pub fn branch_up_to(transcript: &Transcript, number: Option<u32>) -> Result<Vec<&Message>> {
-    let Some(number) = number else {
-        return Ok(transcript.branch());
-    };
-    let message = transcript.numbered(number)?;
-    let mut branch = transcript.branch_through(message);
-    let end = branch.iter().position(|held| held.key == message.key);
-    let end = end.ok_or_else(|| {
-        Error::invalid(
-            format!("message {number} is no part of the conversation"),
-            "choose a prompt or a reply",
-        )
-    })?;
-    // A call keeps its result.
-    let waiting: Vec<_> = branch[..=end]
-        .iter()
-        .rev()
-        .take_while(|held| held.kind != Kind::Prompt)
-        .filter_map(|held| held.call_id.as_ref())
-        .collect();
-    let results = branch[end + 1..]
-        .iter()
-        .take_while(|held| held.call_id.is_some())
-        .collect::<Vec<_>>();
-    let extra = results.iter().rposition(|held| {
-        held.kind == Kind::ToolResult && held.call_id.iter().any(|id| waiting.contains(&id))
-    });
-    branch.truncate(end + 1 + extra.map_or(0, |last| last + 1));
-    Ok(branch)
+/// A fork in an agent's own format, which is in neither the archive nor the agent's folder yet.
+pub struct NativeFork {
+    id: SessionId,
+    source: Source,
+    folder: PathBuf,
 }
 
 impl Forker<'_> {
-    /// A session of the same agent that holds `branch`. For an agent that we cannot write for, it is recorded here.
-    pub fn fork(&self, branch: &[&Message]) -> Result<Session> {
-        let agent = self.parent.agent();
-        if !agents::restorer(agent).can_write() {
-            return self.recorded(branch);
-        }
-        let (hidden, shown) = draft::split(branch);
+    /// A session of the parent's agent that holds `branch`.
+    pub fn copy(&self, branch: &[&Message]) -> Result<NativeFork> {
         let prepare = |messages: &[Message]| {
             if self.parent.is_foreign() {
                 draft::join_replies(draft::as_text(messages))
@@ -71,223 +45,189 @@ impl Forker<'_> {
                 draft::native(messages)
             }
         };
-        self.write(agent, prepare(&hidden), prepare(&shown))
+        let split = draft::split(branch);
+        let agent = self.parent.agent();
+        self.in_format_of(agent, prepare(&split.hidden), prepare(&split.shown))
     }
 
     /// A session of another agent that holds as much of `branch` as fits in `budget` tokens.
-    pub fn convert(&self, branch: &[&Message], agent: Agent, budget: usize) -> Result<Session> {
-        let mut messages = draft::as_text(&draft::split(branch).1);
+    pub fn convert(&self, branch: &[&Message], agent: Agent, budget: usize) -> Result<NativeFork> {
+        let mut messages = draft::as_text(&draft::split(branch).shown);
         if tokens::exceed(&messages, budget) {
-            // What does not fit is stood in for, so that the goal is never lost.
-            let snapshot = Snapshot::of(&self.home.store.read()?, self.parent.id())?;
-            let earlier = messages
-                .first()
-                .filter(|first| first.kind == Kind::Summary)
-                .map_or("", |summary| &summary.text);
-            let text = format!(
-                "This conversation began in {}. Its earlier messages are left out.\n\n{snapshot}\n{earlier}",
-                self.parent.agent().product()
-            );
-            messages.splice(
-                ..usize::from(!earlier.is_empty()),
-                [Message::new(Kind::Summary, self.parent.started(), text)],
-            );
+            self.start_with_snapshot(&mut messages)?;
             messages = window::fit(messages, budget);
         }
-        if let Some(first) = messages.first().filter(|first| first.kind == Kind::Reply) {
-            messages.insert(
-                0,
-                Message::new(
-                    Kind::Prompt,
-                    first.time,
-                    format!("This work began in {}.", self.parent.agent().product()),
-                ),
-            );
-        }
-        self.write(agent, Vec::new(), draft::join_replies(messages))
-    }
-
-    fn title(&self) -> Option<String> {
-        let header = &self.parent.header;
-        let title = header
-            .name
-            .value
-            .as_deref()
-            .or(header.title.value.as_deref())?;
-        Some(format!("{} (fork)", title.trim_end_matches(" (fork)")))
-    }
-
-    /// Where the project is missing, a fork still belongs to it. Resuming will ask for the folder.
-    fn folder(&self) -> Result<PathBuf> {
-        let found = place::folder(self.home, self.environment, self.parent, self.cwd);
-        match self
-            .parent
-            .header
-            .cwd
-            .as_ref()
-            .filter(|_| self.cwd.is_none() && !self.parent.is_foreign())
+        // Some APIs refuse a conversation that opens with a reply.
+        if let Some(first) = messages.first()
+            && first.kind == Kind::Reply
         {
-            Some(cwd) if found.is_err() => Ok(cwd.into()),
-            _ => found,
+            let text = format!("This work began in {}.", self.parent.agent().product());
+            messages.insert(0, Message::new(Kind::Prompt, first.time, text));
         }
+        self.in_format_of(agent, Vec::new(), draft::join_replies(messages))
     }
 
-    fn link(&self, header: &mut Header, cwd: &Path) {
-        header.parent = Some(Link {
-            id: self.parent.id(),
-            relation: Relation::Fork,
-        });
-        // Someone else's folders say nothing about our disk.
-        let own = Some(&self.parent.header).filter(|_| !self.parent.is_foreign());
-        if self.parent.header.cwd.as_deref().map(Path::new) == Some(cwd) {
-            let Header {
-                cwd,
-                project,
-                remote,
-                branch,
-                ..
-            } = self.parent.header.clone();
-            (header.cwd, header.project, header.remote, header.branch) =
-                (cwd, project, remote, branch);
-        } else {
-            header.cwd = own.and_then(|parent| parent.cwd.clone());
-            relocate(header, cwd, self.environment);
-        }
-        header
-            .folders
-            .extend(own.into_iter().flat_map(|parent| parent.folders.clone()));
-        header.title.set(
-            self.title().or(header.title.value.clone()),
-            Timestamp::now(),
+    /// The snapshot stands in for what will not fit, so that the goal is never lost. It takes in
+    /// any summary that the messages began with.
+    fn start_with_snapshot(&self, messages: &mut Vec<Message>) -> Result<()> {
+        let snapshot = Snapshot::of(&self.home.store.read()?, self.parent.id())?;
+        let earlier = match messages.first() {
+            Some(first) if first.kind == Kind::Summary => messages.remove(0).text,
+            _ => String::new(),
+        };
+        let text = format!(
+            "This conversation began in {}. Its earlier messages are left out.\n\n\
+             {snapshot}\n{earlier}",
+            self.parent.agent().product()
         );
-        header.span(Timestamp::now());
+        messages.insert(0, Message::new(Kind::Summary, self.parent.started(), text));
+        Ok(())
     }
 
-    fn recorded(&self, branch: &[&Message]) -> Result<Session> {
-        let (mut header, cwd) = (record::header(&Default::default()), self.folder()?);
-        header.model.clone_from(&self.parent.header.model);
-        self.link(&mut header, &cwd);
-        let (id, mut messages) = (header.id, Vec::<Message>::new());
-        let originals = branch
-            .iter()
-            .map(|message| (*message).clone())
-            .collect::<Vec<_>>();
-        for mut message in if self.parent.is_foreign() {
-            draft::as_text(&originals)
-        } else {
-            originals
-        } {
-            if self.parent.is_foreign() || message.key == Default::default() {
-                message.key = crate::model::MessageKey::random();
-            }
-            messages.push(Message {
-                parent: messages.last().map(|last| last.key),
-                inherited: true,
-                usage: Tokens::default(),
-                ..message
-            });
-        }
-        header
-            .head
-            .set(messages.last().map(|last| last.key), Timestamp::now());
-        self.home.store.write(|writer| {
-            writer
-                .merge(header, messages)
-                .and_then(|()| writer.session(id))
-        })
-    }
-
-    /// Archives the new transcript first and then restores it, so that it takes the same path as any other.
-    fn write(
+    fn in_format_of(
         &self,
         agent: Agent,
         compacted: Vec<Message>,
         messages: Vec<Message>,
-    ) -> Result<Session> {
-        let (home, environment, format, folder) = (
-            self.home,
-            self.environment,
-            agents::restorer(agent),
-            self.folder()?,
-        );
+    ) -> Result<NativeFork> {
+        let folder = self.folder()?;
         if messages.is_empty() {
             return Err(Error::invalid(
                 "there is no conversation up to that point",
                 "start a new session in the agent",
             ));
         }
-        let (db, cwd, is_same) = (
-            home.store.connection()?,
-            folder.to_string_lossy().into_owned(),
-            agent == self.parent.agent(),
-        );
-        let provider = if is_same && format.has_database() {
-            StoredFiles::findings(&db, self.parent)?.evidence.provider
-        } else {
-            String::new()
-        };
-        let model = self.parent.header.model.clone().filter(|_| is_same);
-        let draft = Draft {
-            cwd: cwd.clone(),
+        let restorer = agents::restorer(agent);
+        let mut draft = Draft {
+            cwd: folder.to_string_lossy().into_owned(),
             title: self.title(),
-            model,
-            provider,
+            model: None,
+            provider: String::new(),
             compacted,
             messages,
         };
-        let (written, root) = (
-            format.write(&draft).ok_or_else(|| unwritable(agent))?,
-            place::root(home, environment, agent, self.parent)?.path,
-        );
-        let name = format
-            .destination(&root, &written.name, Some(&cwd))
+        if agent == self.parent.agent() {
+            draft.model.clone_from(&self.parent.header.model);
+            if restorer.has_database() {
+                let db = self.home.store.connection()?;
+                draft.provider = StoredFiles::findings(&db, self.parent)?.evidence.provider;
+            }
+        }
+        let written = restorer.write(&draft).ok_or_else(|| unwritable(agent))?;
+        let root = place::root(self.home, self.environment, agent, self.parent)?.path;
+        let name = restorer
+            .destination(&root, &written.name, Some(&draft.cwd))
             .unwrap_or(written.name);
-        let companion = format
-            .companion(&name, &cwd)
-            .map(|(name, text)| SourceFile::in_memory(name, false, text));
-        let files = [SourceFile::in_memory(name, true, written.text)]
-            .into_iter()
-            .chain(companion)
-            .collect();
+        let mut files = vec![SourceFile::in_memory(name.clone(), true, written.text)];
+        if let Some((name, text)) = restorer.companion(&name, &draft.cwd) {
+            files.push(SourceFile::in_memory(name, false, text));
+        }
+        Ok(NativeFork {
+            id: SessionId::derive(agent, &written.native_id),
+            source: Source::new(agent, &root, files),
+            folder,
+        })
+    }
 
-        let id = SessionId::derive(agent, &written.native_id);
-        let home = &home.lock()?;
-        import::import_written(home, environment, Source::new(agent, &root, files))?;
-        let fork = home.store.write(|writer| {
-            writer.edit(id, |header| self.link(header, &folder))?;
-            writer.link_new_sessions(crate::Agent::fork_style)?;
-            writer.session(id)
+    /// Archives the new transcript first and then restores it, so that it takes the same path as
+    /// any other.
+    pub fn install(&self, home: &LockedHome, fork: NativeFork) -> Result<Session> {
+        import::import_written(home, self.environment, fork.source)?;
+        let session = home.store.write(|writer| {
+            writer.edit(fork.id, |header| self.link(header, &fork.folder))?;
+            writer.link_new_sessions(Agent::fork_style)?;
+            writer.session(fork.id)
         })?;
-        restore::plan(
-            home,
-            environment,
-            &fork,
-            Target {
-                into: None,
-                cwd: Some(&cwd),
-                generation: Generation::Current,
-            },
-        )?
-        .carry_out(home)?;
-        Ok(fork)
+        let cwd = fork.folder.to_string_lossy();
+        let target = Target::for_running_in(Some(&cwd));
+        restore::plan(home, self.environment, &session, target)?.apply(home)?;
+        Ok(session)
+    }
+
+    /// A recorded session that holds `branch`, for an agent that we cannot write for.
+    pub fn record(&self, branch: &[&Message]) -> Result<Session> {
+        let mut header = record::header(&NewSession::default());
+        header.model.clone_from(&self.parent.header.model);
+        self.link(&mut header, &self.folder()?);
+
+        let mut messages: Vec<_> = branch.iter().copied().cloned().collect();
+        if self.parent.is_foreign() {
+            messages = draft::as_text(&messages);
+        }
+        let mut last_key = None;
+        for message in &mut messages {
+            if self.parent.is_foreign() || message.key == MessageKey::default() {
+                message.key = MessageKey::random();
+            }
+            message.parent = last_key;
+            message.inherited = true;
+            message.usage = Tokens::default();
+            last_key = Some(message.key);
+        }
+        header.head.set(last_key, Timestamp::now());
+        let id = header.id;
+        self.home.store.write(|writer| {
+            writer.merge(header, messages)?;
+            writer.session(id)
+        })
+    }
+
+    fn title(&self) -> Option<String> {
+        let header = &self.parent.header;
+        let title = header.name.value.as_ref().or(header.title.value.as_ref())?;
+        Some(title.trim_end_matches(TITLE_SUFFIX).to_owned() + TITLE_SUFFIX)
+    }
+
+    /// Where the project is missing, a fork still belongs to it. Resuming will ask for the folder.
+    fn folder(&self) -> Result<PathBuf> {
+        let found = place::folder(self.home, self.environment, self.parent, self.cwd);
+        let may_keep_folder = self.cwd.is_none() && !self.parent.is_foreign();
+        match &self.parent.header.cwd {
+            Some(cwd) if found.is_err() && may_keep_folder => Ok(cwd.into()),
+            _ => found,
+        }
+    }
+
+    /// Makes `header` that of a fork of the parent, which runs in `cwd`.
+    fn link(&self, header: &mut Header, cwd: &Path) {
+        let parent = &self.parent.header;
+        header.parent = Some(Link {
+            id: parent.id,
+            relation: Relation::Fork,
+        });
+        // Someone else's folders say nothing about our disk.
+        let is_own = !self.parent.is_foreign();
+        if parent.cwd.as_deref().map(Path::new) == Some(cwd) {
+            header.cwd.clone_from(&parent.cwd);
+            header.project.clone_from(&parent.project);
+            header.remote.clone_from(&parent.remote);
+            header.branch.clone_from(&parent.branch);
+        } else {
+            header.cwd = if is_own { parent.cwd.clone() } else { None };
+            place::relocate(header, cwd, self.environment);
+        }
+        if is_own {
+            header.folders.extend(parent.folders.clone());
+        }
+        let title = self.title().or(header.title.value.clone());
+        header.title.set(title, Timestamp::now());
+        header.span(Timestamp::now());
     }
 }
 
+/// The refusal for an agent whose format we only read.
 pub fn unwritable(agent: Agent) -> Error {
-    let problem = format!("a session cannot be written for {}", agent.product());
     Error::invalid(
-        problem,
-        "choose claude, crabcode, codex, gemini or opencode",
+        format!("a session cannot be written for {}", agent.product()),
+        format!("choose {}", writable_agents()),
     )
 }
 
-/// Moves a session to another folder, and so perhaps to another project.
-pub fn relocate(header: &mut Header, cwd: &Path, environment: &Environment) {
-    let project = Project::of(cwd, environment.user_home().as_deref());
-    let cwd = cwd.to_string_lossy().into_owned();
-    header
-        .folders
-        .extend(header.cwd.replace(cwd.clone()).into_iter().chain([cwd]));
-    header.project = Some(project.root.to_string_lossy().into());
-    header.remote = project.remote.or(header.remote.take());
+/// The names of the agents that a session can be written for, as in "a, b or c".
+pub fn writable_agents() -> String {
+    let names: Vec<_> = agents::writable().map(|agent| agent.to_string()).collect();
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    }
 }

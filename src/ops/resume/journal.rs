@@ -1,27 +1,39 @@
 //! Changes a set of files all or none, even across a kill, and takes the change back.
 //!
-//! The journal, with both states of every file, is on disk before the first file changes. A marker stands beside it
-//! until the last one has. Whoever finds a marker puts the files back as they were. Callers hold the turn.
+//! The journal, with both states of every file, is on disk before the first file changes. A marker
+//! stands beside it until the last one has. Whoever finds a marker puts the files back as they
+//! were.
 
 use std::path::{Path, PathBuf};
 
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::code::is_in_bounds;
+use super::bounds::is_in_bounds;
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::home::Home;
+use crate::home::LockedHome;
 use crate::model::SessionId;
 use crate::ops::retention::trash::{self, Operation, OperationKind};
 
 const MARKER: &str = "in-progress";
 
+/// The permissions of a file that was missing when the journal was written.
+#[cfg(unix)]
+const USUAL_MODE: u32 = 0o644;
+
 /// A file's bytes before and after. `None` is no file.
-pub struct FileState {
+pub struct FileChange {
     pub path: PathBuf,
     pub from: Option<Vec<u8>>,
     pub to: Option<Vec<u8>>,
+}
+
+/// What becomes of a file that someone has changed since the rewind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LaterChanges {
+    Keep,
+    Overwrite,
 }
 
 /// Stored in the trash as `<session id>.json`.
@@ -42,11 +54,20 @@ struct Entry {
 }
 
 impl Entry {
-    fn holds(&self, content: &Option<String>) -> Result<bool> {
-        Ok(files::read_bytes(&self.path)?.map(|bytes| BASE64_STANDARD.encode(bytes)) == *content)
+    fn of(change: &FileChange) -> Self {
+        Self {
+            path: change.path.clone(),
+            from: encode(change.from.as_deref()),
+            to: encode(change.to.as_deref()),
+            mode: mode_of(&change.path),
+        }
     }
 
-    fn set(&self, content: &Option<String>) -> Result<()> {
+    fn on_disk(&self) -> Result<Option<String>> {
+        Ok(encode(files::read_bytes(&self.path)?.as_deref()))
+    }
+
+    fn write(&self, content: Option<&str>) -> Result<()> {
         let Some(content) = content else {
             return files::remove(&self.path);
         };
@@ -58,19 +79,28 @@ impl Entry {
         let staged = files::stage(&self.path)?;
         std::fs::write(&staged, bytes).at(&self.path)?;
         #[cfg(unix)]
-        staged
-            .as_file()
-            .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(
-                self.mode.unwrap_or(0o644),
-            ))
-            .at(&self.path)?;
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let mode = std::fs::Permissions::from_mode(self.mode.unwrap_or(USUAL_MODE));
+            staged.as_file().set_permissions(mode).at(&self.path)?;
+        }
         files::publish(staged, &self.path)
     }
+
+    fn changed_since(&self, when: &str, hint: &str) -> Error {
+        let problem = format!("{} has changed since {when}", self.path.display());
+        Error::conflict(problem, hint)
+    }
+}
+
+fn encode(content: Option<&[u8]>) -> Option<String> {
+    content.map(|bytes| BASE64_STANDARD.encode(bytes))
 }
 
 #[cfg(unix)]
 fn mode_of(path: &Path) -> Option<u32> {
-    Some(std::os::unix::fs::MetadataExt::mode(&path.metadata().ok()?) & 0o777)
+    use std::os::unix::fs::MetadataExt;
+    Some(path.metadata().ok()?.mode() & 0o777)
 }
 
 #[cfg(not(unix))]
@@ -78,127 +108,105 @@ fn mode_of(_: &Path) -> Option<u32> {
     None
 }
 
+/// Makes all the changes or none, and leaves their journal in the trash.
 pub fn apply(
-    home: &Home,
+    home: &LockedHome,
     session: SessionId,
     project: &Path,
-    changes: &[FileState],
-) -> Result<Operation> {
-    let encode =
-        |content: &Option<Vec<u8>>| content.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes));
-    let entry = |file: &FileState| Entry {
-        path: file.path.clone(),
-        from: encode(&file.from),
-        to: encode(&file.to),
-        mode: mode_of(&file.path),
-    };
+    changes: &[FileChange],
+) -> Result<()> {
     let journal = Journal {
         project: project.into(),
-        files: changes.iter().map(entry).collect(),
+        files: changes.iter().map(Entry::of).collect(),
     };
     // The user may have thought about the plan for a while.
-    journal.expect(
-        |entry| &entry.from,
-        "since the plan was made",
-        "run it again",
-    )?;
+    for entry in &journal.files {
+        if entry.on_disk()? != entry.from {
+            return Err(entry.changed_since("the plan was made", "run it again"));
+        }
+    }
     let operation = Operation::begin(home, OperationKind::Rewind)?;
-    files::write(&operation.folder.join(MARKER), "")?;
+    files::write(&marker(&operation), "")?;
     let path = operation.folder.join(format!("{session}.json"));
     files::write_with(&path, |out| serde_json::to_writer(out, &journal).at(&path))?;
-    match journal
-        .files
-        .iter()
-        .try_for_each(|entry| entry.set(&entry.to))
-    {
-        Ok(()) => files::remove(&operation.folder.join(MARKER)).map(|()| operation),
-        Err(error) => roll_back(&operation, false).and(Err(error)),
-    }
-}
-
-impl Journal {
-    fn of(operation: &Operation) -> Result<Option<Self>> {
-        let Some((_, path)) = operation.sessions()?.pop() else {
-            return Ok(None);
-        };
-        let journal: Self = serde_json::from_slice(&std::fs::read(&path).at(&path)?).at(&path)?;
-        let is_safe = |entry: &&Entry| {
-            entry
-                .path
-                .strip_prefix(&journal.project)
-                .is_ok_and(|below| is_in_bounds(&journal.project, below))
-        };
-        match journal.files.iter().find(|entry| !is_safe(entry)) {
-            Some(entry) => Err(Error::conflict(
-                format!(
-                    "{} is no longer a plain file of its project",
-                    entry.path.display()
-                ),
-                "",
-            )),
-            None => Ok(Some(journal)),
+    for entry in &journal.files {
+        if let Err(error) = entry.write(entry.to.as_deref()) {
+            roll_back(&operation, LaterChanges::Keep)?;
+            return Err(error);
         }
     }
-
-    fn expect(&self, state: fn(&Entry) -> &Option<String>, when: &str, hint: &str) -> Result<()> {
-        for entry in &self.files {
-            if !entry.holds(state(entry))? && !entry.holds(&entry.from)? {
-                return Err(Error::conflict(
-                    format!("{} has changed {when}", entry.path.display()),
-                    hint,
-                ));
-            }
-        }
-        Ok(())
-    }
+    files::remove(&marker(&operation))
 }
 
-/// Returns how many files the operation had. Unless `forced`, one that someone has changed since is left alone.
-fn roll_back(operation: &Operation, forced: bool) -> Result<usize> {
-    let entries = Journal::of(operation)?
-        .map(|journal| journal.files)
-        .unwrap_or_default();
+fn marker(operation: &Operation) -> PathBuf {
+    operation.folder.join(MARKER)
+}
+
+/// The entries of an operation's journal. There are none if a kill came before it was written.
+fn entries(operation: &Operation) -> Result<Vec<Entry>> {
+    let Some((_, path)) = operation.sessions()?.pop() else {
+        return Ok(Vec::new());
+    };
+    let bytes = std::fs::read(&path).at(&path)?;
+    let journal: Journal = serde_json::from_slice(&bytes).at(&path)?;
+    for entry in &journal.files {
+        let below = entry.path.strip_prefix(&journal.project);
+        if !below.is_ok_and(|below| is_in_bounds(&journal.project, below)) {
+            let path = entry.path.display();
+            let problem = format!("{path} is no longer a plain file of its project");
+            return Err(Error::conflict(problem, ""));
+        }
+    }
+    Ok(journal.files)
+}
+
+/// Puts the files back, discards the operation, and returns how many files it had.
+fn roll_back(operation: &Operation, later_changes: LaterChanges) -> Result<usize> {
+    let entries = entries(operation)?;
     for entry in &entries {
         files::remove_unfinished(files::folder_of(&entry.path))?;
-        if forced || entry.holds(&entry.to)? {
-            entry.set(&entry.from)?;
+        if later_changes == LaterChanges::Overwrite || entry.on_disk()? == entry.to {
+            entry.write(entry.from.as_deref())?;
         }
     }
-    operation.discard().map(|()| entries.len())
+    operation.discard()?;
+    Ok(entries.len())
 }
 
 /// Takes back a rewind that a kill interrupted. Returns whether there was one.
-pub fn recover(home: &Home) -> Result<bool> {
-    let interrupted: Vec<_> = trash::all(home)?
-        .into_iter()
-        .filter(|operation| operation.folder.join(MARKER).exists())
-        .collect();
-    interrupted
-        .iter()
-        .try_for_each(|operation| roll_back(operation, false).map(drop))?;
-    Ok(!interrupted.is_empty())
+pub fn recover(home: &LockedHome) -> Result<bool> {
+    let mut was_needed = false;
+    for operation in trash::all(home)? {
+        if marker(&operation).exists() {
+            roll_back(&operation, LaterChanges::Keep)?;
+            was_needed = true;
+        }
+    }
+    Ok(was_needed)
 }
 
 /// Reverses a code rewind, and returns the number of files.
 pub fn undo(operation: &Operation, forced: bool) -> Result<usize> {
-    if let Some(journal) = Journal::of(operation)?.filter(|_| !forced) {
-        journal.expect(
-            |entry| &entry.to,
-            "since the rewind",
-            "nothing was changed; --force overwrites it",
-        )?;
+    let later_changes = if forced {
+        LaterChanges::Overwrite
+    } else {
+        LaterChanges::Keep
+    };
+    for entry in entries(operation)? {
+        if later_changes == LaterChanges::Keep {
+            let content = entry.on_disk()?;
+            if content != entry.to && content != entry.from {
+                let hint = "nothing was changed; --force overwrites it";
+                return Err(entry.changed_since("the rewind", hint));
+            }
+        }
     }
-    files::write(&operation.folder.join(MARKER), "")?;
-    roll_back(operation, forced)
+    files::write(&marker(operation), "")?;
+    roll_back(operation, later_changes)
 }
 
+/// The files that a code rewind changed.
 pub fn rewound_files(operation: &Operation) -> Result<Vec<PathBuf>> {
-    let paths = |journal: Journal| {
-        journal
-            .files
-            .iter()
-            .map(|entry| journal.project.join(&entry.path))
-            .collect()
-    };
-    Ok(Journal::of(operation)?.map(paths).unwrap_or_default())
+    let entries = entries(operation)?;
+    Ok(entries.into_iter().map(|entry| entry.path).collect())
 }

@@ -4,26 +4,35 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::fork::relocate;
 use super::place;
-use super::restore::{self, Generation, Step, Target};
+use super::restore::{self, Target};
 use crate::agents::{self, Rows};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{Environment, Home};
 use crate::model::{Agent, Session};
+use crate::text::{clean, one_line};
 
+/// A run of an agent's program.
 pub struct Launch {
+    agent: Agent,
     /// The program and its arguments.
     pub words: Vec<String>,
     pub cwd: PathBuf,
-    pub variable: Option<(&'static str, OsString)>,
+    variable: Option<(&'static str, OsString)>,
+}
+
+/// A session that its agent can now open.
+pub struct Prepared {
+    pub launch: Launch,
     /// How many files, or sessions in a database, had to be put back.
     pub restored: usize,
+    /// Whether the session had another folder until now.
+    pub has_moved: bool,
 }
 
 /// The command that reopens a session, or `None` where it has no agent to open.
-pub fn words(home: &Home, session: &Session) -> Result<Option<Vec<String>>> {
+pub fn resume_command(home: &Home, session: &Session) -> Result<Option<Vec<String>>> {
     let originals = home.store.connection()?.originals(session.id())?;
     let transcript = originals
         .iter()
@@ -34,17 +43,19 @@ pub fn words(home: &Home, session: &Session) -> Result<Option<Vec<String>>> {
 
 /// Where the agent's program is.
 pub fn find_program(environment: &Environment, agent: Agent) -> Result<PathBuf> {
-    which::which_in(
-        agent.to_string(),
-        environment.variable("PATH"),
-        &environment.cwd,
-    )
-    .map_err(|_| {
-        let hint = format!(
-            "install {}, or go on in another agent with --to AGENT",
-            agent.product()
-        );
-        Error::unavailable(format!("`{agent}` is not on the PATH"), hint)
+    let product = agent.product();
+    let Some(executable) = agents::descriptor(agent).and_then(|known| known.executable) else {
+        let problem = format!("this release cannot start {product}");
+        return Err(Error::unavailable(
+            problem,
+            "go on in another agent with --to AGENT",
+        ));
+    };
+    which::which_in(executable, environment.variable("PATH"), &environment.cwd).map_err(|_| {
+        Error::unavailable(
+            format!("`{executable}` is not on the PATH"),
+            format!("install {product}, or go on in another agent with --to AGENT"),
+        )
     })
 }
 
@@ -55,56 +66,39 @@ pub fn prepare(
     session: &Session,
     words: Vec<String>,
     cwd: Option<&Path>,
-) -> Result<Launch> {
+) -> Result<Prepared> {
+    let id = session.id();
     if !agents::is_safe_id(session.native_id()) {
-        return Err(Error::invalid(
-            format!(
-                "{} has an id that cannot be given to its agent",
-                session.id()
-            ),
-            "try --fork-session",
-        ));
+        let problem = format!("{id} has an id that cannot be given to its agent");
+        return Err(Error::invalid(problem, "try --fork-session"));
     }
     let folder = place::folder(home, environment, session, cwd)?;
-    let target = Target {
-        into: None,
-        cwd: folder.to_str(),
-        generation: Generation::Current,
-    };
+    let target = Target::for_running_in(folder.to_str());
     let plan = restore::plan(home, environment, session, target)?;
-    let restored = plan
-        .entries
-        .iter()
-        .filter(|entry| matches!(entry.step, Step::Create | Step::Replace))
-        .count();
-    let variable = place::root(home, environment, session.agent(), session)?.variable;
-    let mut launch = Launch {
-        words,
-        cwd: folder.clone(),
-        variable,
-        restored,
-    };
-    for rows in plan.carry_out(home)? {
-        launch.restored += usize::from(!matches!(rows, Rows::Present));
+    let mut launch = Launch::new(home, environment, session, words, folder.clone())?;
+
+    let mut restored = plan.to_write().count();
+    for rows in plan.apply(home)? {
+        if !matches!(rows, Rows::Present) {
+            restored += 1;
+        }
         hand_over(home, environment, session, rows, Some(&folder))?;
     }
-    let has_moved = session.header.cwd.as_deref().map(Path::new) != Some(&folder);
-    if let Some(option) = agents::restorer(session.agent())
-        .folder_option()
-        .filter(|_| has_moved)
-    {
-        launch
-            .words
-            .splice(1..1, [option.into(), folder.to_string_lossy().into()]);
+
+    let recorded_folder = session.header.cwd.as_deref().map(Path::new);
+    let is_elsewhere = recorded_folder != Some(&folder);
+    if is_elsewhere {
+        launch.add_folder_option();
+        if !home.store.is_read_only() {
+            let relocate = |header: &mut _| place::relocate(header, &folder, environment);
+            home.store.write(|writer| writer.edit(id, relocate))?;
+        }
     }
-    if has_moved && !home.store.is_read_only() {
-        home.store.write(|writer| {
-            writer.edit(session.id(), |header| {
-                relocate(header, &folder, environment)
-            })
-        })?;
-    }
-    Ok(launch)
+    Ok(Prepared {
+        launch,
+        restored,
+        has_moved: is_elsewhere && recorded_folder.is_some(),
+    })
 }
 
 /// Has the agent take in rows that only it can write.
@@ -124,42 +118,52 @@ pub fn hand_over(
     };
     let file = files::stage(home.store.path())?;
     std::fs::write(&file, document).at(&file)?;
-    command.push(
-        std::path::absolute(&file)
-            .at(&file)?
-            .to_string_lossy()
-            .into(),
-    );
-    let variable = place::root(home, environment, session.agent(), session)?.variable;
-    let launch = Launch {
-        words: command,
-        cwd: place::folder(home, environment, session, cwd)?,
-        variable,
-        restored: 0,
-    };
-    let output = launch
-        .command(environment, session.agent())?
+    let path = std::path::absolute(&file).at(&file)?;
+    command.push(path.to_string_lossy().into());
+
+    let folder = place::folder(home, environment, session, cwd)?;
+    let output = Launch::new(home, environment, session, command, folder)?
+        .command(environment)?
         .stdin(Stdio::null())
         .output()
         .at(session.agent().to_string())?;
-    let said = crate::text::one_line(&String::from_utf8_lossy(&output.stderr));
     if output.status.success() {
-        Ok(())
-    } else {
-        Err(Error::unavailable(
-            format!(
-                "{} did not take the session back: {said}",
-                session.agent().product()
-            ),
-            "",
-        ))
+        return Ok(());
     }
+    let product = session.agent().product();
+    let said = one_line(&String::from_utf8_lossy(&output.stderr));
+    let problem = format!("{product} did not take the session back: {said}");
+    Err(Error::unavailable(problem, ""))
 }
 
 impl Launch {
+    fn new(
+        home: &Home,
+        environment: &Environment,
+        session: &Session,
+        words: Vec<String>,
+        cwd: PathBuf,
+    ) -> Result<Self> {
+        let agent = session.agent();
+        Ok(Self {
+            agent,
+            words,
+            cwd,
+            variable: place::root(home, environment, agent, session)?.variable,
+        })
+    }
+
+    /// Names the folder to an agent that would otherwise go back to the one that it recorded.
+    fn add_folder_option(&mut self) {
+        if let Some(option) = agents::restorer(self.agent).folder_option() {
+            let option = [option.into(), self.cwd.to_string_lossy().into()];
+            self.words.splice(1..1, option);
+        }
+    }
+
     /// Runs the program itself, never a shell.
-    pub fn command(&self, environment: &Environment, agent: Agent) -> Result<Command> {
-        let mut command = Command::new(find_program(environment, agent)?);
+    pub fn command(&self, environment: &Environment) -> Result<Command> {
+        let mut command = Command::new(find_program(environment, self.agent)?);
         command
             .args(self.words.iter().skip(1))
             .current_dir(&self.cwd)
@@ -170,22 +174,19 @@ impl Launch {
 
     /// As a person would type it.
     pub fn to_shell(&self) -> String {
-        let quote = |word: &str| {
-            shlex::try_quote(&crate::text::clean(word))
-                .map(String::from)
-                .unwrap_or_default()
-        };
-        let variable = self
-            .variable
-            .iter()
-            .map(|(name, value)| format!("{name}={}", quote(&value.to_string_lossy())));
-        let words: Vec<_> = variable
-            .chain(self.words.iter().map(|word| quote(word)))
-            .collect();
-        format!(
-            "cd {} && {}",
-            quote(&self.cwd.to_string_lossy()),
-            words.join(" ")
-        )
+        let mut words = Vec::new();
+        if let Some((name, value)) = &self.variable {
+            words.push(format!("{name}={}", quote(&value.to_string_lossy())));
+        }
+        words.extend(self.words.iter().map(|word| quote(word)));
+        let cwd = quote(&self.cwd.to_string_lossy());
+        format!("cd {cwd} && {}", words.join(" "))
     }
+}
+
+/// Quoting fails only for a NUL, which cleaning has removed.
+fn quote(word: &str) -> String {
+    shlex::try_quote(&clean(word))
+        .map(String::from)
+        .unwrap_or_default()
 }

@@ -1,6 +1,7 @@
-//! Puts a session back to work. This is the only code, beside `setup`, that writes in an agent's folder.
+//! Puts a session back to work. This is the only code, beside `setup`, that writes in an agent's
+//! folder.
 
-pub mod blame;
+mod bounds;
 pub mod code;
 mod draft;
 pub mod fork;
@@ -10,4 +11,5 @@ mod place;
 pub mod restore;
 pub mod rewind;
 
-pub use journal::{recover, rewound_files, undo};
+pub use super::blame;
+pub use journal::{FileChange, recover, rewound_files, undo};

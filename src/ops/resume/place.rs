@@ -7,7 +7,7 @@ use crate::agents;
 use crate::error::{Error, Result};
 use crate::home::project::Project;
 use crate::home::{Environment, Home};
-use crate::model::{Agent, Session};
+use crate::model::{Agent, Header, Session};
 use crate::ops::import::known_roots;
 
 pub struct Root {
@@ -16,82 +16,63 @@ pub struct Root {
     pub variable: Option<(&'static str, OsString)>,
 }
 
-/// The root that `session` came from if this machine has it, since that may be another account's; else the agent's own.
+/// The root that `session` came from if this machine has it, since that may be another account's.
+/// Otherwise it is the one that the agent uses by itself.
 pub fn root(
     home: &Home,
     environment: &Environment,
     agent: Agent,
     session: &Session,
 ) -> Result<Root> {
-    let place = agents::place(agent);
-    let place = place.ok_or_else(|| {
-        Error::invalid(
-            format!("{} has no folder to put a session in", agent.product()),
-            "export it instead",
-        )
-    })?;
-    let usual = place
-        .roots(environment.user_home().as_deref(), &|name| {
-            environment.variable(name)
-        })
-        .into_iter()
-        .next();
+    let Some(place) = agents::place(agent) else {
+        let problem = format!("{} has no folder to put a session in", agent.product());
+        return Err(Error::invalid(problem, "export it instead"));
+    };
+    let user_home = environment.user_home();
+    let roots = place.roots(user_home.as_deref(), &|name| environment.variable(name));
+    let usual = roots.into_iter().next();
+
     let known = known_roots(home, environment)?;
-    let recorded = session
-        .header
-        .root
-        .as_ref()
-        .map(PathBuf::from)
-        .filter(|root| root.is_dir() && known.contains(&(agent, root.clone())));
-    let path = recorded.or(usual.clone()).ok_or_else(|| {
-        Error::unavailable(
-            "HOME is not set",
-            "set it, so that the agent's folder can be found",
-        )
-    })?;
-    let pointing = |(name, below): &(&'static str, &str)| {
-        let value = if below.is_empty() {
-            Some(&*path)
-        } else {
-            path.parent().filter(|_| path.ends_with(below))
-        };
-        // `OPENCODE_DB` names a file, and a root is a folder.
-        Some((*name, value.filter(|_| !name.ends_with("_DB"))?.into()))
+    if let Some(recorded) = session.header.root.as_ref().map(PathBuf::from)
+        && Some(&recorded) != usual.as_ref()
+        && recorded.is_dir()
+        && known.contains(&(agent, recorded.clone()))
+    {
+        return Ok(Root {
+            variable: place.variable_for(&recorded),
+            path: recorded,
+        });
+    }
+    let Some(path) = usual else {
+        let hint = "set it, so that the agent's folder can be found";
+        return Err(Error::unavailable("HOME is not set", hint));
     };
     Ok(Root {
-        variable: place
-            .overrides
-            .iter()
-            .find_map(pointing)
-            .filter(|_| Some(&path) != usual.as_ref()),
         path,
+        variable: None,
     })
 }
 
-/// The folder that the user gave, else the session's own, else the same place in a clone of its repository.
+/// The folder that the user gave, else the session's own, else the same place in a clone of its
+/// repository.
 pub fn folder(
     home: &Home,
     environment: &Environment,
     session: &Session,
     given: Option<&Path>,
 ) -> Result<PathBuf> {
-    if let Some(given) = given.map(|given| environment.resolve(given)) {
-        return if given.is_dir() {
-            Ok(given)
-        } else {
-            Err(Error::not_found(
-                format!("{} is not a folder", given.display()),
-                "",
-            ))
-        };
+    if let Some(given) = given {
+        let folder = environment.resolve(given);
+        if !folder.is_dir() {
+            let problem = format!("{} is not a folder", folder.display());
+            return Err(Error::not_found(problem, ""));
+        }
+        return Ok(folder);
     }
     if session.is_foreign() {
-        let problem = format!(
-            "{} was imported from elsewhere, so its folder is not trusted",
-            session.id()
-        );
+        let id = session.id();
         return Err(Error::conflict(
-            problem,
+            format!("{id} was imported from elsewhere, so its folder is not trusted"),
             "name a folder with --cwd DIR, or import it with --mine if it is yours",
         ));
     }
@@ -101,30 +82,48 @@ pub fn folder(
     if cwd.is_absolute() && cwd.is_dir() {
         return Ok(cwd.into());
     }
-    let below = session
-        .project()
-        .and_then(|project| cwd.strip_prefix(project).ok())
-        .unwrap_or(Path::new(""));
-    let known = home
-        .store
-        .connection()?
-        .projects()?
-        .into_iter()
-        .map(PathBuf::from);
-    let mut projects = [environment.cwd.clone()]
-        .into_iter()
-        .chain(known)
-        .map(|folder| Project::of(&folder, environment.user_home().as_deref()));
-    match projects
-        .find(|project| project.remote.is_some() && project.remote == session.header.remote)
-    {
-        Some(clone) if clone.root.join(below).is_dir() => {
-            Ok(clone.root.join(below).components().collect())
-        }
-        Some(clone) => Ok(clone.root),
-        None => Err(Error::not_found(
+    let Some(clone) = find_clone(home, environment, session)? else {
+        return Err(Error::not_found(
             format!("its folder {} is gone", cwd.display()),
             "say where the project is now with --cwd DIR",
-        )),
+        ));
+    };
+    let below = session
+        .project()
+        .and_then(|project| cwd.strip_prefix(project).ok());
+    match below.map(|below| clone.join(below)) {
+        // Collecting the components drops the slash that joining an empty path leaves.
+        Some(same_place) if same_place.is_dir() => Ok(same_place.components().collect()),
+        _ => Ok(clone),
+    }
+}
+
+/// The root of a clone of the session's repository: the current project, or any in the archive.
+fn find_clone(
+    home: &Home,
+    environment: &Environment,
+    session: &Session,
+) -> Result<Option<PathBuf>> {
+    let mut folders = vec![environment.cwd.clone()];
+    let projects = home.store.connection()?.projects()?;
+    folders.extend(projects.into_iter().map(PathBuf::from));
+    let user_home = environment.user_home();
+    let clone = folders
+        .iter()
+        .map(|folder| Project::of(folder, user_home.as_deref()))
+        .find(|project| project.remote.is_some() && project.remote == session.header.remote);
+    Ok(clone.map(|project| project.root))
+}
+
+/// Moves a session to another folder, and so perhaps to another project.
+pub fn relocate(header: &mut Header, cwd: &Path, environment: &Environment) {
+    let project = Project::of(cwd, environment.user_home().as_deref());
+    let cwd = cwd.to_string_lossy().into_owned();
+    let previous = header.cwd.replace(cwd.clone());
+    header.folders.extend(previous);
+    header.folders.insert(cwd);
+    header.project = Some(project.root.to_string_lossy().into());
+    if project.remote.is_some() {
+        header.remote = project.remote;
     }
 }

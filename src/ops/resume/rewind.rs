@@ -1,10 +1,15 @@
 //! Takes a conversation back to just before a prompt, or summarizes one side of it.
+//!
+//! A session that was recorded here is changed in place. One that belongs to an agent goes on in a
+//! fork, since its own file is never changed.
 
-use super::fork::Forker;
 use crate::error::{Error, Result};
-use crate::model::{Compaction, Kind, Message, MessageKey, Session, Timestamp, Transcript};
+use crate::home::Home;
+use crate::model::{
+    Compaction, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
+};
+use crate::ops::context::compact;
 use crate::ops::context::summarizer::SummaryWriter;
-use crate::ops::context::{compact, record};
 
 /// A prompt, and the branch that it is on.
 pub struct Point<'a> {
@@ -12,46 +17,34 @@ pub struct Point<'a> {
     pub index: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Scope {
-    #[default]
-    Conversation,
-    Code,
-    Both,
-    Summarize,
-    #[value(alias = "summarize_up_to")]
-    SummarizeUpTo,
-}
-
 impl<'a> Point<'a> {
     pub fn at(transcript: &'a Transcript, number: u32) -> Result<Self> {
         let prompt = transcript.numbered(number)?;
         let branch = transcript.branch_through(prompt);
-        let index = branch
-            .iter()
-            .position(|message| message.key == prompt.key)
-            .filter(|_| prompt.kind == Kind::Prompt);
-        let hint = format!(
-            "`sessions rewind {}` lists the prompts",
-            transcript.session.id().short()
-        );
-        Ok(Self {
-            index: index
-                .ok_or_else(|| Error::invalid(format!("message {number} is not a prompt"), hint))?,
-            branch,
-        })
+        match branch.iter().position(|message| message.key == prompt.key) {
+            Some(index) if prompt.kind == Kind::Prompt => Ok(Self { branch, index }),
+            _ => {
+                let id = transcript.session.id().short();
+                Err(Error::invalid(
+                    format!("message {number} is not a prompt"),
+                    format!("`sessions rewind {id}` lists the prompts"),
+                ))
+            }
+        }
     }
 
     pub fn prompt(&self) -> &'a Message {
         self.branch[self.index]
     }
 
-    /// Without the injected context that came with the prompt.
-    fn before(&self) -> &[&'a Message] {
-        let end = self.branch[..self.index]
-            .iter()
-            .rposition(|message| message.kind != Kind::Context);
-        &self.branch[..end.map_or(self.index, |last| last + 1)]
+    /// The messages before the prompt, without the injected context that came with it.
+    pub fn before(&self) -> &[&'a Message] {
+        let earlier = &self.branch[..self.index];
+        let is_said = |message: &&Message| message.kind != Kind::Context;
+        match earlier.iter().rposition(is_said) {
+            Some(last) => &earlier[..=last],
+            None => earlier,
+        }
     }
 
     pub fn has_conversation_before(&self) -> bool {
@@ -61,16 +54,11 @@ impl<'a> Point<'a> {
     }
 }
 
-/// Returns the session to go on with: a fork, or for one that was recorded here, itself with its head moved.
-pub fn conversation(forker: &Forker, point: &Point) -> Result<Session> {
-    if !record::is_recorded(forker.parent) {
-        return forker.fork(point.before());
-    }
-    forker.home.store.write(|writer| {
-        writer.edit(forker.parent.id(), |header| {
-            header.head.set(point.prompt().parent, Timestamp::now())
-        })?;
-        writer.session(forker.parent.id())
+/// Makes `head` the last message of a recorded session. Those after it stay, as another branch.
+pub fn move_head(home: &Home, id: SessionId, head: Option<MessageKey>) -> Result<Session> {
+    home.store.write(|writer| {
+        writer.edit(id, |header| header.head.set(head, Timestamp::now()))?;
+        writer.session(id)
     })
 }
 
@@ -82,78 +70,65 @@ pub enum Side {
     UpTo,
 }
 
-pub fn summarize(
-    forker: &Forker,
-    summary_writer: &SummaryWriter,
-    point: &Point,
+/// A summary of one side of a prompt, which is not stored yet.
+pub struct Summary {
     side: Side,
-) -> Result<Session> {
-    let (key, author) = (
-        Some(point.prompt().key),
-        Some(summary_writer.author.clone()),
-    );
-    let (covered, compaction) = match side {
-        Side::From => {
-            let later = point.branch[point.index..]
-                .iter()
-                .filter(|message| message.kind != Kind::Summary);
-            (
-                later.copied().collect(),
-                Compaction {
-                    from: key,
-                    until: None,
-                    author,
-                },
-            )
-        }
-        Side::UpTo if point.has_conversation_before() => (
-            Transcript::compacted(point.before()),
-            Compaction {
-                from: None,
-                until: key,
-                author,
-            },
-        ),
-        Side::UpTo => {
-            return Err(Error::invalid(
-                "nothing comes before that prompt",
-                "choose a later one",
-            ));
-        }
-    };
-    let text = summary_writer.summary(
-        &covered.into_iter().cloned().collect::<Vec<_>>(),
-        compact::summary_budget(forker.home),
-    )?;
-    let (home, id) = (forker.home, forker.parent.id());
-    if record::is_recorded(forker.parent) {
+    text: String,
+    compaction: Compaction,
+}
+
+impl Summary {
+    pub fn write(home: &Home, writer: &SummaryWriter, point: &Point, side: Side) -> Result<Self> {
+        let mut compaction = Compaction {
+            from: None,
+            until: None,
+            author: Some(writer.author.clone()),
+        };
+        let covered = match side {
+            Side::From => {
+                compaction.from = Some(point.prompt().key);
+                let mut later = point.branch[point.index..].to_vec();
+                later.retain(|message| message.kind != Kind::Summary);
+                later
+            }
+            Side::UpTo if point.has_conversation_before() => {
+                compaction.until = Some(point.prompt().key);
+                Transcript::compacted(point.before())
+            }
+            Side::UpTo => {
+                let problem = "nothing comes before that prompt";
+                return Err(Error::invalid(problem, "choose a later one"));
+            }
+        };
+        let covered: Vec<_> = covered.into_iter().cloned().collect();
+        Ok(Self {
+            side,
+            text: writer.summary(&covered, compact::summary_budget(home))?,
+            compaction,
+        })
+    }
+
+    /// Adds it to a recorded session, which then goes on from the prompt's branch.
+    pub fn store(self, home: &Home, id: SessionId, point: &Point) -> Result<Session> {
         let tip = point
             .branch
             .iter()
             .rfind(|message| message.kind != Kind::Summary)
             .map(|message| message.key);
-        compact::store_summary(home, id, tip, text, compaction)?;
-        return home.store.write(|writer| {
-            writer.edit(id, |header| header.head.set(tip, Timestamp::now()))?;
-            writer.session(id)
-        });
+        compact::store_summary(home, id, tip, self.text, self.compaction)?;
+        move_head(home, id, tip)
     }
-    let text = if side == Side::From {
-        format!("Summary of the rest of this conversation:\n\n{text}")
-    } else {
-        text
-    };
-    let summary = Message {
-        key: MessageKey::random(),
-        compaction: Some(compaction),
-        ..Message::new(Kind::Summary, Timestamp::now(), text)
-    };
-    forker.fork(
-        &point
-            .branch
-            .iter()
-            .copied()
-            .chain([&summary])
-            .collect::<Vec<_>>(),
-    )
+
+    /// As the last message of a fork.
+    pub fn into_message(self) -> Message {
+        let text = match self.side {
+            Side::From => format!("Summary of the rest of this conversation:\n\n{}", self.text),
+            Side::UpTo => self.text,
+        };
+        Message {
+            key: MessageKey::random(),
+            compaction: Some(self.compaction),
+            ..Message::new(Kind::Summary, Timestamp::now(), text)
+        }
+    }
 }

@@ -1,9 +1,11 @@
 //! The JSON that `--json` prints. Programs rely on it: fields may be added, never renamed or
 //! removed. The types are apart from the internal ones, so that a change there cannot reach it.
 
+pub mod blame;
 mod objects;
 pub mod overview;
 pub mod results;
+pub mod resume;
 pub mod stats;
 
 pub use objects::{MessageJson, SessionJson, memory, message};

@@ -1,0 +1,32 @@
+//! Which paths a code rewind may write to. They come from transcripts, which may name any file.
+
+use std::path::{Component, Path};
+
+use crate::files;
+
+/// True for a path of plain names below the project, with no link on it and nothing but a file at
+/// its end.
+pub fn is_in_bounds(project: &Path, below: &Path) -> bool {
+    files::stays_inside(below)
+        && below.components().all(is_plain_name)
+        && !passes_a_link(project, below)
+        && is_file_or_missing(&project.join(below))
+}
+
+fn is_plain_name(part: Component) -> bool {
+    matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"))
+}
+
+fn passes_a_link(project: &Path, below: &Path) -> bool {
+    below
+        .ancestors()
+        .filter(|part| !part.as_os_str().is_empty())
+        .any(|part| project.join(part).is_symlink())
+}
+
+fn is_file_or_missing(path: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(metadata) => metadata.is_file(),
+        Err(_) => true,
+    }
+}
