@@ -1,10 +1,13 @@
 //! Brings conversations in: from the agents' folders, from paths that the user names, and from our own originals.
 
+mod copies;
 mod named;
 mod pipeline;
 mod reading;
+mod recognition;
 mod scan;
 mod stored;
+mod worker;
 
 pub use named::{Ownership, import_backup, import_paths};
 pub use scan::{Scan, catch_up, import_agents, known_roots};

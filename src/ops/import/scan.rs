@@ -1,19 +1,21 @@
 //! Finds what has changed in the agents' folders.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
-
-use strum::VariantArray;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use super::pipeline::{self, Job};
 use super::reading::Rules;
 use super::{Progress, Report};
 use crate::agents::{self, Source, Walk};
 use crate::error::Result;
-use crate::home::LockedHome;
+use crate::files;
 use crate::home::project::Project;
-use crate::home::{Environment, Home};
+use crate::home::{Environment, Home, LockedHome};
 use crate::model::Agent;
+
+/// Folders to look in, each with the agent whose files may be there.
+type Roots = BTreeSet<(Agent, PathBuf)>;
 
 #[derive(Clone, Copy)]
 pub enum Scan<'a> {
@@ -25,48 +27,61 @@ pub enum Scan<'a> {
     Only(&'a str),
 }
 
-/// Every root that is looked in, whether or not it exists: the defaults, those seen before, and the config's.
-pub fn known_roots(home: &Home, environment: &Environment) -> Result<BTreeSet<(Agent, PathBuf)>> {
-    let mut roots = BTreeSet::new();
-    if home.config.scan_defaults {
-        for &agent in Agent::VARIANTS {
-            let place = agents::place(agent);
-            let defaults = place.map(|place| {
-                place.roots(environment.user_home().as_deref(), &|name| {
-                    environment.variable(name)
-                })
-            });
-            roots.extend(defaults.into_iter().flatten().map(|root| (agent, root)));
+impl Scan<'_> {
+    fn covers(self, source: &Source) -> bool {
+        match self {
+            Self::CatchUp | Self::Thorough => true,
+            Self::Only(part) => source.name().contains(part),
         }
+    }
+}
+
+/// Every root that is looked in, whether or not it exists: the defaults, those seen before, and
+/// the config's.
+pub fn known_roots(home: &Home, environment: &Environment) -> Result<Roots> {
+    let mut roots = Roots::new();
+    if home.config.scan_defaults {
+        roots.extend(default_roots(environment));
         roots.extend(home.store.connection()?.roots()?);
     }
     for (agent, paths) in &home.config.sources {
-        roots.extend(
-            paths
-                .iter()
-                .map(|path| (*agent, home.folder().join(environment.expand(path)))),
-        );
+        for path in paths {
+            roots.insert((*agent, home.folder().join(environment.expand(path))));
+        }
     }
+    // A later release may have remembered the root of an agent that this one cannot read.
+    roots.retain(|(agent, _)| agents::descriptor(*agent).is_some());
     Ok(roots)
 }
 
-/// Contxt keeps its database inside each project.
-fn project_roots(home: &Home, environment: &Environment) -> Result<BTreeSet<(Agent, PathBuf)>> {
-    if !home.config.scan_defaults {
-        return Ok(BTreeSet::new());
+fn default_roots(environment: &Environment) -> Roots {
+    let user_home = environment.user_home();
+    let mut roots = Roots::new();
+    for descriptor in agents::all() {
+        let Some(place) = &descriptor.place else {
+            continue;
+        };
+        for root in place.roots(user_home.as_deref(), &|name| environment.variable(name)) {
+            roots.insert((descriptor.agent, root));
+        }
     }
-    let here = Project::of(&environment.cwd, environment.user_home().as_deref()).root;
-    let known = home
-        .store
-        .connection()?
-        .projects()?
-        .into_iter()
-        .map(PathBuf::from);
-    Ok(known
-        .chain([here])
-        .filter(|root| root.is_absolute())
-        .map(|root| (Agent::Contxt, root))
-        .collect())
+    roots
+}
+
+/// The current project and the archived ones, for each agent that keeps its history in there.
+fn project_roots(home: &Home, environment: &Environment) -> Result<Roots> {
+    let mut roots = Roots::new();
+    if !home.config.scan_defaults {
+        return Ok(roots);
+    }
+    let archived = home.store.connection()?.projects()?;
+    let mut projects: Vec<_> = archived.into_iter().map(PathBuf::from).collect();
+    projects.push(Project::of(&environment.cwd, environment.user_home().as_deref()).root);
+    projects.retain(|project| project.is_absolute());
+    for agent in agents::in_projects() {
+        roots.extend(projects.iter().map(|project| (agent, project.clone())));
+    }
+    Ok(roots)
 }
 
 /// Imports unless that would mean waiting for another importer, or the database is read-only.
@@ -91,48 +106,49 @@ pub fn import_agents(
     scan: Scan,
     progress: Progress,
 ) -> Result<Report> {
-    let (mut report, mut roots) = (Report::default(), known_roots(home, environment)?);
+    let mut report = Report::default();
+    let roots = known_roots(home, environment)?;
     let sources = discover(home, &roots, &mut report)?;
     import_changed(home, environment, scan, &sources, progress, &mut report)?;
     if !matches!(scan, Scan::Only(_)) {
-        // After the others, which may have named new projects.
-        roots = &project_roots(home, environment)? - &roots;
-        let sources = discover(home, &roots, &mut report)?;
+        // These come second, as the sessions that were just read may have named new projects.
+        let mut projects = project_roots(home, environment)?;
+        projects.retain(|root| !roots.contains(root));
+        let sources = discover(home, &projects, &mut report)?;
         import_changed(home, environment, scan, &sources, progress, &mut report)?;
     }
     if report.sessions.is_empty() {
         // An import that was killed may have left this undone.
         let mut writer = home.store.writer()?;
-        writer.link_new_sessions(crate::Agent::fork_style)?;
+        writer.link_new_sessions(Agent::fork_style)?;
         writer.commit()?;
     }
     Ok(report)
 }
 
-fn discover(
-    home: &Home,
-    roots: &BTreeSet<(Agent, PathBuf)>,
-    report: &mut Report,
-) -> Result<Vec<Source>> {
-    let (mut sources, mut visited, remembered) = (
-        Vec::new(),
-        BTreeSet::new(),
-        home.store.connection()?.roots()?,
-    );
+/// Lists the sources under the roots. A default root that has any is remembered, so that it is
+/// found again without the variable that named it, as under cron.
+fn discover(home: &LockedHome, roots: &Roots, report: &mut Report) -> Result<Vec<Source>> {
+    let remembered = home.store.connection()?.roots()?;
+    let mut visited = BTreeSet::new();
+    let mut sources = Vec::new();
     for (agent, root) in roots {
-        if *agent != Agent::Contxt && !visited.insert((agent, crate::files::real_path(root))) {
+        let agent = *agent;
+        // There may be thousands of projects, too many to resolve or to remember.
+        let is_project = agents::in_projects().any(|other| other == agent);
+        // Through a link, two roots may be one folder.
+        if !is_project && !visited.insert((agent, files::real_path(root))) {
             continue;
         }
         let mut walk = Walk::new(root);
-        agents::reader(*agent)?.discover(*agent, &mut walk);
+        agents::reader(agent)?.discover(agent, &mut walk);
+
         // The config's roots are not remembered, so that taking one out of it is enough.
-        let is_fleeting = *agent != Agent::Contxt
-            && home.config.scan_defaults
-            && !is_configured(home, *agent, root);
-        if is_fleeting && !walk.sources.is_empty() && !remembered.contains(&(*agent, root.clone()))
-        {
+        let is_default =
+            !is_project && home.config.scan_defaults && !is_configured(home, agent, root);
+        if is_default && !walk.sources.is_empty() && !remembered.contains(&(agent, root.clone())) {
             home.store
-                .write(|writer| writer.remember_root(*agent, &root.to_string_lossy()))?;
+                .write(|writer| writer.remember_root(agent, &root.to_string_lossy()))?;
         }
         report.found += walk.sources.len();
         report.failures.extend(walk.failures);
@@ -141,7 +157,7 @@ fn discover(
     Ok(sources)
 }
 
-fn is_configured(home: &Home, agent: Agent, root: &std::path::Path) -> bool {
+fn is_configured(home: &Home, agent: Agent, root: &Path) -> bool {
     let mut configured = home.config.sources.get(&agent).into_iter().flatten();
     configured.any(|path| root.ends_with(path.strip_prefix("~").unwrap_or(path)))
 }
@@ -154,53 +170,58 @@ fn import_changed(
     progress: Progress,
     report: &mut Report,
 ) -> Result<()> {
-    // A second pass reads the sessions whose tombstones the first one lifted.
-    for _ in (0..2).filter(|_| !sources.is_empty()) {
-        let seen = home
-            .store
-            .connection()?
-            .sources(!matches!(scan, Scan::Thorough))?;
-        let rules = Rules {
-            overrides_tombstones: false,
-            seen,
-            ..Rules::named(home, environment)
-        };
-        let mut jobs = Vec::new();
-        for source in sources
-            .iter()
-            .filter(|source| !matches!(scan, Scan::Only(part) if !source.name().contains(part)))
-        {
-            let state = pipeline::state_of(&rules, source, source.name(), &outward_state(source));
-            if rules.seen.get(&state.key) != Some(&state.fingerprint) {
-                jobs.push(Job {
-                    source: source.clone(),
-                    is_foreign: false,
-                    state: Some(state),
-                });
-            }
-        }
-        if jobs.is_empty() || !pipeline::run(home, &rules, jobs, progress, report)? {
-            break;
-        }
+    if sources.is_empty() {
+        return Ok(());
+    }
+    let lifted_a_tombstone = import_pass(home, environment, scan, sources, progress, report)?;
+    if lifted_a_tombstone {
+        // The first pass only noticed that a pruned session has a new message. This one reads it.
+        import_pass(home, environment, scan, sources, progress, report)?;
     }
     Ok(())
 }
 
-/// What tells of a change without opening a file.
-fn outward_state(source: &Source) -> Vec<u8> {
-    let mut state = Vec::new();
-    for file in &source.files {
-        let modified = file
-            .modified
-            .duration_since(std::time::UNIX_EPOCH)
-            .unwrap_or_default();
-        state.extend(
-            file.name
-                .bytes()
-                .chain(file.size.to_le_bytes())
-                .chain(modified.as_nanos().to_le_bytes()),
-        );
-        state.extend(file.content.iter().flatten());
+/// Reads the sources whose fingerprint has changed. Returns whether a tombstone was lifted.
+fn import_pass(
+    home: &LockedHome,
+    environment: &Environment,
+    scan: Scan,
+    sources: &[Source],
+    progress: Progress,
+    report: &mut Report,
+) -> Result<bool> {
+    let refused_count_as_seen = !matches!(scan, Scan::Thorough);
+    let rules = Rules {
+        overrides_tombstones: false,
+        seen: home.store.connection()?.sources(refused_count_as_seen)?,
+        ..Rules::named(home, environment)
+    };
+    let mut jobs = Vec::new();
+    for source in sources.iter().filter(|source| scan.covers(source)) {
+        let state = pipeline::state_of(&rules, source, source.name(), &sizes_and_times(source));
+        if rules.seen.get(&state.key) != Some(&state.fingerprint) {
+            jobs.push(Job {
+                source: source.clone(),
+                is_foreign: false,
+                state: Some(state),
+            });
+        }
     }
-    state
+    if jobs.is_empty() {
+        return Ok(false);
+    }
+    pipeline::run(home, &rules, jobs, progress, report)
+}
+
+/// What tells of a change without opening a file.
+fn sizes_and_times(source: &Source) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for file in &source.files {
+        let modified = file.modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+        bytes.extend(file.name.bytes());
+        bytes.extend(file.size.to_le_bytes());
+        bytes.extend(modified.as_nanos().to_le_bytes());
+        bytes.extend(file.content.iter().flatten());
+    }
+    bytes
 }
