@@ -53,6 +53,7 @@ mod store;
 mod text;
 
 pub use archive::Archive;
+pub use archive::importing::{ImportAs, ImportReport};
 pub use archive::opening::Options;
 pub use error::{Error, ErrorKind, Result};
 pub use model::{

@@ -3,17 +3,13 @@
 use super::Archive;
 use crate::error::{Error, Result};
 use crate::home::LockedHome;
-use crate::model::{Session, SessionId};
-pub(crate) use crate::ops::retention::remove::Removed;
-use crate::ops::retention::remove::{erase_from_trash, find_in_trash, remove};
-use crate::store::Removal;
-
-/// Where removed sessions go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Disposal {
-    Trash,
-    Erase,
-}
+use crate::model::{Filter, Session, SessionId};
+pub(crate) use crate::ops::retention::policy::{Policy, Verdict};
+pub(crate) use crate::ops::retention::remove::{Disposal, Removed};
+use crate::ops::retention::remove::{erase_from_trash, is_pinned, remove};
+use crate::ops::retention::trash;
+pub(crate) use crate::ops::retention::trash::KEPT_DAYS;
+use crate::store::{Depth, Removal};
 
 /// What a request does while another process holds the archive's lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +38,40 @@ impl DeletionPlan {
     }
 }
 
+/// What [`Archive::prune`] would remove, and why the rest stays.
+pub(crate) struct PrunePlan {
+    pub verdict: Verdict,
+    pub disposal: Disposal,
+}
+
 impl Archive {
+    /// Judges the top-level sessions that pass the filter.
+    pub(crate) fn plan_prune(
+        &self,
+        filter: &Filter,
+        policy: Policy,
+        disposal: Disposal,
+    ) -> Result<PrunePlan> {
+        let db = self.home.store.read()?;
+        let sessions = db.sessions(filter, Depth::TopLevel, None)?;
+        // A session whose pins cannot be read stays.
+        let verdict = policy.judge(sessions, |session| is_pinned(&db, session).unwrap_or(true));
+        Ok(PrunePlan { verdict, disposal })
+    }
+
+    /// Removes the plan's sessions, but for those that have changed or were pinned since.
+    ///
+    /// `save_first` runs under the same lock, and if it fails, nothing is removed.
+    pub(crate) fn prune(
+        &self,
+        plan: &PrunePlan,
+        save_first: impl FnOnce(&[Session]) -> Result<()>,
+    ) -> Result<Removed> {
+        let home = self.home.lock()?;
+        save_first(&plan.verdict.going)?;
+        remove(&home, &plan.verdict.going, Removal::Prune, plan.disposal)
+    }
+
     /// Finds the sessions that go by these ids, starts of ids or exact names.
     pub(crate) fn plan_deletion(
         &self,
@@ -70,7 +99,7 @@ impl Archive {
     }
 
     fn find_trashed(&self, name: &str, disposal: Disposal) -> Result<SessionId> {
-        match find_in_trash(&self.home, name)?[..] {
+        match trash::find_sessions(&self.home, name)?[..] {
             [id] if disposal == Disposal::Erase => Ok(id),
             [_] => Err(Error::conflict(
                 format!("{name} is in the trash"),
@@ -86,8 +115,7 @@ impl Archive {
     /// Removes the plan's sessions. No later import brings them back unasked.
     pub(crate) fn delete(&self, plan: &DeletionPlan, when_busy: WhenBusy) -> Result<Removed> {
         let home = self.lock_for_removal(when_busy)?;
-        let is_permanent = plan.disposal == Disposal::Erase;
-        let mut removed = remove(&home, &plan.sessions, Removal::Delete, is_permanent)?;
+        let mut removed = remove(&home, &plan.sessions, Removal::Delete, plan.disposal)?;
         if !plan.in_trash.is_empty() {
             let survivors = erase_from_trash(&home, &plan.in_trash)?;
             removed.survivors.extend(survivors);

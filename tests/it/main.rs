@@ -38,3 +38,4 @@ mod search;
 mod secrets;
 mod setup;
 mod sync;
+mod upkeep;

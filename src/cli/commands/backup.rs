@@ -1,14 +1,15 @@
+//! `sessions backup`.
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use serde_json::json;
-
+use super::import::catch_up_fully;
 use crate::cli::app::App;
 use crate::cli::console::{note, warn};
 use crate::cli::human;
 use crate::cli::values::positive;
 use crate::error::Result;
-use crate::ops::retention::backup::back_up;
+use crate::render::json::upkeep::BackupJson;
 
 /// Write a verified, timestamped copy of the archive
 #[derive(clap::Args)]
@@ -31,26 +32,25 @@ pub struct Backup {
 
 impl Backup {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.existing_archive()?.home();
-        // An archive that cannot be written to is all the more worth copying.
-        let _turn = app
-            .lock_and_catch_up()
-            .inspect_err(|error| warn(format!("new messages were not imported: {error}")));
-        let backup = back_up(home, &app.environment.resolve(&self.folder), self.keep)?;
-        if app.globals.json {
-            app.console.json([
-                json!({ "path": backup.path.to_string_lossy(), "bytes": backup.bytes, "rotated": backup.rotated }),
-            ])?;
-        } else if !self.quiet {
-            app.console.line(backup.path.display())?;
-            let rotated = (backup.rotated > 0)
-                .then(|| format!(" Removed {}.", human::count(backup.rotated, "older backup")));
-            note(format!(
-                "Backed up and verified {}.{}",
-                human::bytes(backup.bytes),
-                rotated.unwrap_or_default()
-            ));
+        let archive = app.existing_archive()?;
+        if let Err(error) = catch_up_fully(archive) {
+            warn(format!("new messages were not imported: {error}"));
         }
+        let plan = archive.plan_backup(&self.folder, self.keep)?;
+        let backup = archive.back_up(&plan)?;
+        if app.globals.json {
+            return app.console.json([BackupJson::of(&backup)]);
+        }
+        if self.quiet {
+            return Ok(());
+        }
+        app.console.line(backup.path.display())?;
+        let size = human::bytes(backup.bytes);
+        let rotated = match backup.rotated {
+            0 => String::new(),
+            older => format!(" Removed {}.", human::count(older, "older backup")),
+        };
+        note(format!("Backed up and verified {size}.{rotated}"));
         Ok(())
     }
 }

@@ -1,14 +1,15 @@
+//! `sessions import`.
+
 use std::path::PathBuf;
 
-use serde_json::json;
-
+use crate::archive::Archive;
+use crate::archive::importing::{ImportRequest, Imported, Ownership};
 use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note};
 use crate::cli::human::count;
 use crate::error::Result;
-use crate::ops::import::{self, Ownership, Report, Scan};
-use crate::store::{Db, Depth};
+use crate::render::json::upkeep::ImportJson;
 
 /// Read your agents' history, or given files, into the archive
 #[derive(clap::Args)]
@@ -37,83 +38,71 @@ pub struct Import {
 
 impl Import {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let (home, environment) = (app.writable_archive()?.home(), &app.environment);
-        let home = &home.lock()?;
-        let meter = Meter::of_bytes("Importing");
-        let report = if self.reparse {
-            import::reparse(home, environment, &meter.report())
-        } else if self.paths.is_empty() {
-            import::import_agents(home, environment, Scan::Thorough, &meter.report())
-        } else {
-            let ownership = if self.mine {
-                Ownership::Mine
-            } else {
-                Ownership::Inferred
-            };
-            import::import_paths(home, environment, &self.paths, ownership, &meter.report())
-        };
-        drop(meter);
-        let report = report?;
-        warn_of(&report);
-        let total = home
-            .store
-            .read()?
-            .session_rows(&Default::default(), Depth::TopLevel)?
-            .len();
+        let archive = app.writable_archive()?;
+        let imported =
+            archive.run_import(self.request(), &Meter::of_bytes("Importing").report())?;
+        warn_of(&imported.report);
         if app.globals.json {
-            app.console.json([json!({
-                "sessions": report.sessions.len(),
-                "messages": report.messages,
-                "invalid": report.skipped.invalid,
-                "unknown": report.skipped.unknown,
-                "failed": report.failures.len(),
-                "total": total,
-            })])?;
-        } else if !(self.quiet || (self.paths.is_empty() && app.explain_if_empty()?)) {
-            let imported = match report.sessions.len() {
-                0 => "Nothing new".into(),
-                sessions => {
-                    format!(
-                        "Imported {} into {}",
-                        count(report.messages, "message"),
-                        count(sessions, "session")
-                    )
-                }
-            };
-            note(format!(
-                "{imported}. The archive holds {}.",
-                count(total, "session")
-            ));
-            if self.mine {
-                note_foreign_copies(&home.store.read()?, &report)?;
-            }
-            if !report.skipped.is_empty() {
+            app.console.json([ImportJson::of(&imported)])?;
+        } else if !self.quiet {
+            self.describe(app, &imported)?;
+        }
+        if imported.report.failures.is_empty() {
+            Ok(Exit::Done)
+        } else {
+            Ok(Exit::SourceUnread)
+        }
+    }
+
+    fn request(&self) -> ImportRequest<'_> {
+        if self.reparse {
+            ImportRequest::Originals
+        } else if self.paths.is_empty() {
+            ImportRequest::Agents
+        } else if self.mine {
+            ImportRequest::Paths(&self.paths, Ownership::Mine)
+        } else {
+            ImportRequest::Paths(&self.paths, Ownership::Inferred)
+        }
+    }
+
+    fn describe(&self, app: &App, imported: &Imported) -> Result<()> {
+        if self.paths.is_empty() && app.explain_if_empty()? {
+            return Ok(());
+        }
+        let report = &imported.report;
+        let news = if report.sessions.is_empty() {
+            "Nothing new".into()
+        } else {
+            let messages = count(report.messages, "message");
+            let sessions = count(report.sessions.len(), "session");
+            format!("Imported {messages} into {sessions}")
+        };
+        let total = count(imported.total, "session");
+        note(format!("{news}. The archive holds {total}."));
+        if self.mine {
+            let copies = app.archive()?.foreign_copies(report)?;
+            let ids: Vec<_> = copies.iter().map(ToString::to_string).collect();
+            if !ids.is_empty() {
                 note(format!(
-                    "Not understood, and kept in the originals: {}.",
-                    report.skipped
+                    "To remove the copies that came in without --mine: sessions delete {}",
+                    ids.join(" ")
                 ));
             }
         }
-        Ok(if report.failures.is_empty() {
-            Exit::Done
-        } else {
-            Exit::SourceUnread
-        })
+        if !report.skipped.is_empty() {
+            note(format!(
+                "Not understood, and kept in the originals: {}.",
+                report.skipped
+            ));
+        }
+        Ok(())
     }
 }
 
-/// A foreign copy never merges into the user's own, and may hold more than it, so only the user removes it.
-fn note_foreign_copies(db: &Db, report: &Report) -> Result<()> {
-    let mut copies = db.sessions(&Default::default(), Depth::TopLevel, None)?;
-    copies.retain(|copy| {
-        copy.is_foreign() && report.sessions.contains(&copy.id().with_foreign(false))
-    });
-    if !copies.is_empty() {
-        let ids: Vec<_> = copies.iter().map(|copy| copy.id().to_string()).collect();
-        note(format!(
-            "To remove the copies that came in without --mine: sessions delete {}",
-            ids.join(" ")
-        ));
-    }
+/// [`Archive::catch_up_fully`], with a progress bar and its warnings.
+pub fn catch_up_fully(archive: &Archive) -> Result<()> {
+    let report = archive.catch_up_fully(&Meter::of_bytes("Importing").report())?;
+    warn_of(&report);
     Ok(())
 }

@@ -1,18 +1,19 @@
+//! `sessions prune`.
+
 use std::path::{Path, PathBuf};
 
 use super::delete::{ask, report, show_plan};
+use super::import::catch_up_fully;
+use crate::archive::Archive;
+use crate::archive::removal::{Disposal, Policy};
 use crate::cli::app::{App, note_masked};
 use crate::cli::consent::Consent;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
 use crate::cli::human::count;
-use crate::error::{Error, Result};
-use crate::home::Home;
-use crate::model::{Moment, Session, Timestamp};
-use crate::ops::retention::policy::Policy;
-use crate::ops::retention::remove::{is_pinned, remove};
+use crate::error::Result;
+use crate::model::{Moment, Session};
 use crate::render::{Detail, Export, Format};
-use crate::store::{Depth, Removal};
 use crate::text::Redactor;
 
 /// Move old sessions to the trash
@@ -46,71 +47,54 @@ pub struct Prune {
 
 impl Prune {
     pub fn run(self, app: &App) -> Result<()> {
-        let policy = Policy {
-            cutoff: self.older_than.map(|moment| moment.start),
-            keep_last: self.keep_last,
+        let cutoff = self.older_than.map(|moment| moment.start);
+        let policy = Policy::new(cutoff, self.keep_last)?;
+        let disposal = if self.permanent {
+            Disposal::Erase
+        } else {
+            Disposal::Trash
         };
-        if policy.cutoff.is_none() && policy.keep_last.is_none() {
-            return Err(Error::invalid(
-                "no rule was given, so nothing was removed",
-                "add --older-than or --keep-last",
-            ));
-        }
-        if policy
-            .cutoff
-            .is_some_and(|cutoff| cutoff > Timestamp::now())
-        {
-            return Err(Error::invalid(
-                "--older-than is in the future, which would take every session",
-                "check the date",
-            ));
-        }
-        // The turn is given up while the user reads the plan. Whatever has changed by then is spared.
-        drop(app.lock_and_catch_up()?);
-        let home = app.archive()?.home();
-        let (filter, db) = (self.filters.resolve(app)?, home.store.read()?);
-        let sessions = db.sessions(&filter, Depth::TopLevel, None)?;
-        let verdict = policy.judge(sessions, |session| is_pinned(&db, session).unwrap_or(true));
-        drop(db);
+        let archive = app.existing_archive()?;
+        catch_up_fully(archive)?;
+        let plan = archive.plan_prune(&self.filters.resolve(app)?, policy, disposal)?;
+
+        let going = &plan.verdict.going;
         let kept = format!(
             "{} kept by the rules, {} pinned",
-            verdict.kept_by_rule, verdict.kept_by_pin
+            plan.verdict.kept_by_rule, plan.verdict.kept_by_pin
         );
-        if verdict.going.is_empty() {
+        if going.is_empty() {
             note(format!("Nothing to prune: {kept}."));
             return Ok(());
         }
-        show_plan(app, &verdict.going)?;
+        show_plan(app, going)?;
         note(format!(
             "{} to prune; {kept}.",
-            count(verdict.going.len(), "session")
+            count(going.len(), "session")
         ));
-        if !ask(app, self.consent, verdict.going.len(), self.permanent)? {
+        if !ask(app, self.consent, going.len(), disposal)? {
             return Ok(());
         }
-        let home = &home.lock()?;
-        if let Some(folder) = &self.export_to {
-            export(home, &verdict.going, folder)?;
-        }
-        report(
-            "Pruned",
-            &remove(home, &verdict.going, Removal::Prune, self.permanent)?,
-        );
+        let removed = archive.prune(&plan, |sessions| match &self.export_to {
+            Some(folder) => export(archive, sessions, folder),
+            None => Ok(()),
+        })?;
+        report("Pruned", &removed);
         Ok(())
     }
 }
 
-fn export(home: &Home, sessions: &[Session], folder: &Path) -> Result<()> {
+fn export(archive: &Archive, sessions: &[Session], folder: &Path) -> Result<()> {
     crate::files::create_dir(folder)?;
     let redactor = Redactor::masking();
     for session in sessions {
         for format in [Format::Markdown, Format::Jsonl] {
-            Export {
+            let export = Export {
                 format,
                 detail: Detail::Full,
                 redactor: &redactor,
-            }
-            .write_into(&home.store.read()?, session, folder)?;
+            };
+            export.save_in(archive, session, folder)?;
         }
     }
     note_masked(

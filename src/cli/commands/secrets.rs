@@ -1,5 +1,6 @@
-use serde_json::json;
+//! `sessions secrets`.
 
+use crate::archive::secrets::{Finding, IN_TITLE};
 use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
@@ -7,8 +8,7 @@ use crate::cli::human::count;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
-use crate::ops::retention::secrets;
-use crate::text::Redactor;
+use crate::render::json::upkeep::SecretJson;
 
 /// List where credentials appear in the archive, masked
 #[derive(clap::Args)]
@@ -20,58 +20,47 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, filter) = (app.caught_up_archive()?.home(), self.filters.resolve(app)?);
-        let findings = secrets::find(&home.store.read()?, &filter)?;
-        let mut table = Table::new(
-            &app.console,
-            [
-                Text("Where"),
-                Text("Kind"),
-                Text("Secret"),
-                Text("In"),
-                Wide("Title"),
-            ],
-        );
-        let mut objects = Vec::new();
-        for secrets::Finding {
-            session,
-            message,
-            place,
-            kind,
-            masked,
-        } in &findings
-        {
-            let title = Redactor::masking().session(session).caption();
-            objects.push(json!({
-                "id": session.id(), "title": title, "message": message, "in": place, "kind": kind, "masked": masked,
-            }));
-            let number = if *message == 0 {
-                String::new()
-            } else {
-                format!(":{message}")
-            };
-            table.row([
-                table.id(session) + &number,
-                kind.to_string(),
-                masked.clone(),
-                place.to_string(),
-                title,
-            ]);
-        }
+        let archive = app.caught_up_archive()?;
+        let findings = archive.find_secrets(&self.filters.resolve(app)?)?;
         if app.globals.json {
-            app.console.json(objects)
+            app.console.json(findings.iter().map(SecretJson::of))?;
         } else {
-            app.console.page(&table.render())
-        }?;
-        note(match findings.len() {
-            0 => "No secret of a known shape was found.".into(),
-            found => {
-                format!(
-                    "{}. Revoke them; `sessions delete --permanent` erases a session.",
-                    count(found, "secret")
-                )
-            }
-        });
+            app.console.page(&table_of(app, &findings))?;
+        }
+        if findings.is_empty() {
+            note("No secret of a known shape was found.");
+        } else {
+            note(format!(
+                "{}. Revoke them; `sessions delete --permanent` erases a session.",
+                count(findings.len(), "secret")
+            ));
+        }
         Ok(())
     }
+}
+
+fn table_of(app: &App, findings: &[Finding]) -> String {
+    let columns = [
+        Text("Where"),
+        Text("Kind"),
+        Text("Secret"),
+        Text("In"),
+        Wide("Title"),
+    ];
+    let mut table = Table::new(&app.console, columns);
+    for finding in findings {
+        let id = table.id(&finding.session);
+        let reference = match finding.message {
+            IN_TITLE => id,
+            number => format!("{id}:{number}"),
+        };
+        table.row([
+            reference,
+            finding.kind.to_string(),
+            finding.masked.clone(),
+            finding.place.to_string(),
+            finding.masked_title(),
+        ]);
+    }
+    table.render()
 }

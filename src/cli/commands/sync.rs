@@ -1,12 +1,14 @@
-use std::path::PathBuf;
+//! `sessions sync`.
 
-use serde_json::json;
+use std::path::{Path, PathBuf};
 
+use super::import::catch_up_fully;
+use crate::archive::sync::{Plaintext, create_key};
 use crate::cli::app::App;
 use crate::cli::console::{Meter, note, warn};
 use crate::cli::human::{self, count};
-use crate::error::{Error, Result};
-use crate::ops::sync::{self, Key, Remote};
+use crate::error::Result;
+use crate::render::json::upkeep::SyncJson;
 
 /// Merge with your other machines, through a folder or S3
 #[derive(clap::Args)]
@@ -35,40 +37,18 @@ pub struct Sync {
 
 impl Sync {
     pub fn run(self, app: &App) -> Result<()> {
-        let environment = &app.environment;
-        if let Some(path) = self.new_key.map(|path| environment.resolve(&path)) {
-            Key::create(&path)?;
-            note(
-                "Copy the key to each machine, and keep it safe: the remote is useless without it. In config.toml:",
-            );
-            return app.console.line(format!(
-                "[sync]\nkey_file = {}",
-                toml::Value::from(&*path.to_string_lossy())
-            ));
+        if let Some(path) = &self.new_key {
+            return new_key(app, path);
         }
-        let home = app.writable_archive()?.home();
-        let key_file = home
-            .config
-            .sync
-            .key_file
-            .as_ref()
-            .map(|path| home.folder().join(environment.expand(path)));
-        let key = key_file.as_deref().map(Key::load).transpose()?;
-        let remote = Remote::open(&self.remote.unwrap_or_default(), environment)?;
-        if matches!(remote, Remote::Bucket { .. }) && key.is_none() && !self.plaintext {
-            let hint = "make a key with `sessions sync --new-key FILE`, or add --plaintext";
-            return Err(Error::invalid(
-                format!("{remote} would hold your sessions unencrypted"),
-                hint,
-            ));
-        }
-        let home = &app.lock_and_catch_up()?;
-        let outcome = sync::sync(
-            home,
-            &remote,
-            key.as_ref(),
-            &Meter::of_items("Syncing").report(),
-        )?;
+        let plaintext = if self.plaintext {
+            Plaintext::Allow
+        } else {
+            Plaintext::Refuse
+        };
+        let archive = app.writable_archive()?;
+        let plan = archive.plan_sync(&self.remote.unwrap_or_default(), plaintext)?;
+        catch_up_fully(archive)?;
+        let outcome = archive.sync(&plan, &Meter::of_items("Syncing").report())?;
         if outcome.waiting > 0 {
             warn(format!(
                 "left for the next sync, being incomplete or damaged: {}",
@@ -77,27 +57,31 @@ impl Sync {
         }
         if outcome.unencrypted > 0 {
             warn(format!(
-                "ignored in {remote}, being unencrypted: {}",
+                "ignored in {}, being unencrypted: {}",
+                plan.remote(),
                 count(outcome.unencrypted, "object")
             ));
         }
-        let sync::Outcome {
-            received,
-            sent,
-            bytes_sent,
-            waiting,
-            ..
-        } = outcome;
         if app.globals.json {
-            app.console
-                .json([json!({ "received": received, "sent": sent, "bytes_sent": bytes_sent, "waiting": waiting })])?;
+            app.console.json([SyncJson::of(&outcome)])?;
         } else if !self.quiet {
             note(format!(
-                "Received {}, sent {sent} ({}).",
-                count(received, "object"),
-                human::bytes(bytes_sent)
+                "Received {}, sent {} ({}).",
+                count(outcome.received, "object"),
+                outcome.sent,
+                human::bytes(outcome.bytes_sent)
             ));
         }
         Ok(())
     }
+}
+
+fn new_key(app: &App, path: &Path) -> Result<()> {
+    let path = create_key(path, &app.environment)?;
+    note(
+        "Copy the key to each machine, and keep it safe: the remote is useless without it. \
+         In config.toml:",
+    );
+    let quoted = toml::Value::from(&*path.to_string_lossy());
+    app.console.line(format!("[sync]\nkey_file = {quoted}"))
 }

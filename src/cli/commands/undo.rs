@@ -1,13 +1,13 @@
-use serde_json::json;
+//! `sessions undo`.
 
+use crate::archive::undo::{ChangedFiles, Contents, UndoPlan};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
 use crate::cli::human::count;
 use crate::cli::table::{Column, Table};
-use crate::error::{Error, Result};
-use crate::ops::resume;
-use crate::ops::retention::trash::{self, Operation, OperationKind};
+use crate::error::Result;
+use crate::render::json::upkeep::OperationJson;
 
 /// Reverse a prune, a delete or a code rewind
 #[derive(clap::Args)]
@@ -28,93 +28,74 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.existing_archive()?.home();
+        let archive = app.existing_archive()?;
         if self.list {
-            return list(app, &trash::all(home)?);
+            return list(app, &archive.undoable()?);
         }
-        let home = &home.lock()?;
-        if !self.consent.dry_run && super::rewind::recover(home)? && self.operation.is_none() {
+        if !self.consent.dry_run && archive.undo_interrupted_rewind()? {
+            note_interrupted_rewind();
+            // That was the last operation, so a bare `undo` is done.
+            if self.operation.is_none() {
+                return Ok(());
+            }
+        }
+        let plan = archive.plan_undo(self.operation.as_deref())?;
+        let mut consent = self.consent;
+        match &plan.contents {
+            // Bringing sessions back overwrites nothing, so there is nothing to ask.
+            Contents::Sessions(_) => consent.yes = true,
+            Contents::Files(paths) => {
+                for path in paths {
+                    app.console.line(path.display())?;
+                }
+            }
+        }
+        let contents = describe(&plan.contents);
+        if consent.dry_run {
+            let id = plan.operation.id();
+            note(format!("Would put back {contents} from {id}."));
+        }
+        if !consent.is_given(app, &format!("Put back {contents}?"), Unattended::GoAhead)? {
             return Ok(());
         }
-        let operation = self.choose(trash::all(home)?)?;
-        let content = content(&operation)?;
-        if operation.kind == OperationKind::Rewind {
-            resume::rewound_files(&operation)?
-                .iter()
-                .try_for_each(|path| app.console.line(path.display()))?;
-        }
-        // Bringing sessions back overwrites nothing, so there is nothing to ask.
-        let consent = Consent {
-            yes: self.consent.yes || operation.kind != OperationKind::Rewind,
-            ..self.consent
+        let changed_files = if self.force {
+            ChangedFiles::Overwrite
+        } else {
+            ChangedFiles::Refuse
         };
-        if self.consent.dry_run {
-            note(format!("Would put back {content} from {}.", operation.id()));
-        }
-        if consent.is_given(app, &format!("Put back {content}?"), Unattended::GoAhead)? {
-            match operation.kind {
-                OperationKind::Rewind => resume::undo(&operation, self.force)?,
-                _ => operation.bring_back(home)?,
-            };
-            note(format!("Put back {content}."));
-        }
+        archive.undo(&plan, changed_files)?;
+        note(format!("Put back {contents}."));
         Ok(())
     }
+}
 
-    fn choose(&self, mut operations: Vec<Operation>) -> Result<Operation> {
-        let Some(wanted) = &self.operation else {
-            return operations
-                .pop()
-                .ok_or_else(|| Error::not_found("there is nothing to undo", ""));
-        };
-        operations.retain(|operation| operation.id().starts_with(wanted.trim()));
-        operations
-            .pop()
-            .filter(|_| operations.is_empty())
-            .ok_or_else(|| {
-                Error::not_found(
-                    format!("\"{wanted}\" is not one operation in the trash"),
-                    "`sessions undo --list` shows them",
-                )
-            })
+pub fn note_interrupted_rewind() {
+    note("A code rewind had been cut short. Its files are as they were before it.");
+}
+
+fn describe(contents: &Contents) -> String {
+    match contents {
+        Contents::Sessions(sessions) => count(*sessions, "session"),
+        Contents::Files(paths) => count(paths.len(), "file"),
     }
 }
 
-fn content(operation: &Operation) -> Result<String> {
-    Ok(match operation.kind {
-        OperationKind::Rewind => count(resume::rewound_files(operation)?.len(), "file"),
-        _ => count(operation.sessions()?.len(), "session"),
-    })
-}
-
-fn list(app: &App, operations: &[Operation]) -> Result<()> {
-    let mut table = Table::new(
-        &app.console,
-        ["OP", "Kind", "When", "Holds"].map(Column::Text),
-    );
-    let mut objects = Vec::new();
-    for operation in operations.iter().rev() {
-        let (id, kind) = (operation.id(), operation.kind.to_string());
-        let sessions: Vec<_> = operation
-            .sessions()?
-            .into_iter()
-            .map(|(id, _)| id)
-            .collect();
-        objects
-            .push(json!({ "id": id, "kind": kind, "time": operation.time, "sessions": sessions }));
-        table.row([
-            id.into(),
-            kind,
-            operation.time.on_screen(),
-            content(operation)?,
-        ]);
-    }
-    if operations.is_empty() {
+fn list(app: &App, plans: &[UndoPlan]) -> Result<()> {
+    if plans.is_empty() {
         note("The trash is empty.");
     }
     if app.globals.json {
-        app.console.json(objects)
-    } else {
-        app.console.print(&table.render())
+        return app.console.json(plans.iter().map(OperationJson::of));
     }
+    let columns = ["OP", "Kind", "When", "Holds"].map(Column::Text);
+    let mut table = Table::new(&app.console, columns);
+    for plan in plans {
+        table.row([
+            plan.operation.id().into(),
+            plan.operation.kind.to_string(),
+            plan.operation.time.on_screen(),
+            describe(&plan.contents),
+        ]);
+    }
+    app.console.print(&table.render())
 }

@@ -1,24 +1,43 @@
-//! Verifies an archive, and mends it as far as that can be done.
+//! Verifies an archive, and tells damage from a failure to look.
 
-use std::path::{Path, PathBuf};
+use rusqlite::ErrorCode;
 
 use crate::bundle::originals::digest_of;
-use crate::error::{At, Result};
-use crate::files;
-use crate::home::{ArchiveLock, Config, Environment, Home};
-use crate::model::{Filter, Timestamp};
-use crate::ops::import::{self, Ownership};
-use crate::store::{Db, Depth, Store};
+use crate::error::{Error, Result};
+use crate::model::Filter;
+use crate::store::{Db, Depth, Original, Store};
 
-const ASIDE: &str = ".damaged-";
+/// Words by which SQLite's complaints about an index are told from those about a table.
+const INDEX_WORDS: [&str; 4] = ["terms", "fts5", "text_facts", " index "];
 
+/// SQLite has no error code for a schema that is not whole, and says so only in these words.
+const BROKEN_SCHEMA_WORDS: [&str; 7] = [
+    "no such table",
+    "no such column",
+    "no such index",
+    "has no column named",
+    "vtable constructor failed",
+    "invalid fts5 file format",
+    "unsupported file format",
+];
+
+/// How much of an archive a check reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckDepth {
+    /// The file's structure, the index and the texts.
+    Usual,
+    /// Every original as well.
+    Deep,
+}
+
+/// What a check found.
 #[derive(Default)]
 pub struct Health {
-    /// In what is derived, which a repair rebuilds.
+    /// Faults in what is derived, which a repair rebuilds.
     pub derived: Vec<String>,
-    /// In the file or its content.
+    /// Faults in the file or its content.
     pub damage: Vec<String>,
-    /// How many were read and compared with their hashes.
+    /// How many originals were read and compared with their hashes.
     pub originals: u64,
 }
 
@@ -26,47 +45,93 @@ impl Health {
     pub fn is_sound(&self) -> bool {
         self.derived.is_empty() && self.damage.is_empty()
     }
+
+    /// The graver ones first.
+    pub fn faults(&self) -> impl Iterator<Item = &str> {
+        self.damage.iter().chain(&self.derived).map(String::as_str)
+    }
+
+    /// The faults that one step found. A step that damage stopped has found that damage, and in a
+    /// file that is known to be damaged, any failure is put down to it.
+    fn faults_of(&self, step: Result<Vec<String>>) -> Result<Vec<String>> {
+        match step {
+            Err(error) if shows_damage(&error) || !self.damage.is_empty() => {
+                Ok(vec![error.to_string()])
+            }
+            other => other,
+        }
+    }
 }
 
-pub fn examine(store: &Store, is_deep: bool) -> Result<Health> {
-    let (db, mut health) = (store.read()?, Health::default());
-    let or_cause =
-        |found: Result<Vec<String>>| found.unwrap_or_else(|cause| vec![cause.to_string()]);
-    let is_of_index = |fault: &String| {
-        ["terms", "fts5", "text_facts", " index "]
-            .iter()
-            .any(|name| fault.contains(name))
+/// True for an error that the database's own content caused. One that comes from a full disk, a
+/// permission, another process or a later release says nothing against the archive.
+pub fn shows_damage(error: &Error) -> bool {
+    if error.is_damage() {
+        return true;
+    }
+    let Error::Database(cause) = error else {
+        return false;
     };
-    (health.derived, health.damage) = or_cause(db.structure_faults())
-        .into_iter()
-        .partition(is_of_index);
-    health.derived.extend(or_cause(db.derived_faults()));
-    health.damage.extend(or_cause(content_faults(
-        &db,
-        is_deep,
-        &mut health.originals,
-    )));
+    let Some(cause) = cause.downcast_ref::<rusqlite::Error>() else {
+        return false;
+    };
+    let is_unreadable_value = matches!(
+        cause,
+        rusqlite::Error::FromSqlConversionFailure(..)
+            | rusqlite::Error::InvalidColumnType(..)
+            | rusqlite::Error::IntegralValueOutOfRange(..)
+            | rusqlite::Error::Utf8Error(..)
+    );
+    let is_impossible_row = matches!(
+        cause.sqlite_error_code(),
+        Some(ErrorCode::ConstraintViolation | ErrorCode::TooBig)
+    );
+    let message = cause.to_string();
+    let is_broken_schema = BROKEN_SCHEMA_WORDS
+        .iter()
+        .any(|words| message.contains(words));
+    is_unreadable_value || is_impossible_row || is_broken_schema
+}
+
+/// Changes nothing. It fails where the archive could not be looked at, which is no fault of it.
+pub fn examine(store: &Store, depth: CheckDepth) -> Result<Health> {
+    let db = store.read()?;
+    let mut health = Health::default();
+    for fault in health.faults_of(db.structure_faults())? {
+        if INDEX_WORDS.iter().any(|word| fault.contains(word)) {
+            health.derived.push(fault);
+        } else {
+            health.damage.push(fault);
+        }
+    }
+    let derived = health.faults_of(db.derived_faults())?;
+    health.derived.extend(derived);
+
+    let content = content_faults(&db, depth, &mut health.originals);
+    let content = health.faults_of(content)?;
+    health.damage.extend(content);
     Ok(health)
 }
 
-fn content_faults(db: &Db, is_deep: bool, verified: &mut u64) -> Result<Vec<String>> {
-    let counts = [
-        (db.broken_references()?, "rows refer to rows that are gone"),
-        (db.altered_texts()?, "texts do not match their hash"),
-    ];
-    let mut faults: Vec<_> = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, fault)| format!("{count} {fault}"))
-        .collect();
-    for session in db
-        .sessions(&Filter::default(), Depth::Everything, None)?
-        .iter()
-        .filter(|_| is_deep)
-    {
+fn content_faults(db: &Db, depth: CheckDepth, originals_read: &mut u64) -> Result<Vec<String>> {
+    let mut faults = Vec::new();
+    let broken = db.broken_references()?;
+    if broken > 0 {
+        faults.push(format!("{broken} rows refer to rows that are gone"));
+    }
+    let altered = db.altered_texts()?;
+    if altered > 0 {
+        faults.push(format!("{altered} texts do not match their hash"));
+    }
+    // Read at any depth, since that shows whether every session's row can be read.
+    let sessions = db.sessions(&Filter::default(), Depth::Everything, None)?;
+    if depth == CheckDepth::Usual {
+        return Ok(faults);
+    }
+    for session in sessions {
         for original in db.originals(session.id())? {
-            *verified += 1;
-            if digest_of(db.open_original(&original)).ok() != Some((original.size, original.hash)) {
+            *originals_read += 1;
+            if !matches_its_hash(db, &original)? {
                 faults.push(format!(
                     "the original {} of session {} does not match its hash",
                     original.path,
@@ -78,68 +143,53 @@ fn content_faults(db: &Db, is_deep: bool, verified: &mut u64) -> Result<Vec<Stri
     Ok(faults)
 }
 
-/// Rebuilds the index and the totals.
-pub fn rebuild(store: &Store) -> Result<()> {
-    store.write(|writer| writer.repair(crate::Agent::fork_style))
-}
-
-pub struct Salvage {
-    pub aside: PathBuf,
-    pub sessions: usize,
-}
-
-/// Moves a damaged database aside, and starts a new one with all that can still be read from it. Nothing is deleted.
-pub fn salvage(database: &Path, config: Config, environment: &Environment) -> Result<Salvage> {
-    let lock = ArchiveLock::wait_for(database)?;
-    let aside = files::with_suffix(
-        database,
-        &format!(
-            "{ASIDE}{}",
-            Timestamp::now().utc().format("%Y%m%dT%H%M%S%3f")
-        ),
-    );
-    // The WAL first: a new database must never meet the old one's.
-    for suffix in ["-wal", "-shm", ""]
-        .into_iter()
-        .filter(|suffix| files::with_suffix(database, suffix).exists())
-    {
-        std::fs::rename(
-            files::with_suffix(database, suffix),
-            files::with_suffix(&aside, suffix),
-        )
-        .at(database)?;
-    }
-    let home = Home {
-        store: Store::open(database)?,
-        config,
+fn matches_its_hash(db: &Db, original: &Original) -> Result<bool> {
+    let failure = match digest_of(db.open_original(original)) {
+        Ok((size, hash)) => return Ok(size == original.size && hash == original.hash),
+        Err(failure) => failure,
     };
-    let home = lock.guard(&home);
-    // Any of these steps may meet the damage. What the others bring is kept, and the caller reports how much that is.
-    let _ = Store::open_read_only(&aside).and_then(|old| {
-        home.store
-            .write(|writer| writer.succeed(&old.connection()?))
-    });
-    let _ = import::import_backup(
-        &home,
-        &aside,
-        Ownership::Mine,
-        &|_, _| {},
-        &mut Default::default(),
-    );
-    import::reparse(&home, environment, &|_, _| {})?;
-    let sessions = home
-        .store
-        .connection()?
-        .session_rows(&Filter::default(), Depth::TopLevel)?
-        .len();
-    Ok(Salvage { aside, sessions })
+    // The reader wraps the database's errors. Any other comes from a chunk that does not unpack.
+    match failure.downcast::<Error>() {
+        Ok(error @ Error::Database(_)) if !shows_damage(&error) => Err(error),
+        _ => Ok(false),
+    }
 }
 
-/// The damaged databases that [`salvage`] has kept.
-pub fn kept_aside(database: &Path) -> Result<Vec<PathBuf>> {
-    let prefix = format!("{}{ASIDE}", files::name_of(database));
-    Ok(files::list(files::folder_of(database))?
-        .into_iter()
-        .filter(|path| files::name_of(path).starts_with(&prefix))
-        .collect())
+#[cfg(test)]
+mod tests {
+    use rusqlite::ffi;
+
+    use super::*;
+
+    fn sqlite_error(code: i32) -> Error {
+        rusqlite::Error::SqliteFailure(ffi::Error::new(code), None).into()
+    }
+
+    #[test]
+    fn only_the_content_of_the_database_counts_as_damage() {
+        for code in [ffi::SQLITE_CORRUPT, ffi::SQLITE_NOTADB] {
+            assert!(shows_damage(&sqlite_error(code)), "{code}");
+        }
+        let circumstances = [
+            ffi::SQLITE_BUSY,
+            ffi::SQLITE_ERROR,
+            ffi::SQLITE_FULL,
+            ffi::SQLITE_IOERR,
+            ffi::SQLITE_NOMEM,
+            ffi::SQLITE_PERM,
+            ffi::SQLITE_PROTOCOL,
+        ];
+        for code in circumstances {
+            assert!(!shows_damage(&sqlite_error(code)), "{code}");
+        }
+    }
+
+    #[test]
+    fn a_step_that_could_not_look_is_no_fault() {
+        let health = Health::default();
+        let busy = health.faults_of(Err(sqlite_error(ffi::SQLITE_BUSY)));
+        assert_eq!(busy.unwrap_err().kind(), crate::ErrorKind::Busy);
+        let corrupt = health.faults_of(Err(sqlite_error(ffi::SQLITE_CORRUPT)));
+        assert_eq!(corrupt.unwrap().len(), 1);
+    }
 }

@@ -2,7 +2,9 @@
 
 pub mod backup;
 pub mod check;
+mod erase;
 pub mod policy;
 pub mod remove;
+pub mod repair;
 pub mod secrets;
 pub mod trash;

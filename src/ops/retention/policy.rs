@@ -1,12 +1,15 @@
 //! Which sessions a prune takes.
 
+use crate::error::{Error, Result};
 use crate::model::{Session, Timestamp};
 
-#[derive(Clone, Copy, Debug, Default)]
+/// At least one rule for what stays.
+#[derive(Clone, Copy, Debug)]
 pub struct Policy {
     /// Keeps what was active since.
-    pub cutoff: Option<Timestamp>,
-    pub keep_last: Option<usize>,
+    cutoff: Option<Timestamp>,
+    /// Keeps this many of the most recently active.
+    keep_last: Option<usize>,
 }
 
 #[derive(Default)]
@@ -17,17 +20,32 @@ pub struct Verdict {
 }
 
 impl Policy {
-    /// `sessions` are newest first. One stays if any rule keeps it, and with no rule all stay.
+    /// Refuses the rules that would take every session by mistake.
+    pub fn new(cutoff: Option<Timestamp>, keep_last: Option<usize>) -> Result<Self> {
+        if cutoff.is_none() && keep_last.is_none() {
+            return Err(Error::invalid(
+                "no rule was given, so nothing was removed",
+                "add --older-than or --keep-last",
+            ));
+        }
+        if cutoff.is_some_and(|cutoff| cutoff > Timestamp::now()) {
+            return Err(Error::invalid(
+                "--older-than is in the future, which would take every session",
+                "check the date",
+            ));
+        }
+        Ok(Self { cutoff, keep_last })
+    }
+
+    /// `sessions` are newest first. One stays if any rule keeps it.
     pub fn judge(&self, sessions: Vec<Session>, is_pinned: impl Fn(&Session) -> bool) -> Verdict {
-        let (mut verdict, has_rule) = (
-            Verdict::default(),
-            self.cutoff.is_some() || self.keep_last.is_some(),
-        );
+        let mut verdict = Verdict::default();
         for (index, session) in sessions.into_iter().enumerate() {
             let is_recent = self
                 .cutoff
                 .is_some_and(|cutoff| session.last_active() >= cutoff);
-            if !has_rule || is_recent || self.keep_last.is_some_and(|count| index < count) {
+            let is_among_last = self.keep_last.is_some_and(|count| index < count);
+            if is_recent || is_among_last {
                 verdict.kept_by_rule += 1;
             } else if is_pinned(&session) {
                 verdict.kept_by_pin += 1;

@@ -1,202 +1,110 @@
-//! Takes sessions out of the archive. The agents' own files are never touched. Callers hold the turn.
+//! Takes sessions out of the archive. The agents' own files are never touched.
 
-use std::path::PathBuf;
-
+use super::erase::{copies_of, erase_traces};
 use super::trash::{self, Operation, OperationKind};
-use crate::bundle::Record;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::home::Home;
-use crate::model::{Relation, Session, SessionId};
-use crate::store::{Db, Removal};
+use crate::error::Result;
+use crate::home::LockedHome;
+use crate::model::{Session, SessionId};
+use crate::store::{Db, Removal, Writer};
 
 /// Others wait to write while a batch is removed.
 const SESSIONS_PER_COMMIT: usize = 20;
 
+/// Where removed sessions go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disposal {
+    Trash,
+    /// Nowhere: no byte of them is left in the home.
+    Erase,
+}
+
+/// What a prune or a deletion did.
 #[derive(Default)]
 pub struct Removed {
     pub sessions: usize,
     pub bytes_freed: u64,
     /// What undoes it.
     pub operation: Option<Operation>,
-    /// After a permanent removal: the copies that we do not control.
+    /// After erasing: the copies that we do not control, in words.
     pub survivors: Vec<String>,
 }
 
 /// A pinned sub-agent keeps its whole family.
 pub fn is_pinned(db: &Db, session: &Session) -> Result<bool> {
-    Ok(db
-        .family(session.id())?
-        .iter()
-        .any(|member| member.header.pinned.value))
+    let family = db.family(session.id())?;
+    Ok(family.iter().any(|member| member.header.pinned.value))
 }
 
-/// A prune passes over a session that has changed since it was planned.
+/// Removes sessions with their sub-agents. A prune spares one that has changed since its plan.
 pub fn remove(
-    home: &Home,
+    home: &LockedHome,
     sessions: &[Session],
     removal: Removal,
-    is_permanent: bool,
+    disposal: Disposal,
 ) -> Result<Removed> {
     trash::sweep(home)?;
-    let kind = if removal == Removal::Prune {
-        OperationKind::Prune
-    } else {
-        OperationKind::Delete
+    let bytes_before = home.store.bytes()?;
+    let kind = match removal {
+        Removal::Prune => OperationKind::Prune,
+        Removal::Delete => OperationKind::Delete,
     };
-    let (before, mut removed, mut gone) = (home.store.bytes()?, Removed::default(), Vec::new());
-    let operation = (!is_permanent)
-        .then(|| Operation::begin(home, kind))
-        .transpose()?;
+    let operation = match disposal {
+        Disposal::Trash => Some(Operation::begin(home, kind)?),
+        Disposal::Erase => None,
+    };
+    let mut removed = Removed::default();
+    let mut removed_ids = Vec::new();
     for batch in sessions.chunks(SESSIONS_PER_COMMIT) {
-        // The trash is written under the write lock, so no append can fall between the copy and the removal.
+        // The trash is written inside the transaction, so that no append can fall between the copy
+        // and the removal.
         home.store.write(|writer| {
             for planned in batch {
-                let Some(session) = writer.find_session(planned.id())? else {
+                let Some(session) = still_to_remove(writer, planned, removal)? else {
                     continue;
                 };
-                let is_as_planned = (session.last_active(), session.messages)
-                    == (planned.last_active(), planned.messages);
-                if removal == Removal::Prune && (!is_as_planned || is_pinned(writer, &session)?) {
-                    continue;
-                }
                 match &operation {
                     Some(operation) => operation.keep(writer, session.id())?,
-                    None => removed.survivors.extend(survivors(writer, &session)?),
+                    None => removed.survivors.extend(copies_of(writer, &session)?),
                 }
-                gone.extend(writer.family(session.id())?.iter().map(Session::id));
+                removed_ids.extend(writer.family(session.id())?.iter().map(Session::id));
                 writer.remove(session.id(), removal)?;
                 removed.sessions += 1;
             }
             Ok(())
         })?;
     }
-    if is_permanent {
-        removed.survivors.extend(erase(home, &gone)?);
-    } else {
-        home.store.shrink()?;
+    match disposal {
+        Disposal::Trash => home.store.shrink()?,
+        Disposal::Erase => removed.survivors.extend(erase_traces(home, &removed_ids)?),
     }
-    removed.operation = operation.filter(|_| removed.sessions > 0);
-    Ok(Removed {
-        bytes_freed: before.saturating_sub(home.store.bytes()?),
-        ..removed
-    })
+    if removed.sessions > 0 {
+        removed.operation = operation;
+    }
+    removed.bytes_freed = bytes_before.saturating_sub(home.store.bytes()?);
+    Ok(removed)
 }
 
-/// The sessions in the trash that go by this id, prefix or name.
-pub fn find_in_trash(home: &Home, wanted: &str) -> Result<Vec<SessionId>> {
-    let mut found = Vec::new();
-    for operation in trash::all(home)?
-        .iter()
-        .filter(|operation| operation.kind != OperationKind::Rewind && !wanted.is_empty())
-    {
-        for (id, path) in operation.sessions()? {
-            // The first header is all that is needed, and an error is the way to stop.
-            let _ = trash::read(&path, &mut |record| {
-                let Record::Session(header) = record else {
-                    return Ok(());
-                };
-                let is_named = header
-                    .name
-                    .value
-                    .as_ref()
-                    .or(header.title.value.as_ref())
-                    .is_some_and(|name| name == wanted);
-                found.extend(
-                    (is_named
-                        || id.to_string().starts_with(wanted)
-                        || header.native_id.starts_with(wanted))
-                    .then_some(id),
-                );
-                Err(Error::NotFound(String::new()))
-            });
-        }
+/// The session as it is now, unless it is gone or to be spared.
+fn still_to_remove(
+    writer: &Writer,
+    planned: &Session,
+    removal: Removal,
+) -> Result<Option<Session>> {
+    let Some(session) = writer.find_session(planned.id())? else {
+        return Ok(None);
+    };
+    let has_changed =
+        session.last_active() != planned.last_active() || session.messages != planned.messages;
+    if removal == Removal::Prune && (has_changed || is_pinned(writer, &session)?) {
+        return Ok(None);
     }
-    found.sort();
-    found.dedup();
-    Ok(found)
+    Ok(Some(session))
 }
 
-/// Erases sessions that are in the trash only, and keeps them from ever returning.
-pub fn erase_from_trash(home: &Home, ids: &[SessionId]) -> Result<Vec<String>> {
+/// Erases sessions that are in the trash only, and keeps them from ever returning. Returns the
+/// copies that it could not reach.
+pub fn erase_from_trash(home: &LockedHome, ids: &[SessionId]) -> Result<Vec<String>> {
     home.store
         .write(|writer| ids.iter().try_for_each(|id| writer.mark_deleted(*id)))?;
-    erase(home, ids)
-}
-
-/// Leaves no byte of removed sessions in the home. Returns what it could not reach.
-fn erase(home: &Home, ids: &[SessionId]) -> Result<Vec<String>> {
-    for operation in trash::all(home)? {
-        for (_, path) in operation
-            .sessions()?
-            .iter()
-            .filter(|(id, _)| ids.contains(id))
-        {
-            files::remove(path)?;
-        }
-    }
-    trash::sweep(home)?;
-    files::remove(&crate::home::beside(home.store.path(), crate::home::PAGES))?;
-    // These are copies of the whole archive, made in case a migration failed. None did, or we would not be running.
-    home.store
-        .migration_copies()?
-        .iter()
-        .try_for_each(|copy| files::remove(copy))?;
-    if files::name_of(home.store.path()) == crate::home::DATABASE {
-        files::remove_unfinished(home.folder())?;
-    }
-    let damaged = super::check::kept_aside(home.store.path())?;
-    let mut survivors: Vec<_> = damaged
-        .iter()
-        .map(|path| {
-            format!(
-                "the damaged database that was kept aside: {}",
-                path.display()
-            )
-        })
-        .collect();
-    if !home.store.scrub()? {
-        survivors
-            .push("the database's WAL, until another process that is reading it has ended".into());
-    }
-    Ok(survivors)
-}
-
-fn survivors(db: &Db, session: &Session) -> Result<Vec<String>> {
-    let mut found = Vec::new();
-    if let Some(root) = &session.header.root {
-        let originals = db
-            .originals(session.id())?
-            .into_iter()
-            .filter(|original| original.is_transcript && original.generation == 1);
-        let file =
-            |name: &str| PathBuf::from(root).join(name.split(".rows/").next().unwrap_or(name));
-        let existing = originals
-            .map(|original| file(&original.path))
-            .filter(|path| path.exists());
-        found.extend(existing.map(|path| {
-            format!(
-                "{}'s own file: {}",
-                session.agent().product(),
-                path.display()
-            )
-        }));
-    }
-    let forks = db
-        .children(session.id())?
-        .into_iter()
-        .filter(|child| child.header.supervisor().is_none());
-    found.extend(forks.map(|fork| format!("its fork {}, which repeats part of it", fork.id())));
-    let parent = session
-        .header
-        .parent
-        .filter(|link| link.relation == Relation::Fork)
-        .map(|link| (link.id, "its parent"));
-    for (id, what) in parent.into_iter().chain([(
-        session.id().with_foreign(!session.is_foreign()),
-        "its imported copy",
-    )]) {
-        found.extend(db.find_session(id)?.map(|_| format!("{what} {id}")));
-    }
-    Ok(found)
+    erase_traces(home, ids)
 }

@@ -3,11 +3,19 @@
 use crate::error::Result;
 use crate::model::{Filter, Kind, Session};
 use crate::store::{Db, Depth, Texts};
-use crate::text::{clean, find_secrets};
+use crate::text::{Redactor, clean, find_secrets};
 
+/// How much of a secret's start is shown.
+const SHOWN_CHARACTERS: usize = 4;
+/// Of a shorter secret, even that much would give too much away.
+const SHORTEST_SHOWN: usize = 6 * SHOWN_CHARACTERS;
+/// Stands for the number of a message where a secret is in a name or a title.
+pub const IN_TITLE: u32 = 0;
+
+/// One secret in one place.
 pub struct Finding {
     pub session: Session,
-    /// 0 is the title.
+    /// The number of the message, or [`IN_TITLE`].
     pub message: u32,
     pub place: Kind,
     pub kind: &'static str,
@@ -15,43 +23,53 @@ pub struct Finding {
     pub masked: String,
 }
 
-fn mask(secret: &str) -> String {
-    const SHOWN: usize = 4;
-    let start: String = secret
-        .chars()
-        .take(if secret.len() >= 6 * SHOWN { SHOWN } else { 0 })
-        .filter(|c| *c != '-')
-        .collect();
-    format!("{start}******** ({} characters)", secret.chars().count())
+impl Finding {
+    /// The session's title, which may itself hold a secret.
+    pub fn masked_title(&self) -> String {
+        Redactor::masking().session(&self.session).caption()
+    }
 }
 
 pub fn find(db: &Db, filter: &Filter) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for session in db.sessions(filter, Depth::WithSubagents, None)? {
-        let mut look = |message: u32, place: Kind, text: &str| {
-            let text = clean(text);
-            let mut secrets: Vec<_> = find_secrets(&text)
-                .into_iter()
-                .map(|secret| (secret.kind, &text[secret.range]))
-                .collect();
-            secrets.dedup();
-            let finding = |(kind, secret)| Finding {
-                session: session.clone(),
-                message,
-                place,
-                kind,
-                masked: mask(secret),
-            };
-            findings.extend(secrets.into_iter().map(finding));
-        };
-        [&session.header.name.value, &session.header.title.value]
-            .into_iter()
-            .flatten()
-            .for_each(|title| look(0, Kind::Title, title));
+        let titles = [&session.header.name.value, &session.header.title.value];
+        for title in titles.into_iter().flatten() {
+            findings.extend(find_in(&session, IN_TITLE, Kind::Title, title));
+        }
         db.each_message(session.id(), Texts::Verified, |message| {
-            look(message.number, message.kind, &message.text);
+            findings.extend(find_in(
+                &session,
+                message.number,
+                message.kind,
+                &message.text,
+            ));
             Ok(())
         })?;
     }
     Ok(findings)
+}
+
+fn find_in(session: &Session, message: u32, place: Kind, text: &str) -> Vec<Finding> {
+    let text = clean(text);
+    let mut secrets = find_secrets(&text);
+    secrets.dedup_by_key(|secret| (secret.kind, &text[secret.range.clone()]));
+    secrets
+        .into_iter()
+        .map(|secret| Finding {
+            session: session.clone(),
+            message,
+            place,
+            kind: secret.kind,
+            masked: mask(&text[secret.range]),
+        })
+        .collect()
+}
+
+fn mask(secret: &str) -> String {
+    let mut start = String::new();
+    if secret.len() >= SHORTEST_SHOWN {
+        start.extend(secret.chars().take(SHOWN_CHARACTERS).filter(|c| *c != '-'));
+    }
+    format!("{start}******** ({} characters)", secret.chars().count())
 }

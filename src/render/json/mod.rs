@@ -7,6 +7,7 @@ pub mod overview;
 pub mod results;
 pub mod resume;
 pub mod stats;
+pub mod upkeep;
 
 pub use objects::{MessageJson, SessionJson, memory, message};
 

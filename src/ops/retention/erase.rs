@@ -1,0 +1,92 @@
+//! What a permanent removal does beyond the rows: it clears the home of every copy, and names the
+//! copies that it cannot reach.
+
+use std::path::{Path, PathBuf};
+
+use super::{repair, trash};
+use crate::error::Result;
+use crate::files;
+use crate::home::{self, LockedHome};
+use crate::model::{Relation, Session, SessionId};
+use crate::store::Db;
+
+/// In the name of an original that holds rows, this follows the name of the agent's database.
+const ROWS_OF_DATABASE: &str = ".rows/";
+
+/// Leaves no byte of removed sessions in the home. Returns what it could not reach, in words.
+pub fn erase_traces(home: &LockedHome, ids: &[SessionId]) -> Result<Vec<String>> {
+    let database = home.store.path();
+    for operation in trash::all(home)? {
+        for (id, path) in operation.sessions()? {
+            if ids.contains(&id) {
+                files::remove(&path)?;
+            }
+        }
+    }
+    trash::sweep(home)?;
+    files::remove(&home::beside(database, home::PAGES))?;
+    // These are copies of the whole archive, made in case a migration failed. None did, or we
+    // would not be running.
+    for copy in home.store.migration_copies()? {
+        files::remove(&copy)?;
+    }
+    // A database by another name may share its folder with files that are not ours.
+    if files::name_of(database) == home::DATABASE {
+        files::remove_unfinished(home.folder())?;
+    }
+
+    let mut survivors = Vec::new();
+    for path in repair::kept_aside(database)? {
+        let path = path.display();
+        survivors.push(format!("the damaged database that was kept aside: {path}"));
+    }
+    if !home.store.scrub()? {
+        let wal = "the database's WAL, until another process that is reading it has ended";
+        survivors.push(wal.into());
+    }
+    Ok(survivors)
+}
+
+/// The files and the other sessions that repeat some of a session, in words.
+pub fn copies_of(db: &Db, session: &Session) -> Result<Vec<String>> {
+    let mut copies = Vec::new();
+    let product = session.agent().product();
+    for path in agent_files(db, session)? {
+        copies.push(format!("{product}'s own file: {}", path.display()));
+    }
+    for child in db.children(session.id())? {
+        if child.header.supervisor().is_none() {
+            copies.push(format!("its fork {}, which repeats part of it", child.id()));
+        }
+    }
+    if let Some(parent) = session.header.parent
+        && parent.relation == Relation::Fork
+        && db.find_session(parent.id)?.is_some()
+    {
+        copies.push(format!("its parent {}", parent.id));
+    }
+    let counterpart = session.id().with_foreign(!session.is_foreign());
+    if db.find_session(counterpart)?.is_some() {
+        copies.push(format!("its imported copy {counterpart}"));
+    }
+    Ok(copies)
+}
+
+/// The transcripts and databases that the session was read from, where they still exist.
+fn agent_files(db: &Db, session: &Session) -> Result<Vec<PathBuf>> {
+    let Some(root) = &session.header.root else {
+        return Ok(Vec::new());
+    };
+    let mut paths = Vec::new();
+    for original in db.originals(session.id())? {
+        let name = match original.path.split_once(ROWS_OF_DATABASE) {
+            Some((database, _)) => database,
+            None => &original.path,
+        };
+        let path = Path::new(root).join(name);
+        if original.is_transcript && original.generation == 1 && path.exists() {
+            paths.push(path);
+        }
+    }
+    Ok(paths)
+}
