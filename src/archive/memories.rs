@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::home::project::Project;
 use crate::ops::context::memory::{self, Audience};
-pub(crate) use crate::ops::context::memory::{ID_PREFIX, Memory, MemoryHit};
+pub(crate) use crate::ops::context::memory::{ID_PREFIX, Memory};
 
 /// The projects that a request about memories concerns.
 pub(crate) struct MemoryScope {

@@ -1,8 +1,12 @@
 //! The MCP server on stdio. It holds no transaction between requests, and ends when stdin closes.
 
 mod answer;
+mod arguments;
 mod catalog;
 mod tools;
+
+use std::fmt::Display;
+use std::io::{self, Write};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -11,35 +15,42 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use crate::archive::Archive;
 use crate::error::{At, Error, Result};
-use crate::text::Redactor;
-pub use tools::Tools;
+use crate::text::{Redactor, shorten};
 
-pub fn serve(tools: Tools) -> Result<()> {
+const MAX_ERROR_CHARS: usize = 2000;
+
+struct Server {
+    archive: Archive,
+}
+
+pub fn serve(archive: Archive) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()
         .at("the MCP server")?;
-    let failure = |cause: &dyn std::fmt::Display| {
-        Error::unavailable(format!("MCP: {cause}"), "an agent should start this")
-    };
-    let outcome = runtime.block_on(async {
-        match tools.serve(rmcp::transport::stdio()).await {
-            Ok(service) => service
-                .waiting()
-                .await
-                .map(drop)
-                .map_err(|cause| failure(&cause)),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(cause) => Err(failure(&cause)),
-        }
-    });
-    // A thread may still be reading stdin.
+    let outcome = runtime.block_on(serve_until_closed(Server { archive }));
+    // A thread may still be reading stdin, so this must not wait for the threads.
     runtime.shutdown_background();
     outcome
 }
 
-impl ServerHandler for Tools {
+async fn serve_until_closed(server: Server) -> Result<()> {
+    let service = match server.serve(rmcp::transport::stdio()).await {
+        Ok(service) => service,
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+        Err(cause) => return Err(protocol_failure(cause)),
+    };
+    service.waiting().await.map_err(protocol_failure)?;
+    Ok(())
+}
+
+fn protocol_failure(cause: impl Display) -> Error {
+    Error::unavailable(format!("MCP: {cause}"), "an agent should start this")
+}
+
+impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("sessions", env!("CARGO_PKG_VERSION")))
@@ -59,26 +70,24 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (arguments, redactor) = (
-            request.arguments.unwrap_or_default().into(),
-            Redactor::masking(),
-        );
-        let outcome = self.call(&request.name, arguments, &redactor);
-        let outcome = outcome.ok_or_else(|| {
-            ErrorData::invalid_params(format!("there is no tool {}", request.name), None)
-        })?;
-        let result = match outcome {
+        let Some(tool) = tools::named(&request.name) else {
+            let problem = format!("there is no tool {}", request.name);
+            return Err(ErrorData::invalid_params(problem, None));
+        };
+        let arguments = request.arguments.unwrap_or_default().into();
+        let redactor = Redactor::masking();
+        // A tool's failure is an answer that the model can act on, not an error of the protocol.
+        let result = match tools::call(tool, &self.archive, arguments, &redactor) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(crate::text::shorten(
-                &redactor.filter(&error.with_hint()),
-                2000,
-            ))]),
+            Err(error) => {
+                let text =
+                    shorten(&redactor.filter(&error.with_hint()), MAX_ERROR_CHARS).into_owned();
+                CallToolResult::error(vec![ContentBlock::text(text)])
+            }
         };
         if redactor.masked() > 0 {
-            let _ = std::io::Write::write_fmt(
-                &mut std::io::stderr(),
-                format_args!("Secrets masked: {}.\n", redactor.masked()),
-            );
+            // If stderr is closed there is nobody to tell.
+            let _ = writeln!(io::stderr(), "Secrets masked: {}.", redactor.masked());
         }
         Ok(result.into())
     }

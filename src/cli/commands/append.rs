@@ -1,13 +1,15 @@
-use serde_json::{Value, json};
+//! `sessions append`: adds plain text or JSON messages to a recorded session.
+
+use serde_json::{Deserializer, Value};
 
 use crate::agents::message_list::{list_in, messages_of};
 use crate::cli::app::App;
 use crate::cli::console::{note, words_or_stdin};
 use crate::error::{Error, Result};
 use crate::model::{Kind, Message, Timestamp};
-use crate::ops::context::record;
+use crate::render::json::recording::AppendedJson;
 
-const SHAPE: &str = "give --role with plain text, or one {\"role\":…,\"content\":…} a line";
+const INPUT_HINT: &str = "give --role with plain text, or one {\"role\":…,\"content\":…} a line";
 
 /// Add messages to a recorded session
 #[derive(clap::Args)]
@@ -39,65 +41,66 @@ enum Role {
 
 impl Append {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.writable_archive()?.home();
-        let (session, text) = (
-            app.archive()?.find_loosely(&self.session)?,
-            words_or_stdin(&self.text)?,
-        );
-        if text.trim().is_empty() {
-            return Err(Error::invalid("there is nothing to append", SHAPE));
+        let archive = app.writable_archive()?;
+        let id = archive.find_loosely(&self.session)?.id();
+        let numbers = archive.append_all(id, self.messages()?)?;
+        if app.globals.json {
+            for number in numbers {
+                app.console.json([AppendedJson { id, number }])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn messages(&self) -> Result<Vec<Message>> {
+        let input = words_or_stdin(&self.text)?;
+        if input.trim().is_empty() {
+            return Err(Error::invalid("there is nothing to append", INPUT_HINT));
         }
         let is_from_stdin = self.text.is_empty() || self.text == ["-"];
         let text = if is_from_stdin {
-            text.trim_end_matches(['\r', '\n'])
+            input.trim_end_matches(['\r', '\n'])
         } else {
-            &text
+            &input
         };
-        let messages = match self.role {
-            None if is_from_stdin => parse(text)?,
-            None | Some(Role::User) => vec![Message::prompt(text)],
-            Some(Role::Assistant) => vec![Message::reply(text)],
-            Some(Role::System) => vec![Message::of_kind(Kind::Context, text)],
+        let message = match self.role {
+            None if is_from_stdin => return parse_json_messages(text),
+            None | Some(Role::User) => Message::prompt(text),
+            Some(Role::Assistant) => Message::reply(text),
+            Some(Role::System) => Message::of_kind(Kind::Context, text),
             Some(Role::Tool) => {
                 note(
-                    "This result names no call, so no model is sent it. Pipe in JSON with a tool_call_id for that.",
+                    "This result names no call, so no model is sent it. \
+                     Pipe in JSON with a tool_call_id for that.",
                 );
-                vec![Message::of_kind(Kind::ToolResult, text)]
+                Message::of_kind(Kind::ToolResult, text)
             }
         };
-        let numbers = record::append(&home.store, session.id(), messages)?;
-        let objects = numbers
-            .iter()
-            .map(|number| json!({ "id": session.id(), "number": number }));
-        if app.globals.json {
-            app.console.json(objects)
-        } else {
-            Ok(())
-        }
+        Ok(vec![message])
     }
 }
 
-fn parse(text: &str) -> Result<Vec<Message>> {
-    let (mut messages, mut values) = (
-        Vec::new(),
-        serde_json::Deserializer::from_str(text).into_iter::<Value>(),
-    );
+/// Reads a series of JSON values, each of which is a message or holds a list of them.
+fn parse_json_messages(text: &str) -> Result<Vec<Message>> {
+    let mut messages = Vec::new();
+    let mut values = Deserializer::from_str(text).into_iter::<Value>();
     while let Some(value) = values.next() {
-        let value = value.map_err(|cause| {
-            Error::invalid(
-                format!("nothing was appended: stdin is not JSON ({cause})"),
-                SHAPE,
-            )
-        })?;
-        for item in list_in(&value).map_or(std::slice::from_ref(&value), Vec::as_slice) {
-            messages.extend(messages_of(item, Timestamp::now(), false).ok_or_else(|| {
+        let value = value.map_err(|cause| refusal(&format!("stdin is not JSON ({cause})")))?;
+        let items = match list_in(&value) {
+            Some(list) => list.as_slice(),
+            None => std::slice::from_ref(&value),
+        };
+        for item in items {
+            let Some(parts) = messages_of(item, Timestamp::now(), false) else {
                 let line = text[..values.byte_offset()].lines().count();
-                Error::invalid(
-                    format!("nothing was appended: line {line} is not a message"),
-                    SHAPE,
-                )
-            })?);
+                return Err(refusal(&format!("line {line} is not a message")));
+            };
+            messages.extend(parts);
         }
     }
     Ok(messages)
+}
+
+fn refusal(reason: &str) -> Error {
+    Error::invalid(format!("nothing was appended: {reason}"), INPUT_HINT)
 }

@@ -1,7 +1,9 @@
+//! `sessions compact`: summarizes a session's older messages.
+
+use crate::archive::recording::CompactOptions;
 use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::Result;
-use crate::ops::context::compact::{self, CompactOptions};
 use crate::render::json;
 
 /// Add a summary that stands in for the older messages
@@ -25,23 +27,20 @@ pub struct Compact {
 
 impl Compact {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.caught_up_writable_archive()?.home();
-        let (id, options) = (
-            app.archive()?.find_loosely(&self.session)?.id(),
-            CompactOptions {
-                keep: self.keep,
-                summary: self.summary,
-            },
-        );
-        match app.with_summary_writer(|summary_writer| {
-            compact::compact(home, summary_writer, id, &options)
-        })? {
-            Some(summary) if app.globals.json => app.console.json([json::message(&summary)]),
-            Some(summary) => app.console.line(summary.text),
-            None => {
-                note("There are no older messages to summarize; a smaller --keep takes more.");
-                Ok(())
-            }
+        let archive = app.caught_up_writable_archive()?;
+        let id = archive.find_loosely(&self.session)?.id();
+        let options = CompactOptions {
+            keep: self.keep,
+            summary: self.summary,
+        };
+        let Some(summary) = app.summarizing(|archive| archive.compact(id, &options))? else {
+            note("There are no older messages to summarize; a smaller --keep takes more.");
+            return Ok(());
+        };
+        if app.globals.json {
+            app.console.json([json::message(&summary)])
+        } else {
+            app.console.line(summary.text)
         }
     }
 }

@@ -1,13 +1,11 @@
 //! The event log, and the snapshot that is drawn from it.
 
-use serde_json::json;
-
 use crate::cli::app::{App, note_masked};
 use crate::cli::console::{note, words_or_stdin};
 use crate::cli::values::variant;
 use crate::error::Result;
 use crate::model::{EventType, Session};
-use crate::ops::context::{events, snapshot};
+use crate::render::json::recording::SnapshotJson;
 
 /// Log a decision, an edit, a finished task or an error
 #[derive(clap::Args)]
@@ -37,15 +35,10 @@ pub struct Snapshot {
 
 impl Event {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.caught_up_writable_archive()?.home();
-        let session = app.session_or_current(self.session.as_deref())?;
-        events::log(
-            &home.store,
-            session.id(),
-            self.kind,
-            &words_or_stdin(&self.text)?,
-        )?;
-        note(format!("Logged in {}.", session.id().short()));
+        let archive = app.caught_up_writable_archive()?;
+        let id = app.session_or_current(self.session.as_deref())?.id();
+        archive.log_event(id, self.kind, &words_or_stdin(&self.text)?)?;
+        note(format!("Logged in {}.", id.short()));
         Ok(())
     }
 }
@@ -53,20 +46,17 @@ impl Event {
 impl Snapshot {
     pub fn run(self, app: &App) -> Result<()> {
         app.caught_up_archive()?;
-        print_snapshot(
-            app,
-            &app.session_or_current(self.session.or(self.named).as_deref())?,
-        )
+        let wanted = self.session.or(self.named);
+        let session = app.session_or_current(wanted.as_deref())?;
+        print_snapshot(app, &session)
     }
 }
 
 pub fn print_snapshot(app: &App, session: &Session) -> Result<()> {
-    let snapshot = snapshot::Snapshot::of(&app.archive()?.home().store.read()?, session.id())?;
+    let snapshot = app.archive()?.snapshot_of(session.id())?;
     note_masked(snapshot.masked, "");
-    let mut object = json!(snapshot);
-    object["id"] = json!(session.id());
     if app.globals.json {
-        app.console.json([object])
+        app.console.json([SnapshotJson::of(session.id(), snapshot)])
     } else {
         app.console.line(snapshot.to_string().trim_end())
     }

@@ -1,11 +1,12 @@
+//! `sessions hook`: what an agent calls at its events. It must never fail or stall that agent.
+
 use std::time::Duration;
 
-use serde_json::json;
-
-use crate::cli::app::App;
+use crate::cli::app::{App, note_masked};
 use crate::cli::console::warn;
 use crate::cli::values::variant;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Result};
+use crate::files;
 use crate::hook::Call;
 use crate::model::Agent;
 
@@ -31,22 +32,23 @@ impl Hook {
             std::thread::sleep(DEADLINE);
             std::process::exit(0);
         });
-        self.answer(app)
-            .unwrap_or_else(|error| warn(error.with_hint()));
+        if let Err(error) = self.answer(app) {
+            warn(error.with_hint());
+        }
         Ok(())
     }
 
     fn answer(&self, app: &App) -> Result<()> {
-        let input = crate::files::text_of(std::io::stdin()).at("stdin")?;
-        let call: Call = serde_json::from_str(&input)
-            .map_err(|cause| Error::invalid(format!("stdin is not a hook's JSON ({cause})"), ""))?;
-        let answer = call.answer(app.writable_archive()?.home(), &app.environment, self.agent)?;
-        answer
-            .troubles
-            .iter()
-            .for_each(|trouble| warn(trouble.with_hint()));
-        crate::cli::app::note_masked(answer.masked, "");
-        let output = |text| json!({ "hookSpecificOutput": { "hookEventName": call.hook_event_name, "additionalContext": text } });
-        app.console.json(answer.context.map(output))
+        let input = files::text_of(std::io::stdin()).at("stdin")?;
+        let call = Call::parse(&input)?;
+        let outcome = app.writable_archive()?.on_hook(&call.request(self.agent))?;
+        for failure in &outcome.failures {
+            warn(failure.with_hint());
+        }
+        note_masked(outcome.masked, "");
+        if let Some(context) = outcome.context {
+            app.console.json([call.answer(context)])?;
+        }
+        Ok(())
     }
 }

@@ -1,9 +1,11 @@
 //! What the user says about a session: its name and its pin.
 
+use crate::archive::Archive;
 use crate::cli::app::App;
+use crate::cli::console::note;
 use crate::error::Result;
-use crate::ops::context::{label, window};
-use crate::render::json;
+use crate::model::Session;
+use crate::render::json::SessionJson;
 
 /// Give a session a name, or have one made from its content
 #[derive(clap::Args)]
@@ -37,17 +39,16 @@ pub struct Unpin {
 
 impl Rename {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.caught_up_writable_archive()?.home();
-        let id = app.archive()?.find_loosely(&self.session)?.id();
+        let archive = app.caught_up_writable_archive()?;
+        let id = archive.find_loosely(&self.session)?.id();
         let name = if self.name.is_empty() {
-            let messages = window::view(&home.store.read()?, id)?.1;
-            app.with_summary_writer(|summary_writer| summary_writer.name(&messages))?
+            app.summarizing(|archive| archive.suggest_name(id))?
         } else {
             self.name.join(" ")
         };
-        let session = label::rename(&home.store, id, &name)?;
+        let session = archive.rename(id, &name)?;
         if app.globals.json {
-            app.console.json([json::session(&session)])
+            app.console.json([SessionJson::of(&session)])
         } else {
             app.console.line(session.caption())
         }
@@ -56,34 +57,37 @@ impl Rename {
 
 impl Pin {
     pub fn run(self, app: &App) -> Result<()> {
-        set_pinned(app, &self.sessions, true)
+        let archive = app.caught_up_writable_archive()?;
+        for session in find_all(archive, &self.sessions)? {
+            report(app, "Pinned", &archive.pin(session.id())?)?;
+        }
+        Ok(())
     }
 }
 
 impl Unpin {
     pub fn run(self, app: &App) -> Result<()> {
-        set_pinned(app, &self.sessions, false)
+        let archive = app.caught_up_writable_archive()?;
+        for session in find_all(archive, &self.sessions)? {
+            report(app, "Unpinned", &archive.unpin(session.id())?)?;
+        }
+        Ok(())
     }
 }
 
-fn set_pinned(app: &App, wanted: &[String], is_pinned: bool) -> Result<()> {
-    let home = app.caught_up_writable_archive()?.home();
-    for session in wanted
+/// All are found before any is changed, so that one wrong name changes nothing.
+fn find_all(archive: &Archive, wanted: &[String]) -> Result<Vec<Session>> {
+    wanted
         .iter()
-        .map(|wanted| app.archive()?.find_loosely(wanted))
-        .collect::<Result<Vec<_>>>()?
-    {
-        let session = label::pin(&home.store, session.id(), is_pinned)?;
-        if app.globals.json {
-            app.console.json([json::session(&session)])?;
-        } else {
-            let done = if is_pinned { "Pinned" } else { "Unpinned" };
-            crate::cli::console::note(format!(
-                "{done} {}  {}",
-                session.id().short(),
-                session.caption()
-            ));
-        }
+        .map(|wanted| archive.find_loosely(wanted))
+        .collect()
+}
+
+fn report(app: &App, done: &str, session: &Session) -> Result<()> {
+    if app.globals.json {
+        return app.console.json([SessionJson::of(session)]);
     }
+    let id = session.id().short();
+    note(format!("{done} {id}  {}", session.caption()));
     Ok(())
 }

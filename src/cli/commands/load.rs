@@ -1,7 +1,9 @@
+//! `sessions load`: prints a conversation for a person or a model to continue from.
+
+use crate::archive::recording::{Extent, LoadRequest};
 use crate::cli::app::App;
 use crate::error::Result;
-use crate::model::{Kind, Message, Session};
-use crate::ops::context::{compact, record, window};
+use crate::model::{Message, Session};
 use crate::render::{Detail, Page, chat, json, text};
 use crate::text::Redactor;
 
@@ -36,55 +38,37 @@ enum Format {
 
 impl Load {
     pub fn run(self, app: &App) -> Result<()> {
-        app.caught_up_archive()?;
-        let session = app.archive()?.find_loosely(&self.session)?;
-        let messages = self.messages(app, &session)?;
+        let session = app.caught_up_archive()?.find_loosely(&self.session)?;
+        let request = self.request();
+        let messages = app.summarizing(|archive| archive.load(&session, &request))?;
         match self.format {
             Format::Openai => app.console.json([chat::openai(&messages)]),
             Format::Anthropic => app.console.json([chat::anthropic(&messages)]),
             Format::Text if app.globals.json => {
                 app.console.json(messages.iter().map(json::message))
             }
-            Format::Text => {
-                let messages: Vec<_> = messages.iter().collect();
-                let blocks = Page::excerpt(
-                    &session,
-                    &messages,
-                    Detail::WithContext,
-                    &Redactor::verbatim(),
-                );
-                app.console
-                    .page(&text::blocks(&blocks, app.console.is_styled))
-            }
+            Format::Text => print_text(app, &session, &messages),
         }
     }
 
-    fn messages(&self, app: &App, session: &Session) -> Result<Vec<Message>> {
-        let (home, budget) = (
-            app.archive()?.home(),
-            self.budget.map(|budget| budget as usize),
-        );
-        let is_recorded = record::is_recorded(session);
-        let mut messages = if self.full {
-            home.store
-                .read()?
-                .transcript(session.id())?
-                .branch()
-                .into_iter()
-                .cloned()
-                .collect()
-        } else if is_recorded {
-            let limit = budget.unwrap_or(home.config.max_context_tokens);
-            return app.with_summary_writer(|summary_writer| {
-                compact::context(home, summary_writer, session.id(), limit)
-            });
+    fn request(&self) -> LoadRequest {
+        let extent = if self.full {
+            Extent::Full
         } else {
-            window::view(&home.store.read()?, session.id())?.1
+            Extent::Compacted
         };
-        messages.retain(|message| message.kind != Kind::Context || is_recorded || self.injected);
-        Ok(match budget {
-            Some(budget) => window::fit(messages, budget),
-            None => messages,
-        })
+        LoadRequest {
+            extent,
+            budget: self.budget.map(|budget| budget as usize),
+            includes_injected: self.injected,
+        }
     }
+}
+
+fn print_text(app: &App, session: &Session, messages: &[Message]) -> Result<()> {
+    let messages: Vec<_> = messages.iter().collect();
+    let redactor = Redactor::verbatim();
+    let blocks = Page::excerpt(session, &messages, Detail::WithContext, &redactor);
+    app.console
+        .page(&text::blocks(&blocks, app.console.is_styled))
 }

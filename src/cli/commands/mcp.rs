@@ -1,20 +1,19 @@
+//! `sessions mcp`: starts the MCP server.
+
 use crate::cli::app::App;
 use crate::error::Result;
+use crate::mcp;
 
 /// Serve the archive to an agent, over MCP on stdio
 #[derive(clap::Args)]
-#[command(
-    after_help = "`sessions setup AGENT` registers it.\n\nExample:\n  claude mcp add sessions -- sessions mcp"
-)]
+#[command(after_help = "`sessions setup AGENT` registers it.
+
+Example:
+  claude mcp add sessions -- sessions mcp")]
 pub struct Mcp {}
 
 impl Mcp {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, environment) = (app.archive()?.home().clone(), app.environment.clone());
-        crate::mcp::serve(crate::mcp::Tools {
-            home,
-            environment,
-            catches_up: app.archive()?.imports_by_itself(),
-        })
+        mcp::serve(app.archive()?.clone())
     }
 }

@@ -1,5 +1,8 @@
+//! `sessions memory`: lists, adds, shows and removes memories.
+
 use std::path::PathBuf;
 
+use crate::archive::memories::MemoryScope;
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{note, words_or_stdin};
@@ -7,16 +10,20 @@ use crate::cli::human;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
-use crate::home::project::Project;
-use crate::ops::context::memory::{self, Audience};
 use crate::render::json;
+use crate::text::shorten;
+
+/// How much of each memory the list shows.
+const PREVIEW_CHARS: usize = 100;
 
 /// Keep notes that every new session is given
 #[derive(clap::Args)]
 #[command(
     after_help = "Memories are Markdown files in memories/, which you may also edit by hand.
 
-Examples:\n  sessions memory add --here 'Tests run with cargo nextest'\n  sessions memory list"
+Examples:
+  sessions memory add --here 'Tests run with cargo nextest'
+  sessions memory list"
 )]
 pub struct Memory {
     #[command(subcommand)]
@@ -66,64 +73,60 @@ struct Scope {
 }
 
 impl Scope {
-    fn audience(&self, app: &App) -> Result<Option<Audience>> {
+    fn resolve(&self, app: &App) -> Result<MemoryScope> {
         let environment = &app.environment;
-        let Some(given) = self
-            .project
-            .as_ref()
-            .or(self.here.then_some(&environment.cwd))
-        else {
-            return Ok(None);
-        };
-        let folder = environment.resolve(given);
-        if !folder.is_dir() {
-            return Err(crate::Error::not_found(
-                format!("{} is no folder", given.display()),
-                "give the project's path",
-            ));
+        match &self.project {
+            Some(folder) => MemoryScope::project(environment, folder),
+            None if self.here => MemoryScope::project(environment, &environment.cwd),
+            None => Ok(MemoryScope::all_projects()),
         }
-        Ok(Some(Audience::in_project(&Project::of(
-            &folder,
-            environment.user_home().as_deref(),
-        ))))
     }
 }
 
 impl Memory {
     pub fn run(self, app: &App) -> Result<()> {
-        match self.action.unwrap_or(Action::List(Scope::default())) {
-            Action::List(scope) => list(app, scope.audience(app)?),
-            Action::Show { name } => show(app, &name),
-            Action::Add { text, name, scope } => {
-                let (folder, audience) = (
-                    app.writable_archive()?.home().memories(),
-                    scope.audience(app)?,
-                );
-                let project = audience.as_ref().and_then(Audience::label);
-                let name = memory::add(&folder, name.as_deref(), &words_or_stdin(&text)?, project)?;
-                if app.globals.json {
-                    show(app, &name)
-                } else {
-                    app.console.line(name)
-                }
-            }
-            Action::Rm { name, consent } => {
-                let memory = memory::find(&app.writable_archive()?.home().memories(), &name)?;
-                app.console.line(memory.path.display())?;
-                let is_given =
-                    consent.is_given(app, "Remove this file for good?", Unattended::NeedsYes)?;
-                if is_given {
-                    crate::files::remove(&memory.path)
-                } else {
-                    Ok(())
-                }
-            }
+        match self.action {
+            None => list(app, &Scope::default()),
+            Some(Action::List(scope)) => list(app, &scope),
+            Some(Action::Add { text, name, scope }) => add(app, name.as_deref(), &text, &scope),
+            Some(Action::Show { name }) => show(app, &name),
+            Some(Action::Rm { name, consent }) => remove(app, &name, &consent),
         }
     }
 }
 
+fn list(app: &App, scope: &Scope) -> Result<()> {
+    let scope = scope.resolve(app)?;
+    let memories = app.archive()?.memories(&scope)?;
+    if memories.is_empty() {
+        note("There are no memories; `sessions memory add TEXT` makes one.");
+    }
+    if app.globals.json {
+        return app.console.json(memories.iter().map(json::memory));
+    }
+    let columns = [Text("Name"), Number("Size"), Wide("For"), Wide("Text")];
+    let mut table = Table::new(&app.console, columns);
+    for memory in memories {
+        let project = memory.project.unwrap_or_else(|| "all projects".into());
+        let preview = shorten(&memory.text, PREVIEW_CHARS).into();
+        table.row([memory.name, human::bytes(memory.bytes), project, preview]);
+    }
+    app.console.page(&table.render())
+}
+
+fn add(app: &App, name: Option<&str>, words: &[String], scope: &Scope) -> Result<()> {
+    let archive = app.writable_archive()?;
+    let scope = scope.resolve(app)?;
+    let name = archive.remember(name, &words_or_stdin(words)?, &scope)?;
+    if app.globals.json {
+        show(app, &name)
+    } else {
+        app.console.line(name)
+    }
+}
+
 pub fn show(app: &App, name: &str) -> Result<()> {
-    let memory = memory::find(&app.archive()?.home().memories(), name)?;
+    let memory = app.archive()?.memory(name)?;
     if app.globals.json {
         app.console.json([json::memory(&memory)])
     } else {
@@ -131,29 +134,12 @@ pub fn show(app: &App, name: &str) -> Result<()> {
     }
 }
 
-fn list(app: &App, audience: Option<Audience>) -> Result<()> {
-    let mut memories = memory::list(&app.archive()?.home().memories())?;
-    memories.retain(|memory| {
-        audience
-            .as_ref()
-            .is_none_or(|audience| audience.gets(memory))
-    });
-    if memories.is_empty() {
-        note("There are no memories; `sessions memory add TEXT` makes one.");
+fn remove(app: &App, name: &str, consent: &Consent) -> Result<()> {
+    let archive = app.writable_archive()?;
+    let plan = archive.plan_memory_removal(name)?;
+    app.console.line(plan.path().display())?;
+    if consent.is_given(app, "Remove this file for good?", Unattended::NeedsYes)? {
+        archive.remove_memory(plan)?;
     }
-    if app.globals.json {
-        return app.console.json(memories.iter().map(json::memory));
-    }
-    let mut table = Table::new(
-        &app.console,
-        [Text("Name"), Number("Size"), Wide("For"), Wide("Text")],
-    );
-    for memory in memories {
-        let (project, text) = (
-            memory.project.unwrap_or("all projects".into()),
-            crate::text::shorten(&memory.text, 100).into(),
-        );
-        table.row([memory.name, human::bytes(memory.bytes), project, text]);
-    }
-    app.console.page(&table.render())
+    Ok(())
 }

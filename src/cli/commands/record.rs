@@ -1,11 +1,11 @@
 //! The start and end of a session that is recorded here.
 
+use crate::archive::recording::NewSession;
 use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::Result;
 use crate::model::Session;
-use crate::ops::context::record::{self, NewSession};
-use crate::render::json;
+use crate::render::json::SessionJson;
 
 /// Start recording a session, and print its id
 #[derive(clap::Args)]
@@ -47,29 +47,21 @@ impl New {
     }
 
     pub fn run(self, app: &App) -> Result<()> {
-        let name = crate::ops::context::label::checked_name(&self.name.join(" "))?;
-        let new = NewSession {
-            name,
-            model: self.model,
-            ..NewSession::here(&app.environment)
-        };
-        print_id(
-            app,
-            &record::create(&app.writable_archive()?.home().store, &new)?,
-        )
+        let mut new = NewSession::here(&app.environment).with_checked_name(&self.name.join(" "))?;
+        new.model = self.model;
+        let session = app.writable_archive()?.create_session(&new)?;
+        print_id(app, &session)
     }
 }
 
 impl End {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.writable_archive()?.home();
-        let session = app.session_or_current(self.session.or(self.named).as_deref())?;
-        record::set_ended(&home.store, session.id(), true)?;
-        note(format!(
-            "Ended {}  {}",
-            session.id().short(),
-            session.caption()
-        ));
+        let archive = app.writable_archive()?;
+        let wanted = self.session.or(self.named);
+        let session = app.session_or_current(wanted.as_deref())?;
+        archive.end(session.id())?;
+        let id = session.id().short();
+        note(format!("Ended {id}  {}", session.caption()));
         Ok(())
     }
 }
@@ -83,7 +75,7 @@ impl Current {
 
 fn print_id(app: &App, session: &Session) -> Result<()> {
     if app.globals.json {
-        app.console.json([json::session(session)])
+        app.console.json([SessionJson::of(session)])
     } else {
         app.console.line(session.id())
     }

@@ -4,6 +4,7 @@
 pub mod blame;
 mod objects;
 pub mod overview;
+pub mod recording;
 pub mod results;
 pub mod resume;
 pub mod stats;

@@ -1,0 +1,92 @@
+//! The tools that answer with a page of sessions or hits: `search`, `list` and `blame`.
+
+use crate::archive::Archive;
+use crate::archive::blame::Cause;
+use crate::archive::search::{SearchOptions, SearchResult};
+use crate::archive::sessions::Depth;
+use crate::error::Result;
+use crate::mcp::answer::{Answer, Entry};
+use crate::mcp::arguments::{Arguments, required};
+use crate::text::{Redactor, shorten};
+
+const MAX_PROMPT_CHARS: usize = 400;
+
+pub fn search(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Result<String> {
+    let query = required(&arguments.query, "query")?;
+    let session = arguments.named_session(archive)?;
+    let options = SearchOptions {
+        filter: arguments.filter(archive)?,
+        session: session.map(|session| session.id()),
+        limit: arguments.entries_to_fetch(),
+        ..SearchOptions::default()
+    };
+    let matches = archive.search_with_memories(query, &options, redactor)?;
+
+    let mut entries = Vec::new();
+    for hit in matches.memories {
+        entries.push(Entry {
+            heading: hit.memory.id(),
+            text: hit.snippet,
+        });
+    }
+    for result in &matches.sessions.results {
+        if options.session.is_some() {
+            entries.extend(entry_for_each_hit(result));
+        } else {
+            entries.push(entry_with_hits(result, redactor));
+        }
+    }
+
+    let mut answer = Answer::new();
+    for remark in matches.sessions.remarks() {
+        answer.say(redactor.filter(&remark));
+    }
+    answer.quote_page(entries, arguments.page());
+    Ok(answer.finish())
+}
+
+fn entry_for_each_hit(result: &SearchResult) -> impl Iterator<Item = Entry> {
+    result.hits.iter().map(|hit| Entry {
+        heading: format!("{} {}", hit.reference(result), hit.kind),
+        text: hit.snippet.clone(),
+    })
+}
+
+fn entry_with_hits(result: &SearchResult, redactor: &Redactor) -> Entry {
+    let mut entry = Entry::of_session(&result.session, redactor);
+    for hit in entry_for_each_hit(result) {
+        entry.text += &format!("\n{}: {}", hit.heading, hit.text);
+    }
+    entry
+}
+
+pub fn list(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Result<String> {
+    let filter = arguments.filter(archive)?;
+    let limit = arguments.entries_to_fetch();
+    let sessions = archive.list_up_to(&filter, Depth::TopLevel, Some(limit))?;
+    let entries = sessions
+        .iter()
+        .map(|session| Entry::of_session(session, redactor));
+    let mut answer = Answer::new();
+    answer.quote_page(entries, arguments.page());
+    Ok(answer.finish())
+}
+
+pub fn blame(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Result<String> {
+    let path = required(&arguments.path, "path")?;
+    let causes = archive.blame(path, &arguments.filter(archive)?)?;
+    let entries = causes.iter().map(|cause| entry_for_cause(cause, redactor));
+    let mut answer = Answer::new();
+    answer.quote_page(entries, arguments.page());
+    Ok(answer.finish())
+}
+
+fn entry_for_cause(cause: &Cause, redactor: &Redactor) -> Entry {
+    let reference = format!("{}:{}", cause.session.id().short(), cause.message);
+    let path = redactor.filter(&cause.path);
+    let prompt = redactor.filter(&cause.prompt);
+    Entry {
+        heading: format!("{reference}  {}, {}", cause.change, cause.time.on_screen()),
+        text: format!("{path}\n{}", shorten(&prompt, MAX_PROMPT_CHARS)),
+    }
+}
