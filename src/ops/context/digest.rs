@@ -5,102 +5,123 @@ use crate::model::{Kind, Message};
 use crate::text::{Redactor, is_stop_word, one_line, shorten};
 
 const HEADING: &str = "Offline digest of earlier messages (excerpts; no model was used):";
+/// Whatever the budget, there is room for about the heading, at four bytes a token.
+const MIN_TOKENS: usize = tokens::PER_MESSAGE + HEADING.len() / 4;
+/// The room for the line that stands for those left out.
+const ELLIPSIS_TOKENS: usize = 4;
+const LINE_CHARS: usize = 240;
+const EARLIER_SUMMARY_CHARS: usize = 2000;
+/// Masking is slow, so only the start of a text gets it. That start is much longer than the
+/// excerpt, so that a secret which begins in the excerpt is seen whole.
+const MASKED_BYTES_PER_CHAR: usize = 20;
 
-fn excerpt(text: &str, limit: usize) -> String {
-    let start = &text[..text.floor_char_boundary(20 * limit)];
-    shorten(&one_line(&Redactor::masking().filter(start)), limit).into()
+const NAME_SOURCE_CHARS: usize = 400;
+const NAME_WORDS: usize = 6;
+const NAME_CHARS: usize = 50;
+
+fn excerpt(text: &str, max_chars: usize) -> String {
+    let start = &text[..text.floor_char_boundary(MASKED_BYTES_PER_CHAR * max_chars)];
+    let masked = Redactor::masking().filter(start);
+    shorten(&one_line(&masked), max_chars).into()
 }
 
-/// One line for each prompt, each turn's last reply and each changed file. The middle goes first when it is too long.
+/// One line for each prompt, each turn's last reply and each changed file, within `budget` tokens.
 pub fn summary(messages: &[Message], budget: usize) -> String {
-    let mut lines: Vec<String> = Vec::new();
+    let mut lines = lines_for(messages);
+    // No token is shorter than a byte, so a short digest needs no tokenizer.
+    if with_heading(&lines).len() > budget {
+        drop_middle(&mut lines, budget);
+    }
+    tokens::cut(&with_heading(&lines), budget.max(MIN_TOKENS))
+}
+
+fn lines_for(messages: &[Message]) -> Vec<String> {
+    let mut lines = Vec::new();
     for (index, message) in messages.iter().enumerate() {
-        let ends_turn = || {
-            messages[index + 1..]
-                .iter()
-                .find(|later| later.kind.is_dialogue())
-                .is_none_or(|next| next.kind != Kind::Reply)
-        };
-        match (message.kind, message.text.strip_prefix(HEADING)) {
-            (Kind::Summary, Some(earlier)) => lines.extend(
-                earlier
-                    .lines()
-                    .filter(|line| line.starts_with("- "))
-                    .map(Into::into),
-            ),
-            (Kind::Summary, None) => {
-                lines.push(format!("- Earlier: {}", excerpt(&message.text, 2000)))
-            }
-            (Kind::Prompt, _) => lines.push(format!("- User: {}", excerpt(&message.text, 240))),
-            (Kind::Reply, _) if ends_turn() => {
-                lines.push(format!("- Agent: {}", excerpt(&message.text, 240)))
+        let text = &message.text;
+        match message.kind {
+            Kind::Summary => lines.extend(lines_of_earlier_summary(text)),
+            Kind::Prompt => lines.push(format!("- User: {}", excerpt(text, LINE_CHARS))),
+            Kind::Reply if !reply_comes_next(&messages[index + 1..]) => {
+                lines.push(format!("- Agent: {}", excerpt(text, LINE_CHARS)));
             }
             _ => {}
         }
-        for line in message
-            .changes
-            .iter()
-            .map(|change| format!("- File {}: {}", change.change, excerpt(&change.path, 240)))
-        {
-            lines.extend((!lines.contains(&line)).then_some(line));
+        for change in &message.changes {
+            let path = excerpt(&change.path, LINE_CHARS);
+            let line = format!("- File {}: {path}", change.change);
+            if !lines.contains(&line) {
+                lines.push(line);
+            }
         }
     }
-    let whole = |lines: &[String]| {
-        [HEADING.to_owned()]
-            .iter()
-            .chain(lines)
-            .cloned()
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    if whole(&lines).len() > budget && lines.len() > 1 {
-        let mut left = budget.saturating_sub(tokens::count(&whole(&lines[..1])) + 4);
-        let fits = |line: &&String| {
-            left.checked_sub(tokens::count(line) + 1)
-                .map(|rest| left = rest)
-                .is_some()
-        };
-        let dropped = lines.len() - lines[1..].iter().rev().take_while(fits).count();
-        lines.splice(1..dropped, (dropped > 1).then(|| "…".into()));
-    }
-    tokens::cut(
-        &whole(&lines),
-        budget.max(tokens::PER_MESSAGE + HEADING.len() / 4),
-    )
+    lines
 }
 
-/// The telling words of the first prompt's first sentence.
+/// An earlier digest is carried on line by line. Any other summary becomes one line.
+fn lines_of_earlier_summary(text: &str) -> Vec<String> {
+    let Some(digest) = text.strip_prefix(HEADING) else {
+        let start = excerpt(text, EARLIER_SUMMARY_CHARS);
+        return vec![format!("- Earlier: {start}")];
+    };
+    let items = digest.lines().filter(|line| line.starts_with("- "));
+    items.map(String::from).collect()
+}
+
+fn reply_comes_next(later: &[Message]) -> bool {
+    let next = later.iter().find(|message| message.kind.is_dialogue());
+    next.is_some_and(|message| message.kind == Kind::Reply)
+}
+
+fn with_heading(lines: &[String]) -> String {
+    let mut text = HEADING.to_owned();
+    for line in lines {
+        text.push('\n');
+        text += line;
+    }
+    text
+}
+
+/// Keeps the first line, which holds the goal, and as many of the last as fit.
+fn drop_middle(lines: &mut Vec<String>, budget: usize) {
+    if lines.len() <= 1 {
+        return;
+    }
+    let mut used = tokens::count(&with_heading(&lines[..1])) + ELLIPSIS_TOKENS;
+    for index in (1..lines.len()).rev() {
+        // The line break is a token too.
+        used += tokens::count(&lines[index]) + 1;
+        if used > budget {
+            lines.splice(1..=index, ["…".to_owned()]);
+            return;
+        }
+    }
+}
+
+/// The keywords of the first prompt's first sentence.
 pub fn name(messages: &[Message]) -> String {
-    const WORDS: usize = 6;
     let first = messages
         .iter()
         .find(|message| message.kind == Kind::Prompt)
-        .or(messages.iter().find(|message| message.kind.is_dialogue()));
-    let text = excerpt(first.map_or("", |message| &message.text), 400);
-    let sentence = text.split_inclusive(' ').scan(false, |ended, word| {
-        (!std::mem::replace(ended, word.ends_with(". ") || word.ends_with("? "))).then_some(word)
-    });
-    let words: Vec<_> = sentence
+        .or_else(|| messages.iter().find(|message| message.kind.is_dialogue()));
+    let text = excerpt(first.map_or("", |message| &message.text), NAME_SOURCE_CHARS);
+    let keywords: Vec<_> = first_sentence(&text)
+        .split(' ')
         .map(|word| word.trim_matches(|c: char| c.is_whitespace() || ",.:;?!".contains(c)))
+        .filter(|word| is_keyword(word))
+        .take(NAME_WORDS)
         .collect();
-    let is_telling = |word: &&str| {
-        !word.is_empty()
-            && !is_stop_word(&word.to_lowercase())
-            && !word.eq_ignore_ascii_case("please")
-    };
-    let telling: Vec<_> = words
-        .iter()
-        .copied()
-        .filter(is_telling)
-        .take(WORDS)
-        .collect();
-    shorten(
-        &if telling.is_empty() {
-            text.clone()
-        } else {
-            telling.join(" ")
-        },
-        50,
-    )
-    .into()
+    if keywords.is_empty() {
+        return shorten(&text, NAME_CHARS).into();
+    }
+    shorten(&keywords.join(" "), NAME_CHARS).into()
+}
+
+fn first_sentence(text: &str) -> &str {
+    let ends = [". ", "? "].into_iter().filter_map(|end| text.find(end));
+    &text[..ends.min().unwrap_or(text.len())]
+}
+
+fn is_keyword(word: &str) -> bool {
+    !word.is_empty() && !is_stop_word(&word.to_lowercase()) && !word.eq_ignore_ascii_case("please")
 }

@@ -5,30 +5,27 @@ use crate::model::{Session, SessionId, Timestamp};
 use crate::store::Store;
 use crate::text::one_line;
 
-const LONGEST_NAME: usize = 200;
+const MAX_NAME_CHARS: usize = 200;
 
-/// `None` for a blank one.
+/// The name as it is stored, or `None` for a blank one.
 pub fn checked_name(name: &str) -> Result<Option<String>> {
-    let name = Some(one_line(name)).filter(|name| !name.is_empty());
-    if name
-        .as_ref()
-        .is_some_and(|name| name.chars().count() > LONGEST_NAME)
-    {
+    let name = one_line(name);
+    if name.is_empty() {
+        return Ok(None);
+    }
+    if name.chars().count() > MAX_NAME_CHARS {
         return Err(Error::invalid(
-            format!("a name has at most {LONGEST_NAME} characters"),
+            format!("a name has at most {MAX_NAME_CHARS} characters"),
             "",
         ));
     }
-    if name
-        .as_ref()
-        .is_some_and(|name| name.eq_ignore_ascii_case("last"))
-    {
+    if name.eq_ignore_ascii_case("last") {
         return Err(Error::invalid(
             "`last` stands for the latest session",
             "choose another name",
         ));
     }
-    Ok(name)
+    Ok(Some(name))
 }
 
 /// A blank name takes the name away.

@@ -8,6 +8,5 @@ pub mod memory;
 pub mod record;
 pub mod snapshot;
 pub mod summarizer;
-mod tasks;
 pub mod tokens;
 pub mod window;

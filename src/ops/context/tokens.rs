@@ -5,29 +5,42 @@ use crate::model::Message;
 /// What an API adds around each message.
 pub const PER_MESSAGE: usize = 4;
 /// The tokenizer is quadratic in the length of an unbroken run, so it gets text in slices.
-const SLICE: usize = 2048;
+const SLICE_BYTES: usize = 2048;
+const CUT_MARK: &str = "\n[… cut to fit]";
+/// Two texts may take more tokens when joined than apart.
+const JOIN_SLACK: usize = 2;
 
-fn slices(mut text: &str) -> impl Iterator<Item = &str> {
+fn slices(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
     std::iter::from_fn(move || {
-        let most = text.floor_char_boundary(SLICE);
-        let end = text[..most]
-            .rfind(' ')
-            .filter(|at| *at > 0 && most < text.len())
-            .unwrap_or(most);
-        let slice;
-        (slice, text) = text.split_at(end);
-        Some(slice).filter(|slice| !slice.is_empty())
+        if rest.is_empty() {
+            return None;
+        }
+        let (slice, after) = rest.split_at(first_slice_len(rest));
+        rest = after;
+        Some(slice)
     })
 }
 
+/// A slice ends before a space where it can, so that no word is counted in two halves.
+fn first_slice_len(text: &str) -> usize {
+    if text.len() <= SLICE_BYTES {
+        return text.len();
+    }
+    let longest = text.floor_char_boundary(SLICE_BYTES);
+    match text[..longest].rfind(' ') {
+        Some(space) if space > 0 => space,
+        _ => longest,
+    }
+}
+
 pub fn count(text: &str) -> usize {
-    slices(text)
-        .map(|slice| {
-            tiktoken_rs::o200k_base_singleton()
-                .encode_ordinary(slice)
-                .len()
-        })
-        .sum()
+    slices(text).map(count_slice).sum()
+}
+
+fn count_slice(slice: &str) -> usize {
+    let tokenizer = tiktoken_rs::o200k_base_singleton();
+    tokenizer.encode_ordinary(slice).len()
 }
 
 /// What a message costs beside its text.
@@ -39,48 +52,73 @@ pub fn of(message: &Message) -> usize {
     overhead(message) + count(&message.text)
 }
 
-/// No token is shorter than a byte, so short conversations need no tokenizer, which is slow to load.
+pub fn total(messages: &[Message]) -> usize {
+    messages.iter().map(of).sum()
+}
+
+/// Whether the messages take more than `limit` tokens.
 pub fn exceed(messages: &[Message], limit: usize) -> bool {
-    let bytes = |message: &Message| {
-        PER_MESSAGE + message.text.len() + message.tool.as_ref().map_or(0, String::len)
-    };
-    messages.iter().map(bytes).sum::<usize>() > limit
-        && messages
-            .iter()
-            .scan(0, |total, message| {
-                *total += of(message);
-                Some(*total)
-            })
-            .any(|total| total > limit)
+    // No token is shorter than a byte, so a short conversation needs no tokenizer, which is slow
+    // to load.
+    if messages.iter().map(upper_bound).sum::<usize>() <= limit {
+        return false;
+    }
+    let mut used = 0;
+    for message in messages {
+        used += of(message);
+        if used > limit {
+            return true;
+        }
+    }
+    false
+}
+
+fn upper_bound(message: &Message) -> usize {
+    PER_MESSAGE + message.text.len() + message.tool.as_ref().map_or(0, String::len)
 }
 
 /// The longest start of `text` that has at most `limit` tokens, give or take a word.
 pub fn start_of(text: &str, limit: usize) -> &str {
-    let (mut end, mut left) = (0, limit);
-    for mut slice in slices(text) {
-        let whole = slice.len();
-        while count(slice) > left {
-            slice = &slice[..slice
-                .floor_char_boundary((slice.len() * left / count(slice)).min(slice.len() - 1))];
-        }
-        (end, left) = (end + slice.len(), left - count(slice));
-        if slice.len() < whole {
+    let mut end = 0;
+    let mut left = limit;
+    for slice in slices(text) {
+        let needed = count_slice(slice);
+        if needed > left {
+            end += shrink(slice, left).len();
             break;
         }
+        end += slice.len();
+        left -= needed;
     }
     &text[..end]
 }
 
+/// Shortens a slice in proportion to its excess, and by at least a character, until it fits.
+fn shrink(mut slice: &str, limit: usize) -> &str {
+    loop {
+        let needed = count(slice);
+        if needed <= limit {
+            return slice;
+        }
+        let estimate = slice.len() * limit / needed;
+        slice = &slice[..slice.floor_char_boundary(estimate)];
+    }
+}
+
 /// Cuts text to `limit` tokens, and says so where there is room.
 pub fn cut(text: &str, limit: usize) -> String {
-    const MARK: &str = "\n[… cut to fit]";
-    if text.len() <= limit || start_of(text, limit).len() == text.len() {
+    if text.len() <= limit {
         return text.into();
     }
-    let marked = limit
-        .checked_sub(count(MARK) + 2)
-        .map(|room| start_of(text, room).to_owned() + MARK);
-    marked
-        .filter(|marked| count(marked) <= limit)
-        .unwrap_or_else(|| start_of(text, limit).into())
+    let start = start_of(text, limit);
+    if start.len() == text.len() {
+        return text.into();
+    }
+    if let Some(room) = limit.checked_sub(count(CUT_MARK) + JOIN_SLACK) {
+        let marked = format!("{}{CUT_MARK}", start_of(text, room));
+        if count(&marked) <= limit {
+            return marked;
+        }
+    }
+    start.into()
 }

@@ -14,79 +14,96 @@ pub fn view(db: &Db, id: SessionId) -> Result<(Session, Vec<Message>)> {
     Ok((outline.session, messages))
 }
 
-/// The positions before which a list may be cut, in order. Its end is one, unless a call there awaits its result.
-pub fn seams(messages: &[Message]) -> Vec<usize> {
-    let (mut waiting, mut reach) = (HashMap::default(), vec![0; messages.len()]);
-    for (index, message) in messages.iter().enumerate() {
-        match message.kind {
-            Kind::ToolCall => drop(waiting.insert(&message.call_id, index)),
-            Kind::ToolResult => waiting
-                .remove(&message.call_id)
-                .into_iter()
-                .for_each(|call| reach[call] = index),
-            _ => {}
+/// Which result answers which call, by position.
+struct Pairs {
+    result_of_call: HashMap<usize, usize>,
+    unanswered_calls: Vec<usize>,
+}
+
+impl Pairs {
+    fn of(messages: &[Message]) -> Self {
+        let mut waiting = HashMap::default();
+        let mut result_of_call = HashMap::default();
+        for (index, message) in messages.iter().enumerate() {
+            if message.kind == Kind::ToolCall {
+                waiting.insert(&message.call_id, index);
+            } else if message.kind == Kind::ToolResult
+                && let Some(call) = waiting.remove(&message.call_id)
+            {
+                result_of_call.insert(call, index);
+            }
+        }
+        Self {
+            result_of_call,
+            unanswered_calls: waiting.into_values().collect(),
         }
     }
-    // A call that the conversation has moved past will never be answered.
+}
+
+/// The positions before which a list may be cut, in order. Its end is one, unless a call there
+/// awaits its result.
+pub fn seams(messages: &[Message]) -> Vec<usize> {
+    let pairs = Pairs::of(messages);
+    // A call that the conversation has moved past will never be answered, so it binds nothing.
     let last_spoken = messages
         .iter()
         .rposition(|message| matches!(message.kind, Kind::Prompt | Kind::Reply));
-    waiting
-        .into_values()
-        .filter(|call| Some(*call) > last_spoken)
-        .for_each(|call| reach[call] = messages.len());
-    let (mut seams, mut bound) = (vec![0], 0);
-    for (index, reach) in reach.into_iter().enumerate() {
-        bound = bound.max(reach);
-        seams.extend((bound <= index).then_some(index + 1));
+    let first_pending_call = pairs
+        .unanswered_calls
+        .into_iter()
+        .filter(|call| last_spoken.is_none_or(|spoken| *call > spoken))
+        .min();
+
+    let mut seams = vec![0];
+    let mut furthest_result = 0;
+    for index in 0..first_pending_call.unwrap_or(messages.len()) {
+        if let Some(&result) = pairs.result_of_call.get(&index) {
+            furthest_result = furthest_result.max(result);
+        }
+        if furthest_result <= index {
+            seams.push(index + 1);
+        }
     }
     seams
 }
 
-/// Each run of calls followed at once by its results, as APIs demand. Results without a call are left out, and so are
-/// calls without a result, unless they are last and `keeps_pending`.
+/// Each run of calls followed at once by its results, as APIs demand. Results without a call are
+/// left out, and so are calls without a result, unless they are last and `keeps_pending`.
 pub fn paired(messages: &[Message], keeps_pending: bool) -> Vec<&Message> {
-    let (mut waiting, mut results) = (HashMap::default(), HashMap::default());
-    for (index, message) in messages.iter().enumerate() {
-        match message.kind {
-            Kind::ToolCall => drop(waiting.insert(&message.call_id, index)),
-            Kind::ToolResult => {
-                results.extend(waiting.remove(&message.call_id).map(|call| (call, message)))
-            }
-            _ => {}
-        }
-    }
-    let settled = if keeps_pending {
+    let pairs = Pairs::of(messages);
+    let pending_from = if keeps_pending {
         seams(messages).pop().unwrap_or(0)
     } else {
         messages.len()
     };
-    let (mut ordered, mut due) = (Vec::new(), Vec::new());
+    let mut ordered = Vec::new();
+    let mut results_of_run = Vec::new();
     for (index, message) in messages.iter().enumerate() {
         if message.kind != Kind::ToolCall {
-            ordered.append(&mut due);
-        }
-        due.extend(results.get(&index));
-        match message.kind {
-            Kind::ToolCall if !results.contains_key(&index) && index < settled => {}
-            Kind::ToolResult => {}
-            _ => ordered.push(message),
+            ordered.append(&mut results_of_run);
+            if message.kind != Kind::ToolResult {
+                ordered.push(message);
+            }
+        } else if let Some(&result) = pairs.result_of_call.get(&index) {
+            ordered.push(message);
+            results_of_run.push(&messages[result]);
+        } else if index >= pending_from {
+            ordered.push(message);
         }
     }
-    ordered.append(&mut due);
+    ordered.append(&mut results_of_run);
     ordered
 }
 
-/// Where the most recent messages begin that fit in `budget`. The last step is kept whatever its size.
+/// Where the most recent messages begin that fit in `budget`. The last step is kept whatever its
+/// size.
 pub fn recent_start(messages: &[Message], budget: usize) -> usize {
-    let (mut start, mut used) = (messages.len(), 0);
-    for seam in seams(messages)
-        .into_iter()
-        .rev()
-        .filter(|seam| *seam < messages.len())
-    {
-        used += messages[seam..start].iter().map(tokens::of).sum::<usize>();
-        if used > budget && start < messages.len() {
+    let mut start = messages.len();
+    let mut used = 0;
+    for seam in seams(messages).into_iter().rev() {
+        used += tokens::total(&messages[seam..start]);
+        let has_a_step = start < messages.len();
+        if used > budget && has_a_step {
             break;
         }
         start = seam;
@@ -94,39 +111,45 @@ pub fn recent_start(messages: &[Message], budget: usize) -> usize {
     start
 }
 
-/// Keeps the leading summary and as much of the end as fits. Texts are cut only when the last step alone is too large.
+/// Keeps the leading summary, which may take half the budget, and as much of the end as fits.
+/// Recent texts are cut only when the last step alone is too large.
 pub fn fit(mut messages: Vec<Message>, budget: usize) -> Vec<Message> {
     if !tokens::exceed(&messages, budget) {
         return messages;
     }
-    let mut recent = messages.split_off(usize::from(
-        messages
-            .first()
-            .is_some_and(|first| first.kind == Kind::Summary),
-    ));
-    let mut kept = squeeze(
-        messages,
-        if recent.is_empty() {
+    let mut kept = Vec::new();
+    if messages
+        .first()
+        .is_some_and(|first| first.kind == Kind::Summary)
+    {
+        let summary = messages.remove(0);
+        let share = if messages.is_empty() {
             budget
         } else {
             budget / 2
-        },
-    );
-    let left = budget - kept.iter().map(tokens::of).sum::<usize>();
-    kept.extend(squeeze(recent.split_off(recent_start(&recent, left)), left));
+        };
+        kept = squeeze(vec![summary], share);
+    }
+    let left = budget.saturating_sub(tokens::total(&kept));
+    let recent = messages.split_off(recent_start(&messages, left));
+    kept.extend(squeeze(recent, left));
     kept
 }
 
 /// Cuts the longest texts until all fit. Returns nothing where even empty ones would not.
 pub fn squeeze(mut messages: Vec<Message>, budget: usize) -> Vec<Message> {
-    let Some(mut left) = budget.checked_sub(messages.iter().map(tokens::overhead).sum()) else {
+    let overhead = messages.iter().map(tokens::overhead).sum();
+    let Some(mut left) = budget.checked_sub(overhead) else {
         return Vec::new();
     };
-    let mut by_size: Vec<_> = messages.iter_mut().collect();
-    by_size.sort_by_cached_key(|message| tokens::count(&message.text));
-    for (remaining, message) in (1..=by_size.len()).rev().zip(by_size) {
+    // Each text gets an equal share of what is left, so what the short ones spare goes to the long.
+    let mut shortest_first: Vec<_> = messages.iter_mut().collect();
+    shortest_first.sort_by_cached_key(|message| tokens::count(&message.text));
+    let mut remaining = shortest_first.len();
+    for message in shortest_first {
         message.text = tokens::cut(&message.text, left / remaining);
         left = left.saturating_sub(tokens::count(&message.text));
+        remaining -= 1;
     }
     messages
 }
@@ -138,34 +161,46 @@ mod tests {
     use super::*;
     use crate::model::Timestamp;
 
-    fn conversation(steps: &[(u8, usize)]) -> Vec<Message> {
-        let (time, mut messages) = (Timestamp::default(), Vec::new());
-        for (index, &(shape, words)) in steps.iter().enumerate() {
-            let (text, ids) = (
-                "数据 word ".repeat(words),
-                [format!("a{index}"), format!("b{index}")],
-            );
-            match shape {
-                0 => messages.push(Message::new(
-                    if index == 0 {
-                        Kind::Summary
-                    } else {
-                        Kind::Prompt
-                    },
-                    time,
-                    text,
-                )),
-                1 => messages.push(Message::new(Kind::Reply, time, text)),
-                _ => {
-                    messages.extend(ids.iter().map(|id| Message::call(time, "read", id, "{}")));
-                    messages.extend(
-                        ids.iter()
-                            .map(|id| Message::result(time, id, text.clone(), false)),
-                    );
+    #[derive(Clone, Copy, Debug)]
+    enum Step {
+        /// At the very start it is a summary.
+        Prompt,
+        Reply,
+        TwoCalls,
+    }
+
+    fn any_step() -> impl Strategy<Value = Step> {
+        prop::sample::select(vec![Step::Prompt, Step::Reply, Step::TwoCalls])
+    }
+
+    fn conversation(steps: &[(Step, usize)]) -> Vec<Message> {
+        let time = Timestamp::default();
+        let mut messages = Vec::new();
+        for (index, &(step, words)) in steps.iter().enumerate() {
+            let text = "数据 word ".repeat(words);
+            match step {
+                Step::Prompt if index == 0 => {
+                    messages.push(Message::new(Kind::Summary, time, text));
+                }
+                Step::Prompt => messages.push(Message::new(Kind::Prompt, time, text)),
+                Step::Reply => messages.push(Message::new(Kind::Reply, time, text)),
+                Step::TwoCalls => {
+                    let ids = [format!("a{index}"), format!("b{index}")];
+                    for id in &ids {
+                        messages.push(Message::call(time, "read", id, "{}"));
+                    }
+                    for id in &ids {
+                        messages.push(Message::result(time, id, text.clone(), false));
+                    }
                 }
             }
         }
         messages
+    }
+
+    fn call_ids(messages: &[Message], kind: Kind) -> Vec<Option<&str>> {
+        let of_kind = messages.iter().filter(|message| message.kind == kind);
+        of_kind.map(|message| message.call_id.as_deref()).collect()
     }
 
     proptest! {
@@ -173,14 +208,13 @@ mod tests {
 
         #[test]
         fn a_window_is_within_its_budget_and_keeps_calls_with_results(
-            steps in prop::collection::vec((0..3_u8, 0..150_usize), 1..12),
+            steps in prop::collection::vec((any_step(), 0..150_usize), 1..12),
             budget in 0..900_usize,
         ) {
             let fitted = fit(conversation(&steps), budget);
-            prop_assert!(fitted.iter().map(tokens::of).sum::<usize>() <= budget);
+            prop_assert!(tokens::total(&fitted) <= budget);
             prop_assert!(budget < 60 || !fitted.is_empty());
-            let ids = |kind| fitted.iter().filter(|m| m.kind == kind).map(|m| m.call_id.clone()).collect::<Vec<_>>();
-            prop_assert_eq!(ids(Kind::ToolCall), ids(Kind::ToolResult));
+            prop_assert_eq!(call_ids(&fitted, Kind::ToolCall), call_ids(&fitted, Kind::ToolResult));
         }
     }
 }
