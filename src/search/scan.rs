@@ -1,23 +1,24 @@
 //! Literal and regular-expression search, which read every text.
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
 use crate::store::{Db, Store, TextId};
 use crate::text::clean;
 
+/// How many text ids a thread takes at a time.
+const BATCH: u32 = 1024;
+const MOST_THREADS: usize = 16;
+
 pub fn regex(pattern: &str) -> Result<Regex> {
-    regex::RegexBuilder::new(pattern)
+    RegexBuilder::new(pattern)
         .multi_line(true)
         .build()
         .map_err(|error| {
-            let cause = error
-                .to_string()
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ")
-                .to_owned();
+            // The report draws the pattern over several lines, and gives the cause in its last.
+            let report = error.to_string();
+            let last_line = report.lines().last().unwrap_or_default();
+            let cause = last_line.trim_start_matches("error: ");
             Error::invalid(
                 format!("the pattern cannot be used: {cause}"),
                 "-F searches for text as it stands",
@@ -25,32 +26,28 @@ pub fn regex(pattern: &str) -> Result<Regex> {
         })
 }
 
+/// Matches `text` as it stands. Case counts only if it has a capital.
 pub fn literal(text: &str) -> Result<Regex> {
-    regex(&format!(
-        "{}{}",
-        if text.contains(char::is_uppercase) {
-            ""
-        } else {
-            "(?i)"
-        },
-        regex::escape(&clean(text))
-    ))
+    let escaped = regex::escape(&clean(text));
+    if text.contains(char::is_uppercase) {
+        regex(&escaped)
+    } else {
+        regex(&format!("(?i){escaped}"))
+    }
 }
 
 /// The texts that match, by ascending id.
 pub fn scan(store: &Store, db: &Db, regex: &Regex) -> Result<Vec<TextId>> {
-    const STRIDE: u32 = 1024;
-    const MOST_THREADS: usize = 16;
-    let starts: Vec<_> = (0..=db.last_text()?.0).step_by(STRIDE as usize).collect();
-    let lists = store.read_each(db, &starts, MOST_THREADS, |db, &start| {
-        let (ids, mut found) = (
-            TextId(start)..=TextId(start.saturating_add(STRIDE - 1)),
-            Vec::new(),
-        );
-        db.scan_texts(ids, |id, text| {
-            found.extend(regex.is_match(&clean(text)).then_some(id))
+    let batch_starts: Vec<u32> = (0..=db.last_text()?.0).step_by(BATCH as usize).collect();
+    let batches = store.read_each(db, &batch_starts, MOST_THREADS, |db, &first| {
+        let last = first.saturating_add(BATCH - 1);
+        let mut found = Vec::new();
+        db.scan_texts(TextId(first)..=TextId(last), |id, text| {
+            if regex.is_match(&clean(text)) {
+                found.push(id);
+            }
         })?;
         Ok(found)
     })?;
-    Ok(lists.concat())
+    Ok(batches.concat())
 }

@@ -2,197 +2,256 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::SearchOptions;
-use super::words::query::Query;
+use super::options::SearchOptions;
+use super::query::Query;
 use crate::error::Result;
-use crate::model::{Filter, Kind};
+use crate::model::{Filter, Kind, SessionId};
 use crate::store::{Db, Depth, FactReader, Holder, Node, SessionRow, TextFacts, TextId};
 
 /// After this many single lookups, reading all sessions is cheaper.
 const MOST_LOOKUPS: usize = 100;
 
+/// A search's options, resolved against the archive.
 pub struct Scope<'a> {
     pub db: &'a Db,
     options: &'a SearchOptions,
+    /// The sessions that have been read so far.
     nodes: HashMap<SessionRow, Node>,
     has_all_nodes: bool,
-    /// `None` allows every top-level session.
+    /// The top-level sessions that pass the filter. `None` allows every one.
     allowed: Option<HashSet<SessionRow>>,
-    /// For a search of one session: its row, and those of its family.
-    family: Option<(SessionRow, Vec<SessionRow>)>,
-    unwanted_sessions: HashSet<SessionRow>,
-    unwanted_texts: HashSet<TextId>,
+    /// Set for a search of one session.
+    family: Option<Family>,
+    excluded_sessions: HashSet<SessionRow>,
+    excluded_texts: HashSet<TextId>,
+}
+
+/// One session with its sub-agents.
+struct Family {
+    head: SessionRow,
+    members: Vec<SessionRow>,
+}
+
+/// A session that holds a text, and as what.
+#[derive(Clone, Copy)]
+pub struct Occurrence {
+    pub session: SessionRow,
+    /// The session that it counts for: the same one, or the one that a sub-agent worked for.
+    pub top_level: SessionRow,
+    pub kind: Kind,
+}
+
+/// How much work is spent on a text that several sessions hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SharedText {
+    /// It counts for the one session that its facts name, which needs no lookup.
+    OneHolder,
+    /// All its holders are looked up.
+    AllHolders,
+}
+
+impl Family {
+    fn of(db: &Db, id: SessionId) -> Result<Self> {
+        let head = db.row_of(id)?;
+        let mut members = Vec::new();
+        for member in db.family(id)? {
+            members.push(db.row_of(member.id())?);
+        }
+        Ok(Self { head, members })
+    }
 }
 
 impl<'a> Scope<'a> {
     pub fn new(db: &'a Db, options: &'a SearchOptions) -> Result<Self> {
-        let rows = (options.filter != Filter::default())
-            .then(|| db.session_rows(&options.filter, Depth::TopLevel))
-            .transpose()?;
-        let family = |id| {
-            Ok::<_, crate::Error>((
-                db.row_of(id)?,
-                db.family(id)?
-                    .iter()
-                    .map(|member| db.row_of(member.id()))
-                    .collect::<Result<_>>()?,
-            ))
+        let allowed = if options.filter == Filter::default() {
+            None
+        } else {
+            let rows = db.session_rows(&options.filter, Depth::TopLevel)?;
+            Some(HashSet::from_iter(rows))
         };
-        let (nodes, has_all_nodes, unwanted_sessions, unwanted_texts) = Default::default();
-        let (allowed, family) = (
-            rows.map(HashSet::from_iter),
-            options.session.map(family).transpose()?,
-        );
+        let family = options.session.map(|id| Family::of(db, id)).transpose()?;
         let mut scope = Self {
             db,
             options,
-            nodes,
-            has_all_nodes,
+            nodes: HashMap::default(),
+            has_all_nodes: false,
             allowed,
             family,
-            unwanted_sessions,
-            unwanted_texts,
+            excluded_sessions: HashSet::default(),
+            excluded_texts: HashSet::default(),
         };
-        for query in options
-            .without
-            .iter()
-            .map(|word| Query::parse(word))
-            .filter(|query| !query.clauses.is_empty())
-        {
-            db.each_match(&query.all(), |text| _ = scope.unwanted_texts.insert(text))?;
+        let unwanted = texts_with_any(db, &options.without)?;
+        if scope.is_one_session() {
+            scope.excluded_texts = unwanted;
+        } else {
+            scope.exclude_sessions_holding(unwanted)?;
         }
-        if !scope.is_one_session() {
-            let (mut facts, mut texts) = (
-                FactReader::new(db),
-                Vec::from_iter(scope.unwanted_texts.drain()),
-            );
-            texts.sort();
-            for text in texts {
-                let holders = match facts.get(text)? {
-                    Some(facts) if !facts.shared => vec![facts.session],
-                    _ => db
-                        .holders(text)?
-                        .iter()
-                        .map(|holder| holder.session)
-                        .collect(),
-                };
-                for session in holders {
-                    let top = scope.node(session)?.map(|node| node.top);
-                    scope.unwanted_sessions.extend(top);
+        Ok(scope)
+    }
+
+    fn exclude_sessions_holding(&mut self, texts: HashSet<TextId>) -> Result<()> {
+        // Facts are stored in pages by id, so in this order each page is read once.
+        let mut texts = Vec::from_iter(texts);
+        texts.sort();
+        let mut fact_reader = FactReader::new(self.db);
+        for text in texts {
+            match fact_reader.get(text)? {
+                Some(facts) if !facts.shared => self.exclude_session(facts.session)?,
+                _ => {
+                    for holder in self.db.holders(text)? {
+                        self.exclude_session(holder.session)?;
+                    }
                 }
             }
         }
-        Ok(scope)
+        Ok(())
+    }
+
+    fn exclude_session(&mut self, session: SessionRow) -> Result<()> {
+        if let Some(node) = self.node(session)? {
+            self.excluded_sessions.insert(node.top);
+        }
+        Ok(())
     }
 
     pub fn is_one_session(&self) -> bool {
         self.family.is_some()
     }
 
-    /// True when a text that one holder is ruled out of may still count for another.
+    /// True when the options rule some messages out. A shared text may then be ruled out for one
+    /// holder and still count for another.
     pub fn is_narrowed(&self) -> bool {
-        let SearchOptions {
-            kinds,
-            tool,
-            without,
-            ..
-        } = self.options;
         self.allowed.is_some()
             || self.is_one_session()
-            || !kinds.is_empty()
-            || tool.is_some()
-            || !without.is_empty()
+            || !self.options.kinds.is_empty()
+            || self.options.tool.is_some()
+            || !self.options.without.is_empty()
     }
 
-    /// True when this many sessions are more than the search will return.
+    /// True when this many sessions are more than the search will return. In order of recency no
+    /// number is enough, since any further session may be the newest.
     pub fn is_filled_by(&self, sessions: usize) -> bool {
         sessions > self.options.limit && !self.options.by_recency
     }
 
+    /// What ranking needs to know about a session. It is read once.
     pub fn node(&mut self, row: SessionRow) -> Result<Option<Node>> {
         if let Some(node) = self.nodes.get(&row) {
             return Ok(Some(*node));
         }
         if !self.has_all_nodes {
             self.has_all_nodes = self.nodes.len() >= MOST_LOOKUPS;
-            self.db
-                .each_node((!self.has_all_nodes).then_some(row), |row, node| {
-                    _ = self.nodes.insert(row, node)
-                })?;
+            let only = if self.has_all_nodes { None } else { Some(row) };
+            self.db.each_node(only, |row, node| {
+                self.nodes.insert(row, node);
+            })?;
         }
         Ok(self.nodes.get(&row).copied())
     }
 
-    fn top_of(&mut self, row: SessionRow) -> Result<Option<SessionRow>> {
-        if let Some((top, members)) = &self.family {
-            return Ok(members.contains(&row).then_some(*top));
+    /// The session that matches in `row` count for, or `None` if it is out of scope.
+    fn top_level_of(&mut self, row: SessionRow) -> Result<Option<SessionRow>> {
+        if let Some(family) = &self.family {
+            return Ok(family.members.contains(&row).then_some(family.head));
         }
-        let top = self
-            .node(row)?
-            .map(|node| node.top)
-            .filter(|top| !self.unwanted_sessions.contains(top));
-        Ok(top.filter(|top| {
-            self.allowed
+        let Some(Node { top, .. }) = self.node(row)? else {
+            return Ok(None);
+        };
+        let is_admitted = !self.excluded_sessions.contains(&top)
+            && self
+                .allowed
                 .as_ref()
-                .is_none_or(|allowed| allowed.contains(top))
-        }))
+                .is_none_or(|allowed| allowed.contains(&top));
+        Ok(is_admitted.then_some(top))
     }
 
     fn admits_kind(&self, kind: Kind) -> bool {
         self.options.kinds.is_empty() || self.options.kinds.contains(&kind)
     }
 
+    /// Whether a message is of a kind, and from a tool, that was asked for.
     pub fn admits(&self, holder: &Holder) -> bool {
-        let is_tool = |wanted: &String| {
-            holder
-                .tool
-                .as_ref()
-                .is_some_and(|tool| tool.eq_ignore_ascii_case(wanted))
+        let is_from_wanted_tool = match (&self.options.tool, &holder.tool) {
+            (None, _) => true,
+            (Some(_), None) => false,
+            (Some(wanted), Some(tool)) => tool.eq_ignore_ascii_case(wanted),
         };
-        self.admits_kind(holder.kind) && self.options.tool.as_ref().is_none_or(is_tool)
+        self.admits_kind(holder.kind) && is_from_wanted_tool
     }
 
-    /// Visits where a text counts: the session, its top-level session, and the kind. Unless `thorough`, a text that
-    /// several sessions hold counts for one of them, which needs no lookup.
-    pub fn each_place(
+    /// Visits each occurrence of a text that is in scope.
+    pub fn each_occurrence(
         &mut self,
         text: TextId,
         facts: TextFacts,
-        thorough: bool,
-        mut visit: impl FnMut(SessionRow, SessionRow, Kind),
+        shared: SharedText,
+        mut visit: impl FnMut(Occurrence),
     ) -> Result<()> {
-        if self.unwanted_texts.contains(&text) {
+        if self.excluded_texts.contains(&text) {
             return Ok(());
         }
-        if !(facts.shared && thorough) {
-            let Some(top) = self
-                .top_of(facts.session)?
-                .filter(|_| self.admits_kind(facts.kind))
-            else {
+        if !facts.shared || shared == SharedText::OneHolder {
+            let Some(top_level) = self.top_level_of(facts.session)? else {
                 return Ok(());
             };
+            if !self.admits_kind(facts.kind) {
+                return Ok(());
+            }
+            // Facts name no tool, so a search for one has to read the messages after all.
             if self.options.tool.is_none() {
-                visit(facts.session, top, facts.kind);
+                visit(Occurrence {
+                    session: facts.session,
+                    top_level,
+                    kind: facts.kind,
+                });
                 return Ok(());
             }
         }
-        let mut places = Vec::new();
+        self.each_looked_up_occurrence(text, visit)
+    }
+
+    /// What forks have copied counts for its author, or failing that for one of them.
+    fn each_looked_up_occurrence(
+        &mut self,
+        text: TextId,
+        mut visit: impl FnMut(Occurrence),
+    ) -> Result<()> {
+        let mut admitted = Vec::new();
         for holder in self.db.holders(text)? {
-            if let Some(top) = self
-                .top_of(holder.session)?
-                .filter(|_| self.admits(&holder))
+            if let Some(top_level) = self.top_level_of(holder.session)?
+                && self.admits(&holder)
             {
-                places.push((holder.inherited, holder.session, top, holder.kind));
+                admitted.push((holder, top_level));
             }
         }
-        // What forks have copied counts for its author, or failing that for one of them.
-        places.sort_by_key(|place| (place.0, place.1));
-        places.dedup_by_key(|place| (place.1, place.3));
-        let kept = places.iter().filter(|place| !place.0).count().max(1);
-        places
-            .into_iter()
-            .take(kept)
-            .for_each(|(_, session, top, kind)| visit(session, top, kind));
+        admitted.sort_by_key(|(holder, _)| (holder.inherited, holder.session));
+        admitted.dedup_by_key(|(holder, _)| (holder.session, holder.kind));
+        let authors = admitted
+            .iter()
+            .filter(|(holder, _)| !holder.inherited)
+            .count();
+        admitted.truncate(authors.max(1));
+        for (holder, top_level) in admitted {
+            visit(Occurrence {
+                session: holder.session,
+                top_level,
+                kind: holder.kind,
+            });
+        }
         Ok(())
     }
+}
+
+/// The texts that match one of `queries`.
+fn texts_with_any(db: &Db, queries: &[String]) -> Result<HashSet<TextId>> {
+    let mut texts = HashSet::default();
+    for typed in queries {
+        let query = Query::parse(typed);
+        if !query.clauses.is_empty() {
+            db.each_match(&query.expression(), |text| {
+                texts.insert(text);
+            })?;
+        }
+    }
+    Ok(texts)
 }

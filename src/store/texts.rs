@@ -1,11 +1,18 @@
-//! Each distinct text once: dialogue as it stands, the rest compressed.
+//! Stores each distinct text once: dialogue as it stands, the rest compressed.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
+
+use foldhash::HashSet;
 use rusqlite::types::{ToSqlOutput, ValueRef};
+use zstd::bulk::{Compressor, Decompressor};
 
 use super::{Db, SessionRow, TextFacts, Writer};
 use crate::error::{Error, Result};
 use crate::model::{Digest, Kind, Message, tool};
-use crate::text::Analyzer;
+use crate::text::{Analyzer, Repeats};
 
 const COMPRESSION_LEVEL: i32 = 3;
 /// Below this, a frame's overhead eats what it saves.
@@ -20,7 +27,9 @@ pub struct TextId(pub u32);
 pub(super) enum Class {
     Dialogue = 0,
     Payload = 1,
+    /// The JSON of a tool call, of which only the values are searched.
     Arguments = 2,
+    /// Snapshots and echoes of our own output, which would make a search find itself.
     Unindexed = 3,
 }
 
@@ -40,15 +49,14 @@ impl Class {
     }
 
     pub(super) fn hash(self, text: &str) -> Digest {
-        Digest::from(
-            &*blake3::Hasher::new()
-                .update(&[self as u8])
-                .update(text.as_bytes()),
-        )
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&[self as u8]);
+        hasher.update(text.as_bytes());
+        Digest::from(&hasher)
     }
 
     /// The text as it is indexed, scanned and quoted in snippets.
-    pub(super) fn searchable(self, text: &str) -> std::borrow::Cow<'_, str> {
+    pub(super) fn searchable(self, text: &str) -> Cow<'_, str> {
         if self == Self::Arguments {
             tool::argument_values(text)
         } else {
@@ -65,7 +73,9 @@ pub struct Prepared {
 }
 
 struct Encoded {
+    /// `None` for a text that is stored as it stands.
     compressed: Option<Vec<u8>>,
+    /// The terms for the index.
     document: String,
 }
 
@@ -79,25 +89,29 @@ impl Prepared {
         }
     }
 
+    /// Roughly how much memory it takes.
     pub fn bytes(&self) -> usize {
-        let encoded = |encoded: &Encoded| {
-            encoded.document.capacity() + encoded.compressed.as_ref().map_or(0, Vec::capacity)
-        };
-        size_of::<Self>() + self.message.text.len() + self.encoded.as_ref().map_or(0, encoded)
+        let mut bytes = size_of::<Self>() + self.message.text.len();
+        if let Some(encoded) = &self.encoded {
+            bytes += encoded.document.capacity();
+            bytes += encoded.compressed.as_ref().map_or(0, Vec::capacity);
+        }
+        bytes
     }
 }
 
-/// The texts that the threads of one import have prepared. A wrong answer only moves work to the writer.
+/// The texts that the threads of one import have prepared, by the start of their hashes. A wrong
+/// answer only moves work to the writer.
 #[derive(Default)]
-pub struct Claims(std::sync::Mutex<foldhash::HashSet<[u8; 8]>>);
+pub struct Claims(Mutex<HashSet<[u8; 8]>>);
 
 impl Claims {
+    /// Claims a text for the caller. False if it was claimed before.
     fn is_first(&self, hash: Digest) -> bool {
-        self.0
-            .lock()
-            .ok()
-            .zip(hash.0.first_chunk())
-            .is_none_or(|(mut claimed, start)| claimed.insert(*start))
+        match (self.0.lock(), hash.0.first_chunk()) {
+            (Ok(mut claimed), Some(start)) => claimed.insert(*start),
+            _ => true,
+        }
     }
 }
 
@@ -105,7 +119,7 @@ impl Claims {
 #[derive(Default)]
 pub struct Encoder {
     analyzer: Analyzer,
-    compressor: Option<zstd::bulk::Compressor<'static>>,
+    compressor: Option<Compressor<'static>>,
 }
 
 impl Encoder {
@@ -119,11 +133,13 @@ impl Encoder {
     }
 
     fn encode(&mut self, message: &Message) -> Result<Encoded> {
-        let (class, text) = (Class::of(message), &message.text);
-        let is_compressed = class != Class::Dialogue && text.len() >= SHORTEST_COMPRESSED;
-        let compressed = is_compressed
-            .then(|| self.compress(text.as_bytes()))
-            .transpose()?;
+        let class = Class::of(message);
+        let text = &message.text;
+        let compressed = if class != Class::Dialogue && text.len() >= SHORTEST_COMPRESSED {
+            Some(self.compress(text.as_bytes())?)
+        } else {
+            None
+        };
         Ok(Encoded {
             compressed,
             document: self.document(class, text),
@@ -131,19 +147,19 @@ impl Encoder {
     }
 
     pub(super) fn document(&mut self, class: Class, text: &str) -> String {
-        match class {
-            Class::Unindexed => String::new(),
-            _ => self
-                .analyzer
-                .document(&class.searchable(text), class == Class::Dialogue),
-        }
+        let repeats = match class {
+            Class::Unindexed => return String::new(),
+            Class::Dialogue => Repeats::Marked,
+            Class::Payload | Class::Arguments => Repeats::Unmarked,
+        };
+        self.analyzer.document(&class.searchable(text), repeats)
     }
 
     pub fn compress(&mut self, bytes: &[u8]) -> Result<Vec<u8>> {
         let failed = |cause: std::io::Error| Error::Database(cause.into());
         let compressor = match &mut self.compressor {
             Some(compressor) => compressor,
-            empty => empty.insert(zstd::bulk::Compressor::new(COMPRESSION_LEVEL).map_err(failed)?),
+            empty => empty.insert(Compressor::new(COMPRESSION_LEVEL).map_err(failed)?),
         };
         let mut frame = compressor.compress(bytes).map_err(failed)?;
         frame.shrink_to_fit();
@@ -155,13 +171,12 @@ pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
     /// No text or chunk is larger, so a frame that claims more is damaged.
     const LARGEST: u64 = 1 << 30;
     thread_local! {
-        static CONTEXT: std::cell::RefCell<zstd::bulk::Decompressor<'static>> = Default::default();
+        static CONTEXT: RefCell<Decompressor<'static>> = Default::default();
     }
-    let size = zstd::zstd_safe::get_frame_content_size(frame)
-        .ok()
-        .flatten()
-        .filter(|size| *size <= LARGEST);
-    let size = size.ok_or_else(|| Error::Damaged("compressed content has a bad header".into()))?;
+    let size = match zstd::zstd_safe::get_frame_content_size(frame) {
+        Ok(Some(size)) if size <= LARGEST => size,
+        _ => return Err(Error::Damaged("compressed content has a bad header".into())),
+    };
     CONTEXT
         .with_borrow_mut(|context| context.decompress(frame, size as usize))
         .map_err(|cause| Error::Damaged(format!("compressed content cannot be read ({cause})")))
@@ -180,16 +195,11 @@ pub(super) fn decode(body: ValueRef<'_>) -> Result<String> {
 /// The text in the columns `class`, `body` and `hash`, which start at `first`.
 pub(super) fn verified(row: &rusqlite::Row, first: usize) -> Result<String> {
     let text = decode(row.get_ref(first + 1)?)?;
-    let hash = row
-        .get(first)
-        .ok()
-        .and_then(Class::from_repr)
-        .map(|class| class.hash(&text));
-    let is_whole = hash.is_some() && hash == row.get(first + 2).ok();
-    if is_whole {
-        Ok(text)
-    } else {
-        Err(Error::Damaged("a text does not match its hash".into()))
+    let class = row.get(first).ok().and_then(Class::from_repr);
+    let stored_hash: Option<Digest> = row.get(first + 2).ok();
+    match (class, stored_hash) {
+        (Some(class), Some(hash)) if class.hash(&text) == hash => Ok(text),
+        _ => Err(Error::Damaged("a text does not match its hash".into())),
     }
 }
 
@@ -210,15 +220,16 @@ impl Db {
     /// Visits the indexed texts in a range of ids, as they are searched.
     pub fn scan_texts(
         &self,
-        ids: std::ops::RangeInclusive<TextId>,
+        ids: RangeInclusive<TextId>,
         mut visit: impl FnMut(TextId, &str),
     ) -> Result<()> {
+        // Class 3 is `Class::Unindexed`.
         let sql = "SELECT id, class, body FROM texts WHERE id BETWEEN ? AND ? AND class <> 3";
         self.each(sql, [ids.start(), ids.end()], |row| {
-            visit(
-                row.get(0)?,
-                &Class::from_column(row.get(1)?)?.searchable(&decode(row.get_ref(2)?)?),
-            );
+            let id = row.get(0)?;
+            let class = Class::from_column(row.get(1)?)?;
+            let text = decode(row.get_ref(2)?)?;
+            visit(id, &class.searchable(&text));
             Ok(())
         })
     }
@@ -237,7 +248,9 @@ impl Writer {
         session: SessionRow,
         prepared: &mut Prepared,
     ) -> Result<TextId> {
-        let (message, hash) = (&prepared.message, &prepared.hash.0);
+        let message = &prepared.message;
+        let hash = &prepared.hash.0;
+        // Only the first five bytes of a hash are indexed, which keeps that index small.
         let sql = "SELECT id FROM texts WHERE substr(hash, 1, 5) = ? AND hash = ?";
         if let Some(id) = self.value(sql, (&hash[..5], hash))? {
             self.facts.add_holder(&self.db, id, session, message.kind)?;
@@ -247,29 +260,27 @@ impl Writer {
             Some(encoded) => encoded,
             None => self.encoder.encode(message)?,
         };
-        let body = encoded
-            .compressed
-            .as_deref()
-            .map_or(ValueRef::Text(message.text.as_bytes()), ValueRef::Blob);
+        let body = match &encoded.compressed {
+            Some(frame) => ValueRef::Blob(frame),
+            None => ValueRef::Text(message.text.as_bytes()),
+        };
         let sql = "INSERT INTO texts (hash, class, body) VALUES (?, ?, ?)";
         self.execute(
             sql,
             (hash, Class::of(message) as u8, ToSqlOutput::Borrowed(body)),
         )?;
         let id = TextId(self.last_row()?);
-        self.index(
-            id,
-            &encoded.document,
-            TextFacts::new(session, message.kind, encoded.document.len()),
-        )?;
-        self.written += encoded.document.len()
-            + encoded
-                .compressed
-                .map_or(message.text.len(), |frame| frame.len());
+        let facts = TextFacts::new(session, message.kind, encoded.document.len());
+        self.index(id, &encoded.document, facts)?;
+        let body_bytes = encoded
+            .compressed
+            .as_ref()
+            .map_or(message.text.len(), Vec::len);
+        self.written += encoded.document.len() + body_bytes;
         Ok(id)
     }
 
-    /// Drops a text that no message uses any more. Otherwise its facts move to a message that does.
+    /// Drops a text that no message uses any more. Otherwise its facts move to one that does.
     pub(super) fn release(&mut self, id: TextId) -> Result<()> {
         if self.refresh_holders(id)? == 0 {
             self.execute("DELETE FROM terms WHERE rowid = ?", [id])?;

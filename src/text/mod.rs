@@ -1,14 +1,21 @@
 //! Text as it is indexed, searched and shown. One analyzer serves the index, queries and snippets.
 
+mod characters;
 mod clean;
+mod redactor;
 mod secrets;
+mod stem;
 mod terms;
 mod words;
 
+pub use characters::is_unspaced;
 pub use clean::{clean, is_unsafe, one_line, shorten, slug};
-pub use secrets::{Redactor, find_secrets};
-pub use terms::{Analyzer, REPEATED, is_stop_word, stem};
-pub use words::{Role, is_unspaced, words};
+pub use redactor::Redactor;
+pub use secrets::find_secrets;
+pub use stem::stem;
+pub use terms::{Analyzer, REPEATED, Repeats, is_stop_word};
+pub use words::{Role, Word, words};
 
-/// Raise this whenever the same text would give other terms: the index is then rebuilt on start-up.
+/// Raise this whenever the same text would give other terms. The index is then rebuilt on
+/// start-up.
 pub const ANALYZER_VERSION: u32 = 1;

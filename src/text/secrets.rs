@@ -1,63 +1,115 @@
-//! The one filter for credentials.
+//! Finds credentials in text by their shape.
 
-use std::borrow::Cow;
-use std::cell::Cell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::clean;
-use crate::model::Session;
+struct Rule {
+    /// What the user is told that the secret is.
+    kind: &'static str,
+    /// Where it has groups, the one that matched is the secret. Otherwise the whole match is.
+    pattern: &'static str,
+}
 
-/// Names and patterns, the most specific first. Where a pattern has groups, the one that matched is the secret.
-const RULES: &[(&str, &str)] = &[
-    (
-        "private key",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\x00-\xff]*?-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+)",
-    ),
-    ("age key", r"AGE-SECRET-KEY-(?:PQ-)?1[A-Z0-9]{50,}"),
-    ("AWS key", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    (
-        "GitHub token",
-        r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}",
-    ),
-    ("GitLab token", r"glpat-[\w-]{20,}"),
-    ("Google key", r"AIza[\w-]{35}|ya29\.[\w-]{30,}"),
-    (
-        "Slack token",
-        r"xox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/[\w/]{20,}",
-    ),
-    (
-        "Stripe key",
-        r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{20,}",
-    ),
-    ("API key", r"(?:\b|\\[nt])(sk-[\w-]{20,})"),
-    (
-        "access token",
-        r"npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,}|SG\.[\w-]{20,}\.[\w-]{30,}",
-    ),
-    ("JSON web token", r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
-    ("password in URL", r#"://[^\s:/@"'<>]*:([^\s/"'<>]+)@"#),
-    (
-        "authorization",
-        r#"[Bb]earer +([\w.~+/=-]{20,})|[Aa]uthorization[\\"']*: *[\\"']*Basic +([A-Za-z0-9+/=]{12,})"#,
-    ),
-    (
-        ASSIGNED,
-        r#"(?i)(?:password|passwd|secret|token|(?:api|access|private|secret)[_-]?key)[\\"']*[ \t]*[:=][ \t]*[\\"']*([^\s\\"'`,;()\[\]{}<>]{8,})"#,
-    ),
-];
-
+/// The kind of a value that is known only by the name it is assigned to, as in `password = …`.
 const ASSIGNED: &str = "credential";
 
-static COMPILED: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    let compile = |pattern| RegexBuilder::new(pattern).unicode(false).build().ok();
-    RULES
-        .iter()
-        .filter_map(|(name, pattern)| Some((*name, compile(pattern)?)))
-        .collect()
-});
+/// The most specific come first: of two secrets that start together, the earlier rule names both.
+const RULES: &[Rule] = &[
+    Rule {
+        kind: "private key",
+        pattern: concat!(
+            r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
+            r"(?:[\x00-\xff]*?-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
+            r"|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+)"
+        ),
+    },
+    Rule {
+        kind: "age key",
+        pattern: r"AGE-SECRET-KEY-(?:PQ-)?1[A-Z0-9]{50,}",
+    },
+    Rule {
+        kind: "AWS key",
+        pattern: r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    },
+    Rule {
+        kind: "GitHub token",
+        pattern: r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}",
+    },
+    Rule {
+        kind: "GitLab token",
+        pattern: r"glpat-[\w-]{20,}",
+    },
+    Rule {
+        kind: "Google key",
+        pattern: r"AIza[\w-]{35}|ya29\.[\w-]{30,}",
+    },
+    Rule {
+        kind: "Slack token",
+        pattern: r"xox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/[\w/]{20,}",
+    },
+    Rule {
+        kind: "Stripe key",
+        pattern: r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{20,}",
+    },
+    Rule {
+        kind: "API key",
+        pattern: r"(?:\b|\\[nt])(sk-[\w-]{20,})",
+    },
+    Rule {
+        kind: "access token",
+        pattern: concat!(
+            r"npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}",
+            r"|hf_[A-Za-z0-9]{30,}|SG\.[\w-]{20,}\.[\w-]{30,}"
+        ),
+    },
+    Rule {
+        kind: "JSON web token",
+        pattern: r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
+    },
+    Rule {
+        kind: "password in URL",
+        pattern: r#"://[^\s:/@"'<>]*:([^\s/"'<>]+)@"#,
+    },
+    Rule {
+        kind: "authorization",
+        pattern: concat!(
+            r#"[Bb]earer +([\w.~+/=-]{20,})"#,
+            r#"|[Aa]uthorization[\\"']*: *[\\"']*Basic +([A-Za-z0-9+/=]{12,})"#
+        ),
+    },
+    Rule {
+        kind: ASSIGNED,
+        pattern: concat!(
+            r#"(?i)(?:password|passwd|secret|token|(?:api|access|private|secret)[_-]?key)"#,
+            r#"[\\"']*[ \t]*[:=][ \t]*[\\"']*"#,
+            r#"([^\s\\"'`,;()\[\]{}<>]{8,})"#
+        ),
+    },
+];
+
+struct CompiledRule {
+    kind: &'static str,
+    regex: Regex,
+}
+
+/// No rule is dropped here unnoticed: a test has a sample that each must mask.
+static COMPILED: LazyLock<Vec<CompiledRule>> =
+    LazyLock::new(|| RULES.iter().filter_map(Rule::compile).collect());
+
+impl Rule {
+    fn compile(&self) -> Option<CompiledRule> {
+        let regex = RegexBuilder::new(self.pattern)
+            .unicode(false)
+            .build()
+            .ok()?;
+        Some(CompiledRule {
+            kind: self.kind,
+            regex,
+        })
+    }
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Secret {
@@ -68,98 +120,56 @@ pub struct Secret {
 /// Where the credentials in `text` are, in order and without overlaps.
 pub fn find_secrets(text: &str) -> Vec<Secret> {
     let mut found = Vec::new();
-    for (kind, pattern) in COMPILED
-        .iter()
-        .filter(|(_, pattern)| pattern.is_match(text.as_bytes()))
-    {
-        for groups in pattern.captures_iter(text.as_bytes()) {
+    for CompiledRule { kind, regex } in COMPILED.iter() {
+        // Most texts have no secret, and this test is cheaper than a search for groups.
+        if !regex.is_match(text.as_bytes()) {
+            continue;
+        }
+        for groups in regex.captures_iter(text.as_bytes()) {
             let Some(secret) = groups.iter().flatten().last() else {
                 continue;
             };
-            let range =
-                text.floor_char_boundary(secret.start())..text.ceil_char_boundary(secret.end());
-            if is_plausible(kind, &text[range.clone()]) {
-                found.push(Secret { kind, range });
+            let start = text.floor_char_boundary(secret.start());
+            let end = text.ceil_char_boundary(secret.end());
+            if is_plausible(kind, &text[start..end]) {
+                found.push(Secret {
+                    kind,
+                    range: start..end,
+                });
             }
         }
     }
-    found.sort_by_key(|secret| secret.range.start);
-    found.dedup_by(|next, kept| {
-        let overlaps = next.range.start < kept.range.end;
-        kept.range.end = if overlaps {
-            kept.range.end.max(next.range.end)
-        } else {
-            kept.range.end
-        };
-        overlaps
-    });
-    found
+    merge_overlapping(found)
 }
 
-/// Tells a value from the name of a variable that holds one.
+fn merge_overlapping(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| secret.range.start);
+    let mut merged: Vec<Secret> = Vec::new();
+    for secret in secrets {
+        match merged.last_mut() {
+            Some(last) if secret.range.start < last.range.end => {
+                last.range.end = last.range.end.max(secret.range.end);
+            }
+            _ => merged.push(secret),
+        }
+    }
+    merged
+}
+
+/// Tells a value from a placeholder, or from the name of a variable that holds one.
 fn is_plausible(kind: &str, value: &str) -> bool {
-    let is_generated = value.contains(|c: char| c.is_ascii_digit())
-        && value.contains(|c: char| c.is_ascii_alphabetic());
-    !value.starts_with(['$', '%', '*', '[', '{']) && (kind != ASSIGNED || is_generated)
-}
-
-/// The filter that text passes on its way out: it removes terminal controls, and masks and counts secrets.
-#[derive(Default)]
-pub struct Redactor {
-    keeps_secrets: bool,
-    masked: Cell<usize>,
-}
-
-impl Redactor {
-    pub fn masking() -> Self {
-        Self::default()
+    if value.starts_with(['$', '%', '*', '[', '{']) {
+        return false;
     }
-
-    /// Removes terminal controls only.
-    pub fn verbatim() -> Self {
-        Self {
-            keeps_secrets: true,
-            ..Self::default()
-        }
-    }
-
-    pub fn masked(&self) -> usize {
-        self.masked.get()
-    }
-
-    /// A session's titles and folders, each on one line.
-    pub fn session(&self, session: &Session) -> Session {
-        session.filtered(|text| super::one_line(&self.filter(text)))
-    }
-
-    pub fn filter<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = clean(text);
-        let secrets = if self.keeps_secrets {
-            Vec::new()
-        } else {
-            find_secrets(&text)
-        };
-        if secrets.is_empty() {
-            return text;
-        }
-        self.masked.set(self.masked.get() + secrets.len());
-        let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
-        for secret in secrets {
-            out.extend([
-                &text[copied..secret.range.start],
-                "[REDACTED ",
-                secret.kind,
-                "]",
-            ]);
-            copied = secret.range.end;
-        }
-        (out + &text[copied..]).into()
-    }
+    let has_digit = value.contains(|c: char| c.is_ascii_digit());
+    let has_letter = value.contains(|c: char| c.is_ascii_alphabetic());
+    kind != ASSIGNED || (has_digit && has_letter)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::Redactor;
 
     #[test]
     fn every_rule_masks_its_sample() {
@@ -219,16 +229,16 @@ mod tests {
                 format!("see {before}[REDACTED {kind}]{after} now")
             );
         }
-        assert!(
-            RULES
-                .iter()
-                .all(|(kind, _)| samples.iter().any(|sample| sample.0 == *kind))
-        );
+        for rule in RULES {
+            let has_sample = samples.iter().any(|(kind, ..)| *kind == rule.kind);
+            assert!(has_sample, "{}", rule.kind);
+        }
     }
 
     #[test]
     fn ordinary_code_is_left_alone() {
-        let code = "token = self.next_token()\npassword: $DB_PASSWORD1\nthe task-runner-for-nightly-builds\nhttp://h:80/a@b";
+        let code = "token = self.next_token()\npassword: $DB_PASSWORD1\n\
+            the task-runner-for-nightly-builds\nhttp://h:80/a@b";
         assert_eq!(find_secrets(code), []);
     }
 

@@ -2,19 +2,25 @@
 
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
-/// A SHA-256 in hexadecimal fits. Longer words are cut, in queries too.
-const LONGEST_WORD: usize = 64;
+use super::characters::{
+    LONGEST_WORD, continues_identifier, fold_grapheme, fold_word, is_alphanumeric, is_folded,
+    is_unspaced,
+};
+
+/// Only an identifier of this length is looked at as the possible start of base64.
+const SHORTEST_BASE64_START: usize = 12;
 const SHORTEST_BASE64: usize = 72;
+/// Two in five characters of base64 are capitals. Names and paths have far fewer.
+const LEAST_PERCENT_CAPITALS: usize = 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// One of the sequence of words that phrases are matched against.
     Part,
-    /// Another way to ask for parts already given: the whole of `maxRetries`, or `next` in a literal `\nnext`.
+    /// Another way to ask for parts already given: the whole of `maxRetries`, or `next` in a
+    /// literal `\nnext`.
     Alias,
 }
 
@@ -26,42 +32,25 @@ pub struct Word<'a> {
     pub role: Role,
 }
 
-/// Scripts that put no spaces between words. Each character is a word, and a query for several is a phrase.
-pub fn is_unspaced(c: char) -> bool {
-    matches!(c,
-        '\u{0e00}'..='\u{0eff}' | '\u{1000}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17ff}'
-        | '\u{2e80}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ffdc}'
-        | '\u{20000}'..='\u{3ffff}')
-}
-
-/// Spares the slow table lookup for what tool output is full of: arrows before line numbers, boxes, and ideographs.
-fn is_alphanumeric(c: char) -> bool {
-    match c {
-        '\u{2190}'..='\u{21ff}' | '\u{2500}'..='\u{259f}' => false,
-        '\u{4e00}'..='\u{9fff}' => true,
-        _ => c.is_alphanumeric(),
-    }
-}
-
 /// Calls `each` for every word of `text`, in order.
 pub fn words(text: &str, each: impl FnMut(Word<'_>)) {
     let mut splitter = Splitter {
         text,
         each,
         folded: String::new(),
-        plain_until: 0,
+        not_base64_until: 0,
     };
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    while let Some(&byte) = bytes.get(at) {
+    let mut at = 0;
+    while let Some(&byte) = text.as_bytes().get(at) {
         at = if byte.is_ascii_alphanumeric() {
-            splitter.identifier(at)
+            splitter.read_identifier(at)
         } else if byte.is_ascii() {
             at + 1
         } else {
             match text[at..].chars().next() {
                 Some(c) if !is_alphanumeric(c) => at + c.len_utf8(),
-                Some(c) if is_unspaced(c) => splitter.character(at),
-                _ => splitter.identifier(at),
+                Some(c) if is_unspaced(c) => splitter.read_grapheme(at),
+                _ => splitter.read_identifier(at),
             }
         };
     }
@@ -70,193 +59,176 @@ pub fn words(text: &str, each: impl FnMut(Word<'_>)) {
 struct Splitter<'a, F> {
     text: &'a str,
     each: F,
+    /// Holds each folded word in turn, so that a word costs no allocation.
     folded: String,
     /// The end of a run already found not to be base64, which keeps the scan linear.
-    plain_until: usize,
+    not_base64_until: usize,
 }
 
 impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
-    fn character(&mut self, start: usize) -> usize {
+    /// Emits the character of a script without spaces at `start`, and returns its end.
+    fn read_grapheme(&mut self, start: usize) -> usize {
         let grapheme = self.text[start..]
             .graphemes(true)
             .next()
             .unwrap_or_default();
-        self.folded.clear();
-        self.folded.extend(
-            grapheme
-                .nfkc()
-                .filter(|c| !c.is_ascii() && !is_decoration(*c))
-                .take(8),
-        );
-        let range = start..start + grapheme.len();
+        let end = start + grapheme.len();
+        fold_grapheme(grapheme, &mut self.folded);
         if !self.folded.is_empty() {
             (self.each)(Word {
                 folded: &self.folded,
-                range: range.clone(),
+                range: start..end,
                 role: Role::Part,
             });
-        }
-        range.end
-    }
-
-    /// Emits the run of letters, digits and underscores at `start`, and returns its end.
-    fn identifier(&mut self, start: usize) -> usize {
-        let (text, bytes) = (self.text, self.text.as_bytes());
-        let is_plain = |byte: &&u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-        let plain_end = start + 1 + bytes[start + 1..].iter().take_while(is_plain).count();
-        let goes_on = |byte: &u8| byte.is_ascii_uppercase() || *byte == b'_' || !byte.is_ascii();
-        let is_simple = bytes[start].is_ascii() && !bytes.get(plain_end).is_some_and(goes_on);
-        let mut end = plain_end;
-        if is_simple {
-            end += language_suffix(&bytes[start..]);
-            self.emit(start..end, Role::Part);
-        } else {
-            let is_inside = |c: char| match c {
-                '\0'..='\x7f' => c == '_' || c.is_ascii_alphanumeric(),
-                _ => is_combining_mark(c) || (!is_unspaced(c) && is_alphanumeric(c)),
-            };
-            end = text[start..]
-                .char_indices()
-                .skip(1)
-                .find(|(_, c)| !is_inside(*c))
-                .map_or(text.len(), |(at, _)| start + at);
-            if let Some(after) = self.base64_end(start, end) {
-                return after;
-            }
-            if self.parts(start..end) > 1 {
-                self.emit(start..end, Role::Alias);
-            }
-        }
-        if end > start + 2
-            && start > 0
-            && bytes[start - 1] == b'\\'
-            && matches!(bytes[start], b'n' | b't' | b'r')
-        {
-            let first_part = text[start + 1..end]
-                .find('_')
-                .map_or(end, |length| start + 1 + length);
-            self.emit(start + 1..first_part, Role::Alias);
         }
         end
     }
 
-    /// Splits at underscores and where the case changes, as in `parse|HTTP|Header`. Returns the number of parts.
-    fn parts(&mut self, range: Range<usize>) -> usize {
-        let mut chars = self.text[range.clone()]
-            .char_indices()
-            .map(|(at, c)| (range.start + at, c))
-            .peekable();
-        let (mut start, mut previous, mut count) = (range.start, '_', 0);
-        while let Some((at, c)) = chars.next() {
-            let starts_word = |(next_at, next): &(usize, char)| {
-                // The `s` of `URLs` is a plural, not the start of a word.
-                let is_plural = *next == 's'
-                    && !self
-                        .text
-                        .as_bytes()
-                        .get(next_at + 1)
-                        .is_some_and(u8::is_ascii_lowercase);
-                next.is_lowercase() && !is_plural
-            };
-            if c == '_'
-                || (c.is_uppercase()
-                    && (previous.is_lowercase() || chars.peek().is_some_and(starts_word)))
+    /// Emits the run of letters, digits and underscores at `start`, and returns its end.
+    fn read_identifier(&mut self, start: usize) -> usize {
+        let rest = &self.text.as_bytes()[start..];
+        if let Some(length) = simple_word_length(rest) {
+            let end = start + length + language_suffix_length(rest);
+            self.emit(start..end, Role::Part);
+            self.emit_without_escape(start..end);
+            return end;
+        }
+        let end = start + identifier_length(&self.text[start..]);
+        if let Some(base64_end) = self.base64_end(start..end) {
+            return base64_end;
+        }
+        if self.emit_parts(start..end) > 1 {
+            self.emit(start..end, Role::Alias);
+        }
+        self.emit_without_escape(start..end);
+        end
+    }
+
+    /// Where a word's first letter belongs to an escape, as in `\nnext`, emits the rest as well.
+    fn emit_without_escape(&mut self, word: Range<usize>) {
+        let bytes = self.text.as_bytes();
+        let starts_with_escape = word.len() > 2
+            && word.start > 0
+            && bytes[word.start - 1] == b'\\'
+            && matches!(bytes[word.start], b'n' | b't' | b'r');
+        if starts_with_escape {
+            let start = word.start + 1;
+            let rest = &self.text[start..word.end];
+            let length = rest.find('_').unwrap_or(rest.len());
+            self.emit(start..start + length, Role::Alias);
+        }
+    }
+
+    /// Splits at underscores and where the case changes, as in `parse|HTTP|Header`. Returns the
+    /// number of parts.
+    fn emit_parts(&mut self, identifier: Range<usize>) -> usize {
+        let text = self.text;
+        let mut count = 0;
+        let mut part_start = identifier.start;
+        let mut previous = '_';
+        for (offset, c) in text[identifier.clone()].char_indices() {
+            let at = identifier.start + offset;
+            let next = at + c.len_utf8();
+            if c == '_' {
+                count += self.emit(part_start..at, Role::Part);
+                part_start = next;
+            } else if c.is_uppercase()
+                && (previous.is_lowercase() || continues_in_lower_case(&text[next..identifier.end]))
             {
-                count += self.emit(start..at, Role::Part);
-                start = at + usize::from(c == '_');
+                count += self.emit(part_start..at, Role::Part);
+                part_start = at;
             }
             previous = c;
         }
-        count + self.emit(start..range.end, Role::Part)
+        count + self.emit(part_start..identifier.end, Role::Part)
     }
 
-    /// The end of the base64 that the identifier at `start` begins, if it does.
-    fn base64_end(&mut self, start: usize, end: usize) -> Option<usize> {
-        if end - start < 12 || start < self.plain_until {
+    /// The end of the base64 that `identifier` begins, if it does.
+    fn base64_end(&mut self, identifier: Range<usize>) -> Option<usize> {
+        if identifier.len() < SHORTEST_BASE64_START || identifier.start < self.not_base64_until {
             return None;
         }
-        let rest = &self.text.as_bytes()[start..];
-        let run = &rest[..rest
-            .iter()
-            .take_while(|b| b.is_ascii_alphanumeric() || b"+/=".contains(b))
-            .count()];
-        // Two in five characters of base64 are capitals. Names and paths have far fewer, and no digits among them.
-        let share =
-            |test: fn(&u8) -> bool| run.iter().filter(|byte| test(byte)).count() * 100 / run.len();
-        let is_base64 = run.len() >= SHORTEST_BASE64
-            && share(u8::is_ascii_uppercase) >= 28
-            && run.iter().any(u8::is_ascii_digit)
-            && run.iter().any(u8::is_ascii_lowercase);
-        self.plain_until = start + run.len();
-        is_base64.then_some(self.plain_until)
+        let rest = &self.text.as_bytes()[identifier.start..];
+        let is_in_alphabet = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+        let length = rest.iter().take_while(is_in_alphabet).count();
+        let end = identifier.start + length;
+        if looks_like_base64(&rest[..length]) {
+            return Some(end);
+        }
+        self.not_base64_until = end;
+        None
     }
 
+    /// Folds and emits a word. Returns how many it emitted: none if folding left nothing.
     fn emit(&mut self, range: Range<usize>, role: Role) -> usize {
-        let raw = &self.text[range.clone()];
-        let folded = if raw
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-        {
-            raw
+        let written = &self.text[range.clone()];
+        let folded = if written.bytes().all(is_folded) {
+            written
         } else {
-            fold(raw, &mut self.folded);
+            fold_word(written, &mut self.folded);
             &self.folded
         };
         let folded = &folded[..folded.floor_char_boundary(LONGEST_WORD)];
-        if !folded.is_empty() {
-            (self.each)(Word {
-                folded,
-                range,
-                role,
-            });
+        if folded.is_empty() {
+            return 0;
         }
-        usize::from(!folded.is_empty())
+        (self.each)(Word {
+            folded,
+            range,
+            role,
+        });
+        1
     }
 }
 
+/// The length of the word that `text` starts with, if it is ASCII and has no parts, as in `word` or
+/// `Word2`. Most words are such, and need no decoding.
+fn simple_word_length(text: &[u8]) -> Option<usize> {
+    let (first, rest) = text.split_first()?;
+    if !first.is_ascii() {
+        return None;
+    }
+    let length = 1 + rest.iter().take_while(|byte| is_folded(**byte)).count();
+    match text.get(length) {
+        Some(next) if next.is_ascii_uppercase() || *next == b'_' || !next.is_ascii() => None,
+        _ => Some(length),
+    }
+}
+
+/// The length in bytes of the identifier that `text` starts with.
+fn identifier_length(text: &str) -> usize {
+    let mut after_first = text.char_indices().skip(1);
+    let outside = after_first.find(|(_, c)| !continues_identifier(*c));
+    outside.map_or(text.len(), |(at, _)| at)
+}
+
+/// Whether `rest` makes the capital before it the start of a word, as `eader` does in `HTTPHeader`.
+fn continues_in_lower_case(rest: &str) -> bool {
+    let mut chars = rest.chars();
+    match chars.next() {
+        // The `s` of `URLs` is a plural, not the rest of a word.
+        Some('s') => chars.next().is_some_and(|c| c.is_ascii_lowercase()),
+        Some(c) => c.is_lowercase(),
+        None => false,
+    }
+}
+
+fn looks_like_base64(run: &[u8]) -> bool {
+    if run.len() < SHORTEST_BASE64 {
+        return false;
+    }
+    let capitals = run.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    capitals * 100 / run.len() >= LEAST_PERCENT_CAPITALS
+        && run.iter().any(u8::is_ascii_digit)
+        && run.iter().any(u8::is_ascii_lowercase)
+}
+
 /// The length of the `++` or `#` that makes a one-letter word the name of another language.
-fn language_suffix(word: &[u8]) -> usize {
+fn language_suffix_length(word: &[u8]) -> usize {
     match word {
         [b'c' | b'C' | b'g' | b'G', b'+', b'+', ..] => 2,
         [b'c' | b'C' | b'f' | b'F', b'#', ..] => 1,
         _ => 0,
-    }
-}
-
-/// Accents and variation selectors. The marks of other scripts spell the word, and stay.
-fn is_decoration(c: char) -> bool {
-    matches!(c, '\u{0300}'..='\u{036f}' | '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}')
-}
-
-fn fold(raw: &str, out: &mut String) {
-    out.clear();
-    if raw.is_ascii() {
-        out.extend(
-            raw.bytes()
-                .filter(|byte| *byte != b'_')
-                .take(LONGEST_WORD)
-                .map(|b| char::from(b.to_ascii_lowercase())),
-        );
-        return;
-    }
-    for c in raw
-        .nfkd()
-        .flat_map(char::to_lowercase)
-        .filter(|c| !is_decoration(*c))
-        .take(2 * LONGEST_WORD)
-    {
-        match c {
-            'ß' => out.push_str("ss"),
-            'æ' => out.push_str("ae"),
-            'œ' => out.push_str("oe"),
-            'ø' => out.push('o'),
-            'ł' => out.push('l'),
-            'đ' => out.push('d'),
-            'ı' => out.push('i'),
-            'ς' => out.push('σ'),
-            c if c.is_alphanumeric() || is_combining_mark(c) => out.push(c),
-            _ => {}
-        }
     }
 }
 
@@ -299,14 +271,6 @@ mod tests {
         ] {
             assert_eq!(split(text), expected);
         }
-    }
-
-    #[test]
-    fn the_shortcut_agrees_with_unicode() {
-        assert_eq!(
-            ('\0'..='\u{ffff}').find(|c| is_alphanumeric(*c) != c.is_alphanumeric()),
-            None
-        );
     }
 
     #[test]

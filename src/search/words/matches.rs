@@ -1,234 +1,242 @@
-//! Scores every text that matches, from row ids and packed facts alone. FTS5's own ranking reads a size and the
-//! positions of each row, and is several times slower.
+//! Scores every text that matches, from row ids and packed facts alone. FTS5's own ranking reads a
+//! size and the positions of each row, and is several times slower.
+//!
+//! Only keywords add to a score: the distinct clauses of a query that are not stop words. Every
+//! [`ClauseSet`] here holds positions in the list of keywords.
 
-use super::query::{Clause, Query, quote};
+use foldhash::HashSet;
+
+use super::bm25;
+use super::postings::QueryPostings;
 use crate::error::Result;
-use crate::search::scope::Scope;
+use crate::search::clause_set::ClauseSet;
+use crate::search::query::{Clause, Query};
+use crate::search::scope::{Scope, SharedText};
 use crate::store::{Db, FactReader, Store, TextFacts, TextId};
-use crate::text::{REPEATED, stem};
 
-/// BM25's constants: how soon repeats stop counting, and how much length does.
-pub const SATURATION: f32 = 1.2;
+/// BM25's `b` for texts, and the number of words that it takes as their average.
 const LENGTH_WEIGHT: f32 = 0.6;
-const USUAL_WORDS: f32 = 60.0;
-/// What a word that is marked as repeated is taken to occur.
-pub const REPEATS: f32 = 3.0;
+const AVERAGE_WORDS: f32 = 60.0;
+/// The index tells only whether a term is repeated. This is how often it is then taken to occur.
+const REPEATED_FREQUENCY: f32 = 3.0;
 const EXACT_BONUS: f32 = 1.2;
 const PHRASE_BONUS: f32 = 2.0;
-/// A correction is a guess.
+/// A corrected word counts for less, because the correction is a guess.
 const CORRECTED_WEIGHT: f32 = 0.5;
 /// Words such as `the` are in every text, and rank none above another. The latest are enough.
-const MOST_FILLER_MATCHES: usize = 2000;
+const MOST_STOP_WORD_MATCHES: usize = 2000;
 /// From this many clauses on, a query is a sentence, which nobody remembers word for word.
-const SENTENCE: usize = 4;
-const MOST_THREADS: usize = 4;
+const SHORTEST_SENTENCE: usize = 4;
 
+/// A text that has at least one keyword.
 pub struct Match {
     pub text: TextId,
     pub facts: TextFacts,
     /// Before its kind is weighed.
     pub score: f32,
-    /// A bit for each ranking clause that it holds, and for each that it dwells on.
-    pub words: u64,
-    pub repeated: u64,
+    /// The keywords that it has.
+    pub clauses: ClauseSet,
+    /// Those of them that it repeats.
+    repeated: ClauseSet,
+    /// It has every clause, stop words included.
     pub is_exact: bool,
+    /// It has all words in the order that they were typed.
     pub is_phrase: bool,
+}
+
+impl Match {
+    /// How often it is taken to use a keyword that it has.
+    pub fn term_frequency(&self, keyword: usize) -> f32 {
+        term_frequency(self.repeated, keyword)
+    }
 }
 
 #[derive(Default)]
 pub struct Matches {
     pub texts: Vec<Match>,
-    /// One for each ranking clause.
+    /// How much each keyword counts, apart from how rare it is.
     pub weights: Vec<f32>,
-    /// The clauses that every result must hold, and those that were corrected.
-    pub required: u64,
-    pub corrected: u64,
+    /// The keywords that every result must have.
+    pub required: ClauseSet,
+    /// The keywords that stand in for a misspelt word.
+    pub corrected: ClauseSet,
     pub is_sentence: bool,
 }
 
-/// Ids in ascending order, asked about in that order.
-struct Postings(std::iter::Peekable<std::vec::IntoIter<TextId>>);
-
-impl Postings {
-    fn of(db: &Db, expression: &Option<String>) -> Result<Self> {
-        let mut ids = Vec::new();
-        expression.as_ref().map_or(Ok(()), |expression| {
-            db.each_match(expression, |id| ids.push(id))
-        })?;
-        Ok(Self(ids.into_iter().peekable()))
-    }
-
-    fn has(&mut self, id: TextId) -> bool {
-        while self.0.next_if(|next| *next < id).is_some() {}
-        self.0.next_if_eq(&id).is_some()
-    }
-}
-
-pub fn rarity(all: f32, holding: f32) -> f32 {
-    (1.0 + ((all - holding).max(0.0) + 0.5) / (holding + 0.5)).ln()
-}
-
-fn repeated(clause: &Clause) -> Option<String> {
-    match &clause.plain()?.parts[..] {
-        [word] => Some(quote(&[format!("{REPEATED}{}", stem(word))])),
-        _ => None,
-    }
-}
-
 pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
-    let mut ranking: Vec<&Clause> = Vec::new();
-    for clause in query.clauses.iter().filter(|clause| !clause.is_filler()) {
-        ranking.extend((!ranking.contains(&clause)).then_some(clause));
+    if query.clauses.is_empty() {
+        return Ok(Matches::default());
     }
-    if ranking.is_empty() {
-        return if query.clauses.is_empty() {
-            Ok(Matches::default())
-        } else {
-            of_fillers(db, query, scope)
-        };
+    let keywords = keywords_of(query);
+    if keywords.is_empty() {
+        return of_stop_words(db, query, scope);
     }
-    let mask = |test: fn(&Clause) -> bool| {
-        ranking
-            .iter()
-            .enumerate()
-            .map(|(bit, clause)| u64::from(test(clause)) << bit)
-            .sum()
-    };
-    let (all, texts) = (mask(|_| true), db.index_size()?.0 as f32);
+
     let mut matches = Matches {
-        weights: ranking
-            .iter()
-            .map(|clause| {
-                if clause.is_corrected {
-                    CORRECTED_WEIGHT
-                } else {
-                    1.0
-                }
-            })
-            .collect(),
-        required: mask(|clause| clause.terms.iter().all(|term| term.is_quoted)),
-        corrected: mask(|clause| clause.is_corrected),
-        is_sentence: query.clauses.len() >= SENTENCE,
-        texts: Vec::new(),
+        is_sentence: query.clauses.len() >= SHORTEST_SENTENCE,
+        ..Matches::default()
     };
-    // The longest lookups go first, so that the others run beside them.
-    let has_fillers = query.clauses.iter().any(Clause::is_filler);
-    let mut expressions = vec![has_fillers.then(|| query.all()), query.phrase()];
-    expressions.extend(
-        ranking
-            .iter()
-            .flat_map(|clause| [Some(clause.expression()), repeated(clause)]),
-    );
-    let threads = query.clauses.len().min(MOST_THREADS);
-    let mut looked_up = store
-        .read_each(db, &expressions, threads, Postings::of)?
-        .into_iter();
-    let mut next = || {
-        looked_up
-            .next()
-            .unwrap_or(Postings(Vec::new().into_iter().peekable()))
-    };
-    let (mut whole, mut phrase, mut lists) = (next(), next(), Vec::new());
-    for weight in &matches.weights {
-        let (postings, repeats) = (next(), next());
-        lists.push((
-            weight * rarity(texts, postings.0.len() as f32),
-            postings,
-            repeats,
-        ));
-    }
-    let mut facts = FactReader::new(db);
-    let norms: [f32; 256] = std::array::from_fn(|length| {
-        SATURATION
-            * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * TextFacts::words(length as u8) / USUAL_WORDS)
-    });
-    while let Some(text) = lists
-        .iter_mut()
-        .filter_map(|(_, postings, _)| postings.0.peek().copied())
-        .min()
-    {
-        let facts = facts.get(text)?;
-        let norm = norms[usize::from(facts.map_or(0, |facts| facts.length))];
-        let (mut score, mut words, mut repeated) = (0.0, 0, 0);
-        for (bit, (rarity, postings, repeats)) in lists.iter_mut().enumerate() {
-            if postings.has(text) {
-                let is_repeated = repeats.has(text);
-                let count = if is_repeated { REPEATS } else { 1.0 };
-                score += *rarity * count * (SATURATION + 1.0) / (count + norm);
-                (words, repeated) = (words | 1 << bit, repeated | u64::from(is_repeated) << bit);
-            }
+    for (index, keyword) in keywords.iter().enumerate() {
+        if keyword.terms.iter().all(|term| term.is_quoted) {
+            matches.required.insert(index);
         }
-        matches.texts.extend(facts.map(|facts| Match {
-            text,
-            facts,
-            score,
-            words,
-            repeated,
-            is_exact: words == all,
-            is_phrase: false,
-        }));
+        if keyword.is_corrected {
+            matches.corrected.insert(index);
+            matches.weights.push(CORRECTED_WEIGHT);
+        } else {
+            matches.weights.push(1.0);
+        }
     }
-    for found in matches.texts.iter_mut().filter(|found| found.is_exact) {
-        (found.is_exact, found.is_phrase) = (
-            !has_fillers || whole.has(found.text),
-            phrase.has(found.text),
-        );
-        found.score *= match (found.is_phrase, found.is_exact) {
-            (true, _) => PHRASE_BONUS,
-            (_, true) => EXACT_BONUS,
-            _ => 1.0,
-        };
-    }
+    let mut postings = QueryPostings::read(store, db, query, &keywords)?;
+    matches.texts = score_texts(db, &mut postings, &matches.weights)?;
+    reward_complete_matches(&mut matches.texts, &mut postings);
     Ok(matches)
 }
 
-fn of_fillers(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
-    // `to be or not to be` is best answered as a phrase.
-    for expression in query.phrase().into_iter().chain([query.all()]) {
-        let (mut facts, mut ids, mut sessions) = (
-            FactReader::new(db),
-            Vec::new(),
-            foldhash::HashSet::default(),
-        );
-        db.latest_matches(&expression, |text| {
-            if let Some(facts) = facts.get(text)? {
-                let before = sessions.len();
-                let mut is_admitted = false;
-                scope.each_place(text, facts, scope.is_narrowed(), |_, top, _| {
-                    is_admitted = true;
-                    sessions.insert(top);
-                })?;
-                ids.extend(
-                    (is_admitted
-                        && (ids.len() < MOST_FILLER_MATCHES
-                            || sessions.len() > before
-                            || scope.is_one_session()))
-                    .then_some(text),
-                );
-            }
-            Ok(ids.len() < MOST_FILLER_MATCHES || !scope.is_filled_by(sessions.len()))
-        })?;
-        if !ids.is_empty() {
-            return of_texts(db, &ids);
+fn keywords_of(query: &Query) -> Vec<&Clause> {
+    let mut keywords = Vec::new();
+    for clause in &query.clauses {
+        if !clause.is_stop_word() && !keywords.contains(&clause) {
+            keywords.push(clause);
         }
     }
-    Ok(Matches::default())
+    keywords
 }
 
-/// Texts that all match equally well.
-pub fn of_texts(db: &Db, ids: &[TextId]) -> Result<Matches> {
-    let (mut facts, mut texts) = (FactReader::new(db), Vec::new());
-    for &text in ids {
-        let found = |facts| Match {
-            text,
-            facts,
-            score: 1.0,
-            words: 1,
-            repeated: 0,
-            is_exact: true,
-            is_phrase: false,
+fn term_frequency(repeated: ClauseSet, keyword: usize) -> f32 {
+    if repeated.contains(keyword) {
+        REPEATED_FREQUENCY
+    } else {
+        1.0
+    }
+}
+
+/// Walks all keywords' postings side by side, and gives each text in them its BM25.
+fn score_texts(db: &Db, postings: &mut QueryPostings, weights: &[f32]) -> Result<Vec<Match>> {
+    let (text_count, _) = db.index_size()?;
+    let mut weighted_idfs = Vec::new();
+    for (keyword, weight) in postings.keywords.iter().zip(weights) {
+        let holding = keyword.holding.document_frequency() as f32;
+        weighted_idfs.push(weight * bm25::inverse_document_frequency(text_count as f32, holding));
+    }
+    // A text's length is stored in one byte, so all norms can be worked out beforehand.
+    let length_norms: [f32; 256] = std::array::from_fn(|length| {
+        bm25::length_norm(TextFacts::words(length as u8), AVERAGE_WORDS, LENGTH_WEIGHT)
+    });
+
+    let mut fact_reader = FactReader::new(db);
+    let mut texts = Vec::new();
+    while let Some(text) = postings.next_text() {
+        let facts = fact_reader.get(text)?;
+        let length_norm = length_norms[usize::from(facts.map_or(0, |facts| facts.length))];
+        let mut score = 0.0;
+        let mut clauses = ClauseSet::EMPTY;
+        let mut repeated = ClauseSet::EMPTY;
+        for (index, keyword) in postings.keywords.iter_mut().enumerate() {
+            if !keyword.holding.advance_past(text) {
+                continue;
+            }
+            clauses.insert(index);
+            if keyword.repeating.advance_past(text) {
+                repeated.insert(index);
+            }
+            let frequency = term_frequency(repeated, index);
+            score += bm25::term_score(weighted_idfs[index], frequency, length_norm);
+        }
+        // Postings that were read on another connection may name a text that `db` does not see.
+        if let Some(facts) = facts {
+            texts.push(Match {
+                text,
+                facts,
+                score,
+                clauses,
+                repeated,
+                is_exact: false,
+                is_phrase: false,
+            });
+        }
+    }
+    Ok(texts)
+}
+
+/// Marks the texts that have the whole query, or have it as a phrase, and raises their scores.
+fn reward_complete_matches(texts: &mut [Match], postings: &mut QueryPostings) {
+    for found in texts {
+        if found.clauses.count() < postings.keywords.len() {
+            continue;
+        }
+        found.is_exact = match &mut postings.every_clause {
+            Some(every_clause) => every_clause.advance_past(found.text),
+            None => true,
         };
-        texts.extend(facts.get(text)?.map(found));
+        found.is_phrase = postings.phrase.advance_past(found.text);
+        if found.is_phrase {
+            found.score *= PHRASE_BONUS;
+        } else if found.is_exact {
+            found.score *= EXACT_BONUS;
+        }
+    }
+}
+
+/// Answers a query of nothing but stop words.
+fn of_stop_words(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
+    // `to be or not to be` is best answered as a phrase.
+    if let Some(phrase) = query.phrase_expression() {
+        let texts = latest_texts(db, &phrase, scope)?;
+        if !texts.is_empty() {
+            return of_texts(db, &texts);
+        }
+    }
+    of_texts(db, &latest_texts(db, &query.expression(), scope)?)
+}
+
+/// The newest texts in scope that match. Once there are many, older ones are taken only to fill
+/// the page: one for each further session, or all when one session is searched.
+fn latest_texts(db: &Db, expression: &str, scope: &mut Scope) -> Result<Vec<TextId>> {
+    let shared = if scope.is_narrowed() {
+        SharedText::AllHolders
+    } else {
+        SharedText::OneHolder
+    };
+    let mut fact_reader = FactReader::new(db);
+    let mut texts = Vec::new();
+    let mut sessions = HashSet::default();
+    db.latest_matches(expression, |text| {
+        if let Some(facts) = fact_reader.get(text)? {
+            let mut is_in_scope = false;
+            let mut adds_session = false;
+            scope.each_occurrence(text, facts, shared, |occurrence| {
+                is_in_scope = true;
+                adds_session |= sessions.insert(occurrence.top_level);
+            })?;
+            let has_room = texts.len() < MOST_STOP_WORD_MATCHES || scope.is_one_session();
+            if is_in_scope && (has_room || adds_session) {
+                texts.push(text);
+            }
+        }
+        let has_enough =
+            texts.len() >= MOST_STOP_WORD_MATCHES && scope.is_filled_by(sessions.len());
+        Ok(!has_enough)
+    })?;
+    Ok(texts)
+}
+
+/// Texts that all match equally well. They are taken to have one keyword, of no weight.
+pub fn of_texts(db: &Db, ids: &[TextId]) -> Result<Matches> {
+    let mut fact_reader = FactReader::new(db);
+    let mut texts = Vec::new();
+    for &text in ids {
+        if let Some(facts) = fact_reader.get(text)? {
+            texts.push(Match {
+                text,
+                facts,
+                score: 1.0,
+                clauses: ClauseSet::FIRST,
+                repeated: ClauseSet::EMPTY,
+                is_exact: true,
+                is_phrase: false,
+            });
+        }
     }
     Ok(Matches {
         texts,

@@ -1,7 +1,11 @@
-//! Search by words: a query is parsed into clauses, loosened where the archive lacks a word,
-//! looked up word by word, and ranked by session.
+//! Search by words. A query is loosened where the archive lacks a word ([`relax`], [`spelling`]).
+//! Its [`postings`] give the texts that match, which are scored ([`matches`], [`bm25`]), gathered
+//! by session ([`candidate`]) and put in order ([`rank`]).
 
+mod bm25;
+pub mod candidate;
 pub mod matches;
-pub mod query;
+mod postings;
 pub mod rank;
 pub mod relax;
+mod spelling;

@@ -1,0 +1,55 @@
+//! What a caller asks of a search.
+
+use crate::model::{Filter, Kind, SessionId};
+
+/// How a query is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SearchMode {
+    /// Words, relaxed and corrected when the archive has too little.
+    #[default]
+    Smart,
+    /// Words, which must all be in one message.
+    Exact,
+    /// A substring. Case counts only if it has a capital.
+    Literal,
+    /// A regular expression.
+    Regex,
+}
+
+/// Narrows a search. Start from `SearchOptions::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SearchOptions {
+    /// The sessions to search.
+    pub filter: Filter,
+    /// Search this session alone, and list every hit in it.
+    pub session: Option<SessionId>,
+    /// The most sessions to return. 20 by default.
+    pub limit: usize,
+    /// Only messages of these kinds. Empty means all.
+    pub kinds: Vec<Kind>,
+    /// How the query is read.
+    pub mode: SearchMode,
+    /// Only this tool's calls and results.
+    pub(crate) tool: Option<String>,
+    /// Leaves out the sessions that hold one of these, or within one session, the messages.
+    pub(crate) without: Vec<String>,
+    /// Orders sessions by their last activity instead of their score.
+    pub(crate) by_recency: bool,
+}
+
+impl Default for SearchOptions {
+    fn default() -> Self {
+        Self {
+            filter: Filter::default(),
+            session: None,
+            limit: 20,
+            kinds: Vec::new(),
+            mode: SearchMode::default(),
+            tool: None,
+            without: Vec::new(),
+            by_recency: false,
+        }
+    }
+}

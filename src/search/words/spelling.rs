@@ -1,0 +1,103 @@
+//! Corrects a misspelt word. Scanning the index's vocabulary would be slow, so every spelling that
+//! is one edit away is looked up instead.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::search::term::quote;
+use crate::store::Db;
+use crate::text::stem;
+
+const SHORTEST_CORRECTED: usize = 4;
+const LONGEST_CORRECTED: usize = 24;
+/// Spellings that are in this many texts or more count as equally common.
+const MOST_COUNTED: u32 = 500;
+
+/// The most used word that is one edit away from `word`, by the likeliest kind of edit.
+pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
+    let has_correctable_length = (SHORTEST_CORRECTED..=LONGEST_CORRECTED).contains(&word.len());
+    if !has_correctable_length || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return Ok(None);
+    }
+    let mut tried_stems = BTreeSet::new();
+    // The likeliest edits come first. They are also the fewest.
+    for edits in [swaps_and_doublings, deletions_and_insertions, substitutions] {
+        if let Some(spelling) = most_used(db, edits(word), &mut tried_stems)? {
+            return Ok(Some(spelling));
+        }
+    }
+    Ok(None)
+}
+
+/// The spelling that most texts have. A tie goes to the last in the alphabet.
+fn most_used(
+    db: &Db,
+    spellings: Vec<String>,
+    tried_stems: &mut BTreeSet<String>,
+) -> Result<Option<String>> {
+    let mut counted = Vec::new();
+    for spelling in spellings {
+        if spelling.len() < SHORTEST_CORRECTED {
+            continue;
+        }
+        let term = stem(&spelling).into_owned();
+        if !tried_stems.insert(term.clone()) {
+            continue;
+        }
+        let count = db.count_matches(&quote(&[term]), MOST_COUNTED)?;
+        if count > 0 {
+            counted.push((count, spelling));
+        }
+    }
+    Ok(counted.into_iter().max().map(|(_, spelling)| spelling))
+}
+
+/// Two neighbours swapped, a letter doubled, or a double letter made single.
+fn swaps_and_doublings(word: &str) -> Vec<String> {
+    let letters: Vec<char> = word.chars().collect();
+    let mut spellings = Vec::new();
+    for (at, pair) in letters.windows(2).enumerate() {
+        spellings.push(replace(word, at..at + 2, &[pair[1], pair[0]]));
+    }
+    for (at, &letter) in letters.iter().enumerate() {
+        spellings.push(replace(word, at..at + 1, &[letter, letter]));
+    }
+    for (at, pair) in letters.windows(2).enumerate() {
+        if pair[0] == pair[1] {
+            spellings.push(replace(word, at..at + 2, &[pair[0]]));
+        }
+    }
+    spellings
+}
+
+fn deletions_and_insertions(word: &str) -> Vec<String> {
+    let mut spellings = Vec::new();
+    for at in 0..word.len() {
+        spellings.push(replace(word, at..at + 1, &[]));
+    }
+    for at in 0..=word.len() {
+        for letter in 'a'..='z' {
+            spellings.push(replace(word, at..at, &[letter]));
+        }
+    }
+    spellings
+}
+
+fn substitutions(word: &str) -> Vec<String> {
+    let mut spellings = Vec::new();
+    for at in 0..word.len() {
+        for letter in 'a'..='z' {
+            spellings.push(replace(word, at..at + 1, &[letter]));
+        }
+    }
+    spellings
+}
+
+/// `word` with `letters` in place of `range`. It is ASCII, so any range falls between letters.
+fn replace(word: &str, range: Range<usize>, letters: &[char]) -> String {
+    let mut spelling = word[..range.start].to_owned();
+    spelling.extend(letters);
+    spelling.push_str(&word[range.end..]);
+    spelling
+}
