@@ -2,8 +2,8 @@
 //!
 //!     cargo bench -- [--megabytes 500] [--seed 1] [--corpus DIR]
 //!
-//! It needs Python 3 and Rust's own documentation, from which the corpus takes its words. With ripgrep on the PATH it
-//! measures that too. Memory is read from /proc, so only on Linux.
+//! It needs Python 3 and Rust's own documentation, from which the corpus takes its words. With
+//! ripgrep on the PATH it measures that too. Memory is read from /proc, so only on Linux.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 use std::io::Write;
@@ -15,7 +15,11 @@ use clap::Parser;
 use serde_json::{Value, json};
 use sessions::{Archive, Message, NewSession};
 
+/// How often each thing is timed. The numbers are odd, so that one run is the median.
 const RUNS: usize = 21;
+const RIPGREP_RUNS: usize = 5;
+const APPEND_RUNS: usize = 1001;
+const MEMORY_POLL: Duration = Duration::from_millis(20);
 
 #[derive(Parser)]
 struct Options {
@@ -37,59 +41,71 @@ struct Bench {
     home: tempfile::TempDir,
 }
 
-fn row(what: &str, figure: String) {
+fn print_row(what: &str, figure: &str) {
     println!("| {what} | {figure} |");
 }
 
-fn median(runs: usize, mut work: impl FnMut() -> Duration) -> String {
+/// Prints the median of the times that `work` returns.
+fn print_median(what: &str, runs: usize, mut work: impl FnMut() -> Duration) {
     let mut times: Vec<_> = (0..runs).map(|_| work()).collect();
     times.sort();
-    format!("{:.2} ms", times[runs / 2].as_secs_f64() * 1000.0)
+    let millis = times[runs / 2].as_secs_f64() * 1000.0;
+    print_row(what, &format!("{millis:.2} ms"));
 }
 
+/// How long a command takes, which must succeed.
 fn time(command: &mut Command) -> Duration {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
     let started = Instant::now();
-    assert!(
-        command
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .status()
-            .unwrap()
-            .success(),
-        "{command:?}"
-    );
-    started.elapsed()
+    let status = command.status().unwrap();
+    let elapsed = started.elapsed();
+    assert!(status.success(), "{command:?}");
+    elapsed
+}
+
+/// The most memory that a running process has had resident so far.
+fn peak_kilobytes(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let figure = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    figure.split_whitespace().next()?.parse().ok()
+}
+
+fn entries_of(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+}
+
+fn make_corpus(corpus: &Path, options: &Options) {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/make_corpus.py");
+    let status = Command::new("python3")
+        .arg(script)
+        .arg(corpus)
+        .args(["--megabytes", &options.megabytes, "--seed", &options.seed])
+        .stdout(std::io::stderr())
+        .status()
+        .expect("python3 is needed");
+    assert!(status.success());
 }
 
 impl Bench {
-    fn new(options: Options) -> Self {
+    fn new(options: &Options) -> Self {
         let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let corpus = options
-            .corpus
-            .unwrap_or(scratch.join(format!("corpus-{}-{}", options.megabytes, options.seed)));
+        let corpus = match &options.corpus {
+            Some(corpus) => corpus.clone(),
+            None => scratch.join(format!("corpus-{}-{}", options.megabytes, options.seed)),
+        };
         if !corpus.exists() {
-            let mut python = Command::new("python3");
-            python
-                .arg(concat!(
-                    env!("CARGO_MANIFEST_DIR"),
-                    "/benches/make_corpus.py"
-                ))
-                .arg(&corpus);
-            python
-                .args(["--megabytes", &options.megabytes, "--seed", &options.seed])
-                .stdout(std::io::stderr());
-            assert!(python.status().expect("python3 is needed").success());
+            make_corpus(&corpus, options);
         }
         let manifest = std::fs::read(corpus.join("manifest.json"))
             .expect("the corpus is unfinished: remove it");
-        let (manifest, home) = (
-            serde_json::from_slice(&manifest).unwrap(),
-            tempfile::tempdir_in(scratch).unwrap(),
-        );
         Self {
             corpus,
-            manifest,
-            home,
+            manifest: serde_json::from_slice(&manifest).unwrap(),
+            home: tempfile::tempdir_in(scratch).unwrap(),
         }
     }
 
@@ -115,103 +131,79 @@ impl Bench {
     }
 
     fn measure(&self, what: &str, arguments: &[&str]) {
-        row(what, median(RUNS, || time(&mut self.command(arguments))));
+        print_median(what, RUNS, || time(&mut self.command(arguments)));
     }
 
     fn import(&self) {
-        let (started, mut peak) = (Instant::now(), None);
+        let started = Instant::now();
         let mut child = self.command(&["import", "--quiet"]).spawn().unwrap();
+        let mut peak = None;
         while child.try_wait().unwrap().is_none() {
-            let status =
-                std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-            let kilobytes = |line: &str| {
-                line.strip_prefix("VmHWM:")?
-                    .split_whitespace()
-                    .next()?
-                    .parse::<u64>()
-                    .ok()
-            };
-            peak = peak.max(status.lines().find_map(kilobytes));
-            std::thread::sleep(Duration::from_millis(20));
+            peak = peak.max(peak_kilobytes(child.id()));
+            std::thread::sleep(MEMORY_POLL);
         }
         assert!(child.wait().unwrap().success());
-        row(
-            "Full import",
-            format!("{:.1} s", started.elapsed().as_secs_f64()),
-        );
-        row(
-            "Its peak resident memory",
-            peak.map_or("not measured".into(), |it| {
-                format!("{} MB", it * 1024 / 1_000_000)
-            }),
-        );
-        let size = self
-            .home
-            .path()
-            .join("sessions.db")
-            .metadata()
-            .unwrap()
-            .len() as f64;
-        row(
-            "Database, as a share of the source",
-            format!("{:.3}", size / self.manifest["bytes"].as_f64().unwrap()),
+        let seconds = started.elapsed().as_secs_f64();
+        print_row("Full import", &format!("{seconds:.1} s"));
+
+        let memory = match peak {
+            Some(kilobytes) => format!("{} MB", kilobytes * 1024 / 1_000_000),
+            None => "not measured".into(),
+        };
+        print_row("Its peak resident memory", &memory);
+
+        let database = self.home.path().join("sessions.db");
+        let database_bytes = database.metadata().unwrap().len() as f64;
+        let share = database_bytes / self.manifest["bytes"].as_f64().unwrap();
+        print_row("Database, as a share of the source", &format!("{share:.3}"));
+    }
+
+    /// A needle is a query with the one session that the corpus planted its answer in.
+    fn needles(&self) {
+        let needles = self.manifest["needles"].as_array().unwrap();
+        let mut found = 0;
+        for needle in needles {
+            let query = needle["query"].as_str().unwrap();
+            let results = self.json(&["search", "--limit", "10", "--", query]);
+            if results
+                .iter()
+                .any(|result| result["native_id"] == needle["session"])
+            {
+                found += 1;
+            }
+        }
+        print_row(
+            "Needles in the top 10",
+            &format!("{found} of {}", needles.len()),
         );
     }
 
     fn search(&self) {
-        let needles = self.manifest["needles"].as_array().unwrap();
-        let is_found = |needle: &&Value| {
-            let results = self.json(&[
-                "search",
-                "--limit",
-                "10",
-                "--",
-                needle["query"].as_str().unwrap(),
-            ]);
-            results
-                .iter()
-                .any(|result| result["native_id"] == needle["session"])
-        };
-        row(
-            "Needles in the top 10",
-            format!(
-                "{} of {}",
-                needles.iter().filter(is_found).count(),
-                needles.len()
-            ),
-        );
         for (name, query) in self.manifest["queries"].as_object().unwrap() {
             let query = query.as_str().unwrap();
-            self.measure(
-                &format!("Search, {}: `{query}`", name.replace('_', " ")),
-                &["search", "--no-import", query],
-            );
+            let what = format!("Search, {}: `{query}`", name.replace('_', " "));
+            self.measure(&what, &["search", "--no-import", query]);
         }
-        let rare = self.manifest["queries"]["rare"].as_str().unwrap();
-        let ripgrep = |rg| {
-            median(5, || {
-                time(
-                    Command::new(&rg)
-                        .args(["-liF", rare])
-                        .arg(self.corpus.join(".claude")),
-                )
-            })
+    }
+
+    fn ripgrep(&self) {
+        let what = "`rg -liF`, the rare word";
+        let Ok(program) = which::which("rg") else {
+            print_row(what, "not installed");
+            return;
         };
-        row(
-            "`rg -liF`, the rare word",
-            which::which("rg").map_or("not installed".into(), ripgrep),
-        );
+        let rare = self.manifest["queries"]["rare"].as_str().unwrap();
+        let mut command = Command::new(program);
+        command
+            .args(["-liF", rare])
+            .arg(self.corpus.join(".claude"));
+        print_median(what, RIPGREP_RUNS, || time(&mut command));
     }
 
     fn everyday(&self) {
         self.measure("`list`, every session", &["list", "--no-import"]);
         self.measure("Catching up: nothing changed", &["import", "--quiet"]);
-        let entries = |folder: PathBuf| {
-            std::fs::read_dir(folder)
-                .unwrap()
-                .map(|entry| entry.unwrap().path())
-        };
-        let transcripts = entries(self.corpus.join(".claude/projects")).flat_map(entries);
+        let transcripts = entries_of(self.corpus.join(".claude/projects")).flat_map(entries_of);
         let largest = transcripts
             .max_by_key(|path| path.metadata().unwrap().len())
             .unwrap();
@@ -220,33 +212,29 @@ impl Bench {
             "`export` of the largest session",
             &["export", "--no-import", id],
         );
+        self.catch_up_with_one_line(&largest);
+    }
+
+    /// Adds a prompt to `transcript` before each import, and takes them all away at the end.
+    fn catch_up_with_one_line(&self, transcript: &Path) {
+        let text = std::fs::read_to_string(transcript).unwrap();
+        let last_line = text.lines().next_back().unwrap();
+        let mut record: Value = serde_json::from_str(last_line).unwrap();
+        record["type"] = json!("user");
+        record["message"] = json!({ "role": "user", "content": "go on" });
 
         let mut file = std::fs::File::options()
             .append(true)
-            .open(&largest)
+            .open(transcript)
             .unwrap();
-        let length = file.metadata().unwrap().len();
-        let last = std::fs::read_to_string(&largest)
-            .unwrap()
-            .lines()
-            .next_back()
-            .map(serde_json::from_str::<Value>);
-        let mut record = last.unwrap().unwrap();
-        let add_a_line = || {
-            (record["parentUuid"], record["uuid"]) = (
-                record["uuid"].clone(),
-                json!(uuid::Uuid::new_v4().to_string()),
-            );
-            (record["type"], record["message"]) =
-                (json!("user"), json!({ "role": "user", "content": "go on" }));
+        let what = "Catching up: one line added to the largest file";
+        print_median(what, RUNS, || {
+            record["parentUuid"] = record["uuid"].clone();
+            record["uuid"] = json!(uuid::Uuid::new_v4().to_string());
             writeln!(file, "{record}").unwrap();
             time(&mut self.command(&["import", "--quiet"]))
-        };
-        row(
-            "Catching up: one line added to the largest file",
-            median(RUNS, add_a_line),
-        );
-        file.set_len(length).unwrap();
+        });
+        file.set_len(text.len() as u64).unwrap();
     }
 
     fn append(&self) {
@@ -258,26 +246,25 @@ impl Bench {
         archive
             .append_all(session, messages.by_ref().take(100_000))
             .unwrap();
-        let append = || {
+        let what = "`Archive::append` to a session of 100,000 messages";
+        print_median(what, APPEND_RUNS, || {
             let started = Instant::now();
             archive.append(session, messages.next().unwrap()).unwrap();
             started.elapsed()
-        };
-        row(
-            "`Archive::append` to a session of 100,000 messages",
-            median(1001, append),
-        );
+        });
     }
 }
 
 fn main() {
-    let bench = Bench::new(Options::parse());
+    let bench = Bench::new(&Options::parse());
     println!(
         "| {} bytes in {} sessions | |\n|---|---|",
         bench.manifest["bytes"], bench.manifest["sessions"]
     );
     bench.import();
+    bench.needles();
     bench.search();
+    bench.ripgrep();
     bench.everyday();
     bench.append();
 }

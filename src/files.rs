@@ -1,4 +1,5 @@
-//! Private, atomic and durable writes, and the one way that bytes become text.
+//! What every layer needs of the file system: private, atomic and durable writes, reads that allow
+//! for a missing file, and the one way that bytes become text.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
@@ -26,6 +27,7 @@ pub fn private() -> fs::OpenOptions {
     options
 }
 
+/// The folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|folder| !folder.as_os_str().is_empty())
@@ -67,11 +69,13 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>
     Ok(value)
 }
 
+/// Writes `bytes` as a file, whole or not at all.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_with(path, |out| out.write_all(bytes.as_ref()).at(path))
 }
 
-/// Makes a rename inside the folder survive a power cut. Windows cannot open a folder, and needs no such step.
+/// Makes a rename inside the folder survive a power cut. Windows cannot open a folder, and needs no
+/// such step.
 pub fn sync_dir(path: &Path) -> Result<()> {
     if cfg!(unix) {
         File::open(path)
@@ -82,20 +86,29 @@ pub fn sync_dir(path: &Path) -> Result<()> {
     }
 }
 
+/// Turns the error for a missing file into `None`.
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
 /// The entries of a folder, sorted. A missing folder is an empty one.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other.at(folder)?,
+    let Some(entries) = unless_missing(fs::read_dir(folder)).at(folder)? else {
+        return Ok(Vec::new());
     };
-    let mut paths = entries
-        .map(|entry| Ok(entry?.path()))
-        .collect::<io::Result<Vec<_>>>()
-        .at(folder)?;
+    let mut paths = Vec::new();
+    for entry in entries {
+        paths.push(entry.at(folder)?.path());
+    }
     paths.sort();
     Ok(paths)
 }
 
+/// The last component of `path`. Empty if there is none, or it is not valid Unicode.
 pub fn name_of(path: &Path) -> &str {
     path.file_name()
         .and_then(|name| name.to_str())
@@ -123,6 +136,7 @@ pub fn decoded(bytes: impl Read) -> impl Read {
         .build(bytes)
 }
 
+/// All of [`decoded`], with invalid bytes replaced.
 pub fn text_of(bytes: impl Read) -> io::Result<String> {
     let mut text = Vec::new();
     decoded(bytes).read_to_end(&mut text)?;
@@ -131,44 +145,51 @@ pub fn text_of(bytes: impl Read) -> io::Result<String> {
 
 /// The text of a file, or `None` when there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    match File::open(path).and_then(text_of) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).at(path),
-    }
+    unless_missing(File::open(path).and_then(text_of)).at(path)
 }
 
-/// Names a database for reading. Without side files, nobody has it open and it is read as immutable: otherwise SQLite
-/// would create them in a folder that is not ours, is read-only, or is full.
+/// The bytes of a file, or `None` when there is no such file.
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    unless_missing(fs::read(path)).at(path)
+}
+
+/// Names a database for reading. One that nobody has open is read as immutable: otherwise SQLite
+/// would create side files in a folder that is not ours, is read-only, or is full.
 pub fn sqlite_uri(path: &Path) -> String {
-    // An attempt to open it on a full disk leaves side files of a few bytes, which are less than any header.
-    let is_in_use = |suffix: &&str| {
-        with_suffix(path, suffix)
-            .metadata()
-            .is_ok_and(|file| file.len() >= 32)
-    };
-    let is_live = ["-wal", "-shm", "-journal"].iter().any(is_in_use);
-    let escaped = path
+    let mut escaped = path
         .to_string_lossy()
         .replace('%', "%25")
         .replace('?', "%3f")
         .replace('#', "%23");
-    let escaped = if cfg!(windows) {
-        escaped.replace('\\', "/")
-    } else {
-        escaped
-    };
+    if cfg!(windows) {
+        escaped = escaped.replace('\\', "/");
+    }
     let authority = if escaped.starts_with('/') { "//" } else { "" };
-    format!(
-        "file:{authority}{escaped}?mode=ro{}",
-        if is_live { "" } else { "&immutable=1" }
-    )
+    let immutable = if has_side_files(path) {
+        ""
+    } else {
+        "&immutable=1"
+    };
+    format!("file:{authority}{escaped}?mode=ro{immutable}")
+}
+
+/// Whether a database has the files that SQLite keeps beside it while it is open.
+fn has_side_files(database: &Path) -> bool {
+    /// An attempt to open a database on a full disk leaves side files that are shorter than this.
+    const SHORTEST_HEADER: u64 = 32;
+    ["-wal", "-shm", "-journal"].iter().any(|suffix| {
+        let metadata = with_suffix(database, suffix).metadata();
+        metadata.is_ok_and(|file| file.len() >= SHORTEST_HEADER)
+    })
 }
 
 /// An absolute path with its links resolved, as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    match (dunce::canonicalize(path), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => real_path(parent).join(name),
+    if let Ok(real) = dunce::canonicalize(path) {
+        return real;
+    }
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real_path(parent).join(name),
         _ => path.into(),
     }
 }
@@ -176,22 +197,13 @@ pub fn real_path(path: &Path) -> PathBuf {
 /// Removes a file or a folder. One that is already gone is no error.
 pub fn remove(path: &Path) -> Result<()> {
     let is_folder = fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir());
-    match if is_folder {
+    let removal = if is_folder {
         fs::remove_dir_all(path)
     } else {
         fs::remove_file(path)
-    } {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        other => other.at(path),
-    }
-}
-
-/// The bytes of a file, or `None` when there is no such file.
-pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).at(path),
-    }
+    };
+    unless_missing(removal).at(path)?;
+    Ok(())
 }
 
 /// Waits for a lock, which lasts while the file is open.
@@ -203,8 +215,10 @@ pub fn lock(path: &Path) -> Result<File> {
 
 /// Removes what killed processes have left in a folder.
 pub fn remove_unfinished(folder: &Path) -> Result<()> {
-    list(folder)?
-        .iter()
-        .filter(|path| name_of(path).starts_with(UNFINISHED))
-        .try_for_each(|path| remove(path))
+    for path in list(folder)? {
+        if name_of(&path).starts_with(UNFINISHED) {
+            remove(&path)?;
+        }
+    }
+    Ok(())
 }

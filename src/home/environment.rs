@@ -1,8 +1,11 @@
+//! The current folder and the environment variables, as a value that can be passed down.
+
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-/// What a process knows of its surroundings. Only a front end fills it in: nothing below reads the real one.
+/// What a process knows of its surroundings. Only a front end fills it in: nothing below reads the
+/// real one.
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
     pub cwd: PathBuf,
@@ -18,19 +21,21 @@ impl Environment {
             .cloned()
     }
 
+    /// A variable that is set and is valid Unicode.
     pub fn text(&self, name: &str) -> Option<String> {
         self.variable(name)?.into_string().ok()
     }
 
     /// The user's home folder.
     pub fn user_home(&self) -> Option<PathBuf> {
-        self.variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
-            .map(PathBuf::from)
+        let name = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+        self.variable(name).map(PathBuf::from)
     }
 
     /// Expands a leading `~`, as a shell would have.
     pub fn expand(&self, path: &Path) -> PathBuf {
         match (path.strip_prefix("~"), self.user_home()) {
+            // Going through the components drops the slash that joining a bare `~` leaves.
             (Ok(rest), Some(home)) => home.join(rest).components().collect(),
             _ => path.into(),
         }

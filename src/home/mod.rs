@@ -3,6 +3,7 @@
 mod config;
 mod environment;
 mod lock;
+mod network;
 pub mod project;
 
 use std::path::{Path, PathBuf};
@@ -50,41 +51,14 @@ impl Home {
         beside(self.store.path(), TRASH)
     }
 
-    /// WAL mode needs memory that all users of the file share, which these cannot give.
-    #[cfg(target_os = "linux")]
+    /// The name of the network file system that the archive is on, if it is on one.
     pub fn network_file_system(&self) -> Option<&'static str> {
-        let kind = rustix::fs::statfs(self.folder()).ok()?.f_type as u32;
-        let is_virtiofs = || {
-            let (mounts, folder) = (
-                files::read_text(Path::new("/proc/mounts")).ok()??,
-                self.folder().canonicalize().ok()?,
-            );
-            let holds_us = |line: &str| matches!(line.split(' ').collect::<Vec<_>>()[..], [_, at, "virtiofs" | "fuse.sshfs", ..] if folder.starts_with(at));
-            mounts
-                .lines()
-                .any(holds_us)
-                .then_some("a shared FUSE mount")
-        };
-        match kind {
-            0x6969 => Some("NFS"),
-            0x517b | 0xfe53_4d42 | 0xff53_4d42 => Some("SMB"),
-            0x0102_1997 => Some("9P"),
-            0x00c3_6400 => Some("Ceph"),
-            0x6573_5546 => is_virtiofs(),
-            _ => None,
-        }
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn network_file_system(&self) -> Option<&'static str> {
-        self.folder()
-            .to_string_lossy()
-            .starts_with(r"\\")
-            .then_some("a network share")
+        network::file_system_of(self.folder())
     }
 }
 
-/// A database by another name may share its folder with others, so what belongs to it carries that name.
+/// The path of something that belongs to a database, such as its trash. A database that lacks the
+/// usual name may share its folder with others, so the path then starts with the database's name.
 pub fn beside(database: &Path, name: &str) -> PathBuf {
     if files::name_of(database) == DATABASE {
         files::folder_of(database).join(name)

@@ -15,43 +15,33 @@ pub struct Project {
 
 impl Project {
     pub fn of(folder: &Path, user_home: Option<&Path>) -> Self {
-        Self::repository(&Self::work_tree(folder, user_home))
+        Self::of_work_tree(&Self::work_tree(folder, user_home))
     }
 
-    /// The top of the checkout that `folder` is in, else the folder. A repository of dotfiles in `user_home` is not the
-    /// project of everything below it.
+    /// The top of the checkout that `folder` is in, else the folder. A repository of dotfiles in
+    /// `user_home` is not the project of everything below it.
     pub fn work_tree(folder: &Path, user_home: Option<&Path>) -> PathBuf {
-        let mut above = folder
+        let top = folder
             .ancestors()
-            .take_while(|above| above.is_absolute() && Some(*above) != user_home);
-        above
-            .find(|above| above.join(".git").exists())
-            .unwrap_or(folder)
-            .into()
+            .take_while(|above| above.is_absolute() && Some(*above) != user_home)
+            .find(|above| above.join(".git").exists());
+        top.unwrap_or(folder).into()
     }
 
-    fn repository(top: &Path) -> Self {
-        let read = |path: PathBuf| {
-            path.is_absolute()
-                .then(|| files::read_text(&path).ok())
-                .flatten()
-                .flatten()
+    fn of_work_tree(top: &Path) -> Self {
+        let git_dir = git_dir_of(top);
+        // A linked worktree has its own HEAD, and shares all else with the main checkout.
+        let common_dir = read(&git_dir.join("commondir"))
+            .map(|path| files::real_path(&git_dir.join(path.trim())));
+        let main_checkout = match &common_dir {
+            Some(common_dir) if common_dir.ends_with(".git") => common_dir.parent(),
+            _ => None,
         };
-        let linked = read(top.join(".git"))
-            .and_then(|text| Some(top.join(text.strip_prefix("gitdir:")?.trim())));
-        let own = linked.unwrap_or_else(|| top.join(".git"));
-        let common =
-            read(own.join("commondir")).map(|path| files::real_path(&own.join(path.trim())));
-        let main = common
-            .as_ref()
-            .filter(|common| common.ends_with(".git"))
-            .and_then(|common| common.parent());
-        let head = read(own.join("HEAD")).unwrap_or_default();
+        let config = read(&common_dir.as_ref().unwrap_or(&git_dir).join("config"));
+        let head = read(&git_dir.join("HEAD")).unwrap_or_default();
         Self {
-            root: main.unwrap_or(top).into(),
-            remote: read(common.as_ref().unwrap_or(&own).join("config"))
-                .as_deref()
-                .and_then(remote_in),
+            root: main_checkout.unwrap_or(top).into(),
+            remote: config.as_deref().and_then(remote_in),
             branch: head.trim().strip_prefix("ref: refs/heads/").map(Into::into),
         }
     }
@@ -66,32 +56,53 @@ impl Project {
     }
 }
 
+/// The text of one of git's files, if it can be read. A relative path is not tried, since it would
+/// be looked for in this process's current folder.
+fn read(path: &Path) -> Option<String> {
+    if !path.is_absolute() {
+        return None;
+    }
+    files::read_text(path).ok().flatten()
+}
+
+/// A checkout's `.git` folder. In a linked worktree or a submodule, `.git` is a file that names it.
+fn git_dir_of(top: &Path) -> PathBuf {
+    let dot_git = top.join(".git");
+    let link = read(&dot_git).unwrap_or_default();
+    match link.strip_prefix("gitdir:") {
+        Some(target) => top.join(target.trim()),
+        None => dot_git,
+    }
+}
+
 /// The URL of `origin`, else of the first remote.
 fn remote_in(config: &str) -> Option<String> {
-    let (mut section, mut urls) = ("", Vec::new());
+    let mut section = "";
+    let mut first_url = None;
     for line in config.lines().map(str::trim) {
-        match line.split_once('=') {
-            _ if line.starts_with('[') => section = line,
-            Some((key, url)) if key.trim() == "url" && section.starts_with("[remote ") => {
-                urls.push((section, url.trim()))
+        if line.starts_with('[') {
+            section = line;
+        } else if section.starts_with("[remote ")
+            && let Some((key, url)) = line.split_once('=')
+            && key.trim() == "url"
+        {
+            if section == "[remote \"origin\"]" {
+                return Some(plain_remote(url.trim()));
             }
-            _ => {}
+            first_url.get_or_insert(url.trim());
         }
     }
-    urls.iter()
-        .min_by_key(|(section, _)| *section != "[remote \"origin\"]")
-        .map(|(_, url)| plain_remote(url))
+    first_url.map(plain_remote)
 }
 
 /// Host and path alone, so that SSH and HTTPS clones agree and no credential is stored.
 pub fn plain_remote(url: &str) -> String {
-    let url = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let host_end = url.find('/').unwrap_or(url.len());
-    let url = &url[url[..host_end].rfind('@').map_or(0, |at| at + 1)..];
-    url.replacen(':', "/", 1)
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .into()
+    let without_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let host_end = without_scheme.find('/').unwrap_or(without_scheme.len());
+    let host_start = without_scheme[..host_end].rfind('@').map_or(0, |at| at + 1);
+    // SSH's short form has a colon between host and path.
+    let plain = without_scheme[host_start..].replacen(':', "/", 1);
+    plain.trim_end_matches('/').trim_end_matches(".git").into()
 }
 
 #[cfg(test)]

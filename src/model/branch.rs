@@ -1,8 +1,11 @@
-//! Order. It follows from parents and the head, never from times or numbers.
+//! The order of a session's messages. They form a tree, so order follows from their parents and
+//! the session's head, never from times or numbers.
 
-use foldhash::{HashMap, HashMapExt, HashSet};
+use std::ops::Range;
 
-use super::{Kind, Message, MessageKey, Session};
+use foldhash::{HashMap, HashSet};
+
+use super::{Compaction, Kind, Message, MessageKey, Session};
 use crate::error::{Error, Result};
 
 /// A session with all its messages, in the order that they were stored.
@@ -28,30 +31,20 @@ impl Transcript {
         Self::path(&self.messages, self.session.header.head.value)
     }
 
-    /// The path from the root to `tip`. A summary that nothing follows joins it right after its parent: that is how
-    /// a compaction made here stays in force while the agent goes on from the same message.
+    /// The path from the root to `tip`. A summary that nothing follows joins it right after its
+    /// parent: that is how a compaction made here stays in force while the agent goes on from the
+    /// same message.
     pub fn path(messages: &[Message], tip: Option<MessageKey>) -> Vec<&Message> {
+        // Each message is removed as it is visited, so parents that form a circle end the walk.
         let mut unvisited: HashMap<_, _> = messages
             .iter()
             .map(|message| (message.key, message))
             .collect();
-        let parents: HashSet<_> = messages
-            .iter()
-            .filter_map(|message| message.parent)
-            .collect();
-        let mut loose: HashMap<MessageKey, Vec<&Message>> = HashMap::new();
-        for summary in messages
-            .iter()
-            .filter(|m| m.kind == Kind::Summary && !parents.contains(&m.key) && Some(m.key) != tip)
-        {
-            summary
-                .parent
-                .into_iter()
-                .for_each(|parent| loose.entry(parent).or_default().push(summary));
-        }
-        let (mut path, mut next) = (Vec::new(), tip);
+        let mut summaries_after = leaf_summaries(messages, tip);
+        let mut path = Vec::new();
+        let mut next = tip;
         while let Some(message) = next.and_then(|key| unvisited.remove(&key)) {
-            let mut summaries = loose.remove(&message.key).unwrap_or_default();
+            let mut summaries = summaries_after.remove(&message.key).unwrap_or_default();
             summaries.sort_by_key(|summary| (summary.time, summary.key));
             path.extend(summaries.into_iter().rev());
             path.push(message);
@@ -61,39 +54,33 @@ impl Transcript {
         path
     }
 
-    /// The branch that holds a message: the active one if possible, else the one that ends after it.
+    /// The branch that holds a message: the active one if possible, else one that goes on from it.
     pub fn branch_through(&self, message: &Message) -> Vec<&Message> {
         let active = self.branch();
-        if active.iter().any(|held| held.key == message.key) {
+        if position_of(message.key, &active).is_some() {
             return active;
         }
-        let follow = |tip, next: &Message| {
+        let mut tip = message.key;
+        for next in &self.messages {
             if next.parent == Some(tip) {
-                next.key
-            } else {
-                tip
+                tip = next.key;
             }
-        };
-        Self::path(
-            &self.messages,
-            Some(self.messages.iter().fold(message.key, follow)),
-        )
+        }
+        Self::path(&self.messages, Some(tip))
     }
 
-    /// The messages that were rewound or otherwise left behind, in runs that each read as a conversation.
+    /// The messages that were rewound or otherwise left behind, in runs that each read as a
+    /// conversation.
     pub fn abandoned(&self) -> Vec<Vec<&Message>> {
         let active: HashSet<_> = self.branch().iter().map(|message| message.key).collect();
         let mut runs: Vec<Vec<&Message>> = Vec::new();
-        for message in self
-            .messages
-            .iter()
-            .filter(|m| m.kind.is_in_tree() && !active.contains(&m.key))
-        {
-            match runs
-                .iter_mut()
-                .rev()
-                .find(|run| run.last().map(|last| last.key) == message.parent)
-            {
+        for message in &self.messages {
+            if !message.kind.is_in_tree() || active.contains(&message.key) {
+                continue;
+            }
+            let ends_with_parent =
+                |run: &&mut Vec<&Message>| run.last().map(|last| last.key) == message.parent;
+            match runs.iter_mut().rfind(ends_with_parent) {
                 Some(run) => run.push(message),
                 None => runs.push(vec![message]),
             }
@@ -103,14 +90,13 @@ impl Transcript {
 
     /// The last message before the prompt that follows this one, or `None` in the last turn.
     pub fn end_of_turn(&self, prompt: u32) -> Option<u32> {
-        let turn: Vec<_> = self
-            .branch()
-            .into_iter()
-            .skip_while(|message| message.number != prompt)
-            .collect();
-        turn.windows(2)
-            .find(|pair| pair[1].kind == Kind::Prompt)
-            .map(|pair| pair[0].number)
+        let branch = self.branch();
+        let start = branch.iter().position(|message| message.number == prompt)?;
+        let following = &branch[start + 1..];
+        let rest_of_turn = following
+            .iter()
+            .position(|message| message.kind == Kind::Prompt)?;
+        Some(branch[start + rest_of_turn].number)
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Message> {
@@ -134,38 +120,77 @@ impl Transcript {
                 view.push(message);
                 continue;
             };
-            // A bound that an earlier summary hides brings back what that one covered from there on.
-            let is_hidden = |key: &MessageKey| view.iter().all(|held| held.key != *key);
-            let hidden = compaction
-                .from
-                .into_iter()
-                .chain(compaction.until)
-                .find(is_hidden);
-            if let Some(bound) =
-                hidden.and_then(|key| branch[..index].iter().position(|held| held.key == key))
-            {
-                view = if compaction.from.is_some() {
-                    Self::compacted(&branch[..bound])
-                } else {
-                    Vec::new()
-                };
-                view.extend(
-                    branch[bound..index]
-                        .iter()
-                        .filter(|held| held.compaction.is_none()),
-                );
+            if let Some(reopened) = reopen_hidden_bound(compaction, &view, &branch[..index]) {
+                view = reopened;
             }
-            let position =
-                |key: Option<MessageKey>| view.iter().position(|held| Some(held.key) == key);
-            let covers_nothing = compaction.from == Some(message.key);
-            let from = if covers_nothing {
-                view.len()
-            } else {
-                position(compaction.from).unwrap_or(0)
-            };
-            let until = position(compaction.until).unwrap_or(view.len()).max(from);
-            view.splice(from..until, [message]);
+            let covered = covered_range(message.key, compaction, &view);
+            view.splice(covered, [message]);
         }
         view
     }
+}
+
+fn position_of(key: MessageKey, messages: &[&Message]) -> Option<usize> {
+    messages.iter().position(|message| message.key == key)
+}
+
+/// The summaries that no message follows, other than `tip`, by the key of their parent.
+fn leaf_summaries(
+    messages: &[Message],
+    tip: Option<MessageKey>,
+) -> HashMap<MessageKey, Vec<&Message>> {
+    let parents: HashSet<_> = messages
+        .iter()
+        .filter_map(|message| message.parent)
+        .collect();
+    let mut summaries: HashMap<_, Vec<_>> = HashMap::default();
+    for message in messages {
+        if message.kind == Kind::Summary
+            && !parents.contains(&message.key)
+            && Some(message.key) != tip
+            && let Some(parent) = message.parent
+        {
+            summaries.entry(parent).or_default().push(message);
+        }
+    }
+    summaries
+}
+
+/// A compaction may start or end at a message that an earlier summary has hidden from `view`. This
+/// gives a view in which the messages from there on are back, or `None` if there is no need.
+/// `earlier` is the branch before the compaction's own summary.
+fn reopen_hidden_bound<'a>(
+    compaction: &Compaction,
+    view: &[&'a Message],
+    earlier: &[&'a Message],
+) -> Option<Vec<&'a Message>> {
+    let mut bounds = [compaction.from, compaction.until].into_iter().flatten();
+    let hidden = bounds.find(|key| position_of(*key, view).is_none())?;
+    let (before, from_bound) = earlier.split_at(position_of(hidden, earlier)?);
+    let mut reopened = match compaction.from {
+        Some(_) => Transcript::compacted(before),
+        // The compaction covers all that comes before the bound.
+        None => Vec::new(),
+    };
+    reopened.extend(
+        from_bound
+            .iter()
+            .filter(|message| message.compaction.is_none()),
+    );
+    Some(reopened)
+}
+
+/// The part of `view` that a summary takes the place of.
+fn covered_range(summary: MessageKey, compaction: &Compaction, view: &[&Message]) -> Range<usize> {
+    let start = match compaction.from {
+        // A summary that starts at itself covers nothing.
+        Some(key) if key == summary => view.len(),
+        Some(key) => position_of(key, view).unwrap_or(0),
+        None => 0,
+    };
+    let end = compaction
+        .until
+        .and_then(|key| position_of(key, view))
+        .unwrap_or(view.len());
+    start..end.max(start)
 }

@@ -1,3 +1,5 @@
+//! The conditions by which a listing or a search selects sessions.
+
 use std::path::PathBuf;
 
 use super::{Agent, Timestamp};
@@ -8,7 +10,8 @@ use super::{Agent, Timestamp};
 pub struct Filter {
     /// Any of these agents. Empty means all.
     pub agents: Vec<Agent>,
-    /// A project's name, or the absolute path of a project or of the folder that a session ran in.
+    /// A project's name, or the absolute path of a project or of the folder that a session ran
+    /// in.
     pub project: Option<PathBuf>,
     /// A git branch.
     pub branch: Option<String>,
@@ -20,6 +23,7 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// Changed a file whose path is this one, or ends with it.
     pub file: Option<PathBuf>,
-    /// The git remote of `project`, which also selects its clones and the folders that it was moved from.
+    /// The git remote of `project`, which also selects its clones and the folders that it was moved
+    /// from.
     pub(crate) remote: Option<String>,
 }

@@ -1,5 +1,5 @@
-//! Identities. They are derived by hashing, so every machine arrives at the same ones: the recipes are part of the
-//! stored format and never change.
+//! The identities of sessions, messages and content. They are derived by hashing, so every machine
+//! arrives at the same ones: the recipes are part of the stored format and never change.
 
 use std::fmt;
 use std::num::ParseIntError;
@@ -7,18 +7,20 @@ use std::str::FromStr;
 
 use super::Agent;
 
+/// The first eight bytes of a BLAKE3 hash. Each part is hashed after its length, so that moving a
+/// boundary between parts changes the result.
 fn hash_of(parts: &[&[u8]]) -> u64 {
     let mut hasher = blake3::Hasher::new();
     for part in parts {
-        hasher
-            .update(&(part.len() as u64).to_le_bytes())
-            .update(part);
+        hasher.update(&(part.len() as u64).to_le_bytes());
+        hasher.update(part);
     }
     let mut first = [0; 8];
     first.copy_from_slice(&hasher.finalize().as_bytes()[..8]);
     u64::from_be_bytes(first)
 }
 
+/// Writes and reads a wrapped `u64` as 16 hexadecimal digits.
 macro_rules! hexadecimal {
     ($type:ty) => {
         impl fmt::Display for $type {
@@ -46,26 +48,31 @@ pub struct SessionId(u64);
 hexadecimal!(SessionId);
 
 impl SessionId {
-    /// Own ids are even. This odd mask turns one into its foreign twin and back, so the two can never merge.
-    const FOREIGN: u64 = 0x9e37_79b9_7f4a_7c15;
+    /// The lowest bit of an id is set for a foreign session, and clear for one of the user's own.
+    const FOREIGN_BIT: u64 = 1;
+    /// XOR with this turns an id into its foreign twin and back. It is odd, so the two can never
+    /// merge, and it changes the leading digits, so their short forms differ too.
+    const TWIN_MASK: u64 = 0x9e37_79b9_7f4a_7c15;
 
     pub(crate) fn derive(agent: Agent, native_id: &str) -> Self {
-        Self(hash_of(&[<&str>::from(agent).as_bytes(), native_id.as_bytes()]) & !1)
+        let agent_name: &str = agent.into();
+        let hash = hash_of(&[agent_name.as_bytes(), native_id.as_bytes()]);
+        Self(hash & !Self::FOREIGN_BIT)
     }
 
     pub(crate) fn is_foreign(self) -> bool {
-        self.0 & 1 == 1
+        self.0 & Self::FOREIGN_BIT != 0
     }
 
     pub(crate) fn with_foreign(self, foreign: bool) -> Self {
         if self.is_foreign() == foreign {
             self
         } else {
-            Self(self.0 ^ Self::FOREIGN)
+            Self(self.0 ^ Self::TWIN_MASK)
         }
     }
 
-    /// Enough of the id to name a session in a table.
+    /// The first eight digits, which are enough to name a session in a table.
     pub(crate) fn short(self) -> String {
         format!("{:08x}", self.0 >> 32)
     }
@@ -109,7 +116,9 @@ super::serde_as_text!(Digest);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
-        Self::from(blake3::Hasher::new().update(bytes) as &blake3::Hasher)
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(bytes);
+        Self::from(&hasher)
     }
 }
 

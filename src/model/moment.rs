@@ -1,12 +1,15 @@
 //! Times as people type them.
 
 use std::str::FromStr;
+use std::time::Duration;
 
-use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, TimeZone};
 
 use super::Timestamp;
 
-const FORMS: &str = "write a span such as 90d or 2w, a date such as 2026-04-02, or yesterday";
+const DATE_FORMATS: [&str; 5] = ["%Y-%m-%d", "%Y%m%d", "%d %B %Y", "%B %d %Y", "%d-%B-%Y"];
+const LOCAL_TIME_FORMATS: [&str; 2] = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"];
+const HINT: &str = "write a span such as 90d or 2w, a date such as 2026-04-02, or yesterday";
 
 /// An instant, or a whole local day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,45 +30,44 @@ impl Moment {
     fn parse(typed: &str, now: DateTime<Local>) -> Result<Self, String> {
         let text = typed.trim().to_lowercase();
         let span = text.trim_end_matches("ago").replace(' ', "");
-        let numbers: Vec<_> = text.split(['-', '/', '.']).collect();
-        if span
-            .strip_suffix('m')
-            .is_some_and(|count| count.ends_with(|c: char| c.is_ascii_digit()))
-        {
+        if has_ambiguous_unit(&span) {
             return Err(format!(
                 "{span} could be minutes or months: write {span}in or {span}onths"
             ));
         }
-        if numbers.iter().all(|part| part.parse::<u64>().is_ok()) {
-            return match numbers[..] {
-                [count] if count.len() != 8 => Err(format!("{count} has no unit: {FORMS}")),
-                [year, _, _] if year.len() != 4 => {
-                    Err("day and month could be either way round: write YYYY-MM-DD".into())
-                }
-                _ => Self::date(&numbers.join("-"))
-                    .ok_or_else(|| format!("there is no such date: {FORMS}")),
-            };
+        let parts: Vec<_> = text.split(['-', '/', '.']).collect();
+        if parts.iter().all(|part| part.parse::<u64>().is_ok()) {
+            return Self::from_numbers(&parts);
         }
-        let months = span
-            .strip_suffix("mo")
-            .map(|count| format!("{count}months"));
-        if let Ok(span) = humantime::parse_duration(months.as_ref().unwrap_or(&span)) {
-            return Ok(Self::instant(
-                Timestamp::from_millis(now.timestamp_millis())
-                    .before(span)
-                    .utc(),
-            ));
+        if let Some(span) = parse_span(&span) {
+            let now = Timestamp::from_millis(now.timestamp_millis());
+            return Ok(Self::instant(now.before(span).utc()));
         }
-        Self::written(&text, now).ok_or_else(|| FORMS.into())
+        Self::from_words_or_time(&text, now).ok_or_else(|| HINT.into())
     }
 
-    fn written(text: &str, now: DateTime<Local>) -> Option<Self> {
-        let local = |form| NaiveDateTime::parse_from_str(&text.replace('t', " "), form).ok();
-        if let Some(time) = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"]
-            .into_iter()
-            .find_map(local)
-        {
-            return time.and_local_timezone(Local).earliest().map(Self::instant);
+    /// A date of nothing but numbers, which must start with the year.
+    fn from_numbers(numbers: &[&str]) -> Result<Self, String> {
+        match numbers {
+            [number] if number.len() != "YYYYMMDD".len() => {
+                Err(format!("{number} has no unit: {HINT}"))
+            }
+            [year, _, _] if year.len() != "YYYY".len() => {
+                Err("day and month could be either way round: write YYYY-MM-DD".into())
+            }
+            _ => Self::from_date(&numbers.join("-"))
+                .ok_or_else(|| format!("there is no such date: {HINT}")),
+        }
+    }
+
+    /// A date with a time, a word such as `today`, or a date with the month's name.
+    fn from_words_or_time(text: &str, now: DateTime<Local>) -> Option<Self> {
+        // The `T` between date and time is in lower case by now.
+        let spaced = text.replace('t', " ");
+        for format in LOCAL_TIME_FORMATS {
+            if let Ok(time) = NaiveDateTime::parse_from_str(&spaced, format) {
+                return time.and_local_timezone(Local).earliest().map(Self::instant);
+            }
         }
         if let Ok(time) = DateTime::parse_from_rfc3339(text) {
             return Some(Self::instant(time));
@@ -74,38 +76,25 @@ impl Moment {
             "now" => Some(Self::instant(now)),
             "today" => Self::day(now.date_naive()),
             "yesterday" => Self::day(now.date_naive().pred_opt()?),
-            _ => Self::date(&text.replace(',', "")),
+            _ => Self::from_date(&text.replace(',', "")),
         }
     }
 
-    fn date(text: &str) -> Option<Self> {
-        let forms = ["%Y-%m-%d", "%Y%m%d", "%d %B %Y", "%B %d %Y", "%d-%B-%Y"];
-        Self::day(
-            forms
-                .iter()
-                .find_map(|form| NaiveDate::parse_from_str(text, form).ok())?,
-        )
+    fn from_date(text: &str) -> Option<Self> {
+        let date = DATE_FORMATS
+            .iter()
+            .find_map(|format| NaiveDate::parse_from_str(text, format).ok())?;
+        Self::day(date)
     }
 
     fn day(date: NaiveDate) -> Option<Self> {
-        // Where clocks go forward at midnight, the day starts at one.
-        let start = |date: NaiveDate| {
-            let at = |hour| {
-                date.and_time(NaiveTime::from_hms_opt(hour, 0, 0)?)
-                    .and_local_timezone(Local)
-                    .earliest()
-            };
-            at(0)
-                .or_else(|| at(1))
-                .map(|time| Self::instant(time).start)
-        };
         Some(Self {
-            start: start(date)?,
-            end: start(date.succ_opt()?)?,
+            start: start_of_day(date)?,
+            end: start_of_day(date.succ_opt()?)?,
         })
     }
 
-    fn instant<Zone: chrono::TimeZone>(time: DateTime<Zone>) -> Self {
+    fn instant<Zone: TimeZone>(time: DateTime<Zone>) -> Self {
         let time = Timestamp::from_millis(time.timestamp_millis());
         Self {
             start: time,
@@ -114,10 +103,33 @@ impl Moment {
     }
 }
 
+/// True for a span such as `3m`.
+fn has_ambiguous_unit(span: &str) -> bool {
+    span.strip_suffix('m')
+        .is_some_and(|count| count.ends_with(|c: char| c.is_ascii_digit()))
+}
+
+/// Reads what `humantime` does, and `mo` for months.
+fn parse_span(span: &str) -> Option<Duration> {
+    match span.strip_suffix("mo") {
+        Some(count) => humantime::parse_duration(&format!("{count}months")).ok(),
+        None => humantime::parse_duration(span).ok(),
+    }
+}
+
+/// Local midnight. Where clocks go forward at midnight, the day starts at one.
+fn start_of_day(date: NaiveDate) -> Option<Timestamp> {
+    let at_hour = |hour| {
+        date.and_hms_opt(hour, 0, 0)?
+            .and_local_timezone(Local)
+            .earliest()
+    };
+    let start = at_hour(0).or_else(|| at_hour(1))?;
+    Some(Timestamp::from_millis(start.timestamp_millis()))
+}
+
 #[cfg(test)]
 mod tests {
-    use chrono::TimeZone;
-
     use super::*;
 
     fn parse(text: &str) -> Result<Moment, String> {

@@ -1,3 +1,5 @@
+//! Times as they are stored and exchanged.
+
 use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
@@ -29,22 +31,30 @@ impl Timestamp {
         self.0
     }
 
-    /// From a number that counts seconds or milliseconds. No conversation is old enough to make that ambiguous.
+    /// From a number that counts seconds or milliseconds. No conversation is old enough to make
+    /// that ambiguous.
     pub(crate) fn from_epoch(number: f64) -> Self {
-        Self::from_millis(if number < 1e11 { number * 1e3 } else { number } as i64)
+        /// In 1973 as milliseconds, and after the year 5000 as seconds.
+        const LEAST_MILLIS: f64 = 1e11;
+        let millis = if number < LEAST_MILLIS {
+            number * 1000.0
+        } else {
+            number
+        };
+        Self::from_millis(millis as i64)
     }
 
     pub(crate) fn before(self, span: Duration) -> Self {
-        Self::from_millis(
-            self.0
-                .saturating_sub(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)),
-        )
+        let millis = i64::try_from(span.as_millis()).unwrap_or(i64::MAX);
+        Self::from_millis(self.0.saturating_sub(millis))
     }
 
+    /// Zero if `earlier` is in fact later.
     pub(crate) fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
     }
 
+    /// One millisecond later.
     pub(crate) fn next(self) -> Self {
         Self::from_millis(self.0 + 1)
     }
@@ -90,14 +100,15 @@ impl FromStr for Timestamp {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.trim();
-        let time = DateTime::parse_from_rfc3339(text)
-            .or_else(|_| text.parse())
-            .map(|time| time.to_utc())
-            .or_else(|_| {
-                text.replacen(' ', "T", 1)
-                    .parse::<NaiveDateTime>()
-                    .map(|time| time.and_utc())
-            })?;
+        // `parse` is the more lenient, and also takes a zone such as `+0200` or `UTC`.
+        let with_zone = DateTime::parse_from_rfc3339(text).or_else(|_| text.parse());
+        let time = match with_zone {
+            Ok(time) => time.to_utc(),
+            Err(_) => text
+                .replacen(' ', "T", 1)
+                .parse::<NaiveDateTime>()?
+                .and_utc(),
+        };
         Ok(Self::from_millis(time.timestamp_millis()))
     }
 }

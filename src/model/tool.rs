@@ -6,24 +6,35 @@ use serde_json::Value;
 
 /// The strings and numbers in a JSON value, a line each.
 pub(crate) fn values_of(value: &Value) -> String {
-    fn collect(value: &Value, out: &mut String) {
-        match value {
-            Value::String(text) => out.extend([text, "\n"]),
-            Value::Number(number) => out.extend([&number.to_string(), "\n"]),
-            Value::Array(items) => items.iter().for_each(|item| collect(item, out)),
-            Value::Object(fields) => fields.values().for_each(|item| collect(item, out)),
-            Value::Null | Value::Bool(_) => {}
-        }
-    }
     let mut out = String::new();
-    collect(value, &mut out);
+    push_values(value, &mut out);
     out
+}
+
+fn push_values(value: &Value, out: &mut String) {
+    match value {
+        Value::String(text) => out.extend([text, "\n"]),
+        Value::Number(number) => out.extend([&number.to_string(), "\n"]),
+        Value::Array(items) => {
+            for item in items {
+                push_values(item, out);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values() {
+                push_values(field, out);
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
+    }
 }
 
 /// The arguments of a call as they are searched: decoded values, without the JSON around them.
 pub(crate) fn argument_values(arguments: &str) -> Cow<'_, str> {
-    serde_json::from_str(arguments)
-        .map_or(arguments.into(), |arguments| values_of(&arguments).into())
+    match serde_json::from_str(arguments) {
+        Ok(json) => values_of(&json).into(),
+        Err(_) => arguments.into(),
+    }
 }
 
 /// The last part of a path that may have been written on another system.
@@ -33,16 +44,18 @@ pub(crate) fn file_name(path: &str) -> &str {
         .unwrap_or(path)
 }
 
-/// `path` as seen from `cwd`. Both may have been written on another system, so this is text, not `Path`.
+/// `path` as seen from `cwd`. Both may have been written on another system, so this is text, not
+/// `Path`.
 pub(crate) fn absolute(path: &str, cwd: Option<&str>) -> String {
-    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
-    match cwd.filter(|_| !is_absolute) {
-        Some(cwd) => format!(
-            "{}/{}",
-            cwd.trim_end_matches('/'),
-            path.trim_start_matches("./")
-        ),
-        None => path.into(),
+    let has_drive_letter = path.get(1..2) == Some(":");
+    let is_absolute = has_drive_letter || path.starts_with(['/', '\\']);
+    match cwd {
+        Some(cwd) if !is_absolute => {
+            let folder = cwd.trim_end_matches('/');
+            let below = path.trim_start_matches("./");
+            format!("{folder}/{below}")
+        }
+        _ => path.into(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Copying, shrinking and verifying the file.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::migrate::COPY_SUFFIX;
 use super::texts::verified;
@@ -10,6 +11,12 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::{Agent, ForkStyle};
 
+/// How long readers may hold up the emptying of the WAL: briefly when that only saves space, and
+/// longer when it erases what was removed.
+const SHRINK_PATIENCE: Duration = Duration::from_secs(2);
+const SCRUB_PATIENCE: Duration = Duration::from_secs(60);
+const CHECKPOINT_RETRY: Duration = Duration::from_millis(10);
+
 impl Store {
     /// Writes a consistent, verified copy, while others may write.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
@@ -17,11 +24,10 @@ impl Store {
         let name = std::path::absolute(staged.path()).at(path)?;
         self.connection()?
             .execute("VACUUM INTO ?", [name.to_string_lossy()])?;
-        if let Some(fault) = Self::open_read_only(staged.path())?
+        let mut faults = Self::open_read_only(staged.path())?
             .connection()?
-            .structure_faults()?
-            .pop()
-        {
+            .structure_faults()?;
+        if let Some(fault) = faults.pop() {
             return Err(Error::Damaged(format!(
                 "its copy fails the check ({fault})"
             )));
@@ -46,40 +52,59 @@ impl Store {
     /// Gives free pages back to the disk.
     pub fn shrink(&self) -> Result<()> {
         let db = self.connection()?;
-        // Removed texts stay in the index as marks until its segments merge. Merging all pays once there are many.
-        let sql = "SELECT (SELECT freelist_count FROM pragma_freelist_count) * 20 > page_count FROM pragma_page_count";
+        // Removed texts stay in the index as marks until its segments merge. Merging all pays once
+        // there are many, which is taken to be when a twentieth of the file is free.
+        let sql = "SELECT (SELECT freelist_count FROM pragma_freelist_count) * 20 > page_count
+                   FROM pragma_page_count";
         if db.value(sql, [])? == Some(true) {
-            db.execute("INSERT INTO terms (terms) VALUES ('optimize')", [])?;
+            db.merge_index_segments()?;
         }
+        // This frees one page for each row that is read.
         db.each("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
-        // Best effort: the next checkpoint finishes what a reader holds up.
-        db.truncate_wal(std::time::Duration::from_secs(2)).map(drop)
+        // If a reader holds this up, the next checkpoint finishes it.
+        db.truncate_wal(SHRINK_PATIENCE)?;
+        Ok(())
     }
 
-    /// Rewrites index and file, so that no byte of what was removed is left. False if a reader keeps the old WAL.
+    /// Rewrites index and file, so that no byte of what was removed is left. False if a reader
+    /// keeps the old WAL.
     pub fn scrub(&self) -> Result<bool> {
         let db = self.connection()?;
-        db.execute("INSERT INTO terms (terms) VALUES ('optimize')", [])?;
+        db.merge_index_segments()?;
         db.0.execute_batch("VACUUM")?;
-        db.truncate_wal(std::time::Duration::from_secs(60))
+        db.truncate_wal(SCRUB_PATIENCE)
     }
 }
 
 impl Db {
-    fn truncate_wal(mut self, patience: std::time::Duration) -> Result<bool> {
+    fn merge_index_segments(&self) -> Result<()> {
+        self.execute("INSERT INTO terms (terms) VALUES ('optimize')", [])?;
+        Ok(())
+    }
+
+    /// Folds the WAL into the file and empties it. False if it is still in use after `patience`.
+    fn truncate_wal(mut self, patience: Duration) -> Result<bool> {
         self.0.busy_timeout(patience)?;
-        let start = std::time::Instant::now();
-        // Another process's checkpoint makes this one return at once, whatever the timeout.
-        let outcome = loop {
-            match self.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []) {
-                Ok(Some(true)) if start.elapsed() < patience => {
-                    std::thread::sleep(std::time::Duration::from_millis(10))
-                }
-                other => break other,
-            }
-        };
+        let outcome = self.checkpoint_within(patience);
+        // The connection goes back to the pool, so its timeout is restored even after an error.
         super::wait_patiently(&mut self.0)?;
-        Ok(outcome? != Some(true))
+        outcome
+    }
+
+    /// Tries again and again, because another process's checkpoint makes this one return at once,
+    /// whatever the timeout.
+    fn checkpoint_within(&self, patience: Duration) -> Result<bool> {
+        let start = Instant::now();
+        loop {
+            let is_busy = self.value("PRAGMA wal_checkpoint(TRUNCATE)", [])? == Some(true);
+            if !is_busy {
+                return Ok(true);
+            }
+            if start.elapsed() >= patience {
+                return Ok(false);
+            }
+            std::thread::sleep(CHECKPOINT_RETRY);
+        }
     }
 
     /// Damage to the file's own structure, and to that of the index.
@@ -91,53 +116,59 @@ impl Db {
 
     /// Rows that refer to rows that are gone. Only a backup has what is missing.
     pub fn broken_references(&self) -> Result<u64> {
-        Ok(self
-            .value("SELECT count(*) FROM pragma_foreign_key_check", [])?
-            .unwrap_or(0))
+        self.count_of("pragma_foreign_key_check")
     }
 
     /// Where what is derived disagrees with what it is derived from.
     pub fn derived_faults(&self) -> Result<Vec<String>> {
-        let count = |sql: &str| Ok::<_, Error>(self.value::<u64>(sql, [])?.unwrap_or(0));
-        let unindexed =
-            count("SELECT count(*) FROM texts WHERE id NOT IN (SELECT id FROM terms_docsize)")?;
-        let stale =
-            count("SELECT count(*) FROM terms_docsize WHERE id NOT IN (SELECT id FROM texts)")?;
-        let miscounted = count(&format!(
-            "SELECT count(*) FROM sessions WHERE ({TOTALS}) <> ({RECOUNT})"
-        ))?;
-        let (mut facts, mut misplaced) = (FactReader::new(self), 0);
-        self.each(
-            "SELECT text, session FROM messages INDEXED BY messages_by_text ORDER BY text",
-            [],
-            |row| {
-                let session: SessionRow = row.get(1)?;
-                misplaced += u64::from(
-                    !facts
-                        .get(row.get(0)?)?
-                        .is_some_and(|facts| facts.shared || facts.session == session),
-                );
-                Ok(())
-            },
-        )?;
-        let faults = [
+        let unindexed = self.count_of("texts WHERE id NOT IN (SELECT id FROM terms_docsize)")?;
+        let stale = self.count_of("terms_docsize WHERE id NOT IN (SELECT id FROM texts)")?;
+        let miscounted = self.count_of(&format!("sessions WHERE ({TOTALS}) <> ({RECOUNT})"))?;
+        let misplaced = self.misplaced_messages()?;
+        let mut faults = Vec::new();
+        for (count, fault) in [
             (unindexed, "texts are missing from the index"),
             (stale, "index entries have no text"),
             (misplaced, "messages are not where the index says"),
             (miscounted, "sessions have wrong totals"),
-        ];
-        Ok(faults
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, fault)| format!("{count} {fault}"))
-            .collect())
+        ] {
+            if count > 0 {
+                faults.push(format!("{count} {fault}"));
+            }
+        }
+        Ok(faults)
+    }
+
+    /// Counts `rows`, which is the SQL that follows `FROM`.
+    fn count_of(&self, rows: &str) -> Result<u64> {
+        let count = self.value(&format!("SELECT count(*) FROM {rows}"), [])?;
+        Ok(count.unwrap_or(0))
+    }
+
+    /// How many messages a search would not reach, because their text's facts are missing or name
+    /// another session alone.
+    fn misplaced_messages(&self) -> Result<u64> {
+        let mut fact_reader = FactReader::new(self);
+        let mut misplaced = 0;
+        let sql = "SELECT text, session FROM messages INDEXED BY messages_by_text ORDER BY text";
+        self.each(sql, [], |row| {
+            let session: SessionRow = row.get(1)?;
+            let facts = fact_reader.get(row.get(0)?)?;
+            if !facts.is_some_and(|facts| facts.shared || facts.session == session) {
+                misplaced += 1;
+            }
+            Ok(())
+        })?;
+        Ok(misplaced)
     }
 
     /// How many texts cannot be read or do not match their hash.
     pub fn altered_texts(&self) -> Result<u64> {
         let mut altered = 0;
         self.each("SELECT class, body, hash FROM texts", [], |row| {
-            altered += u64::from(verified(row, 0).is_err());
+            if verified(row, 0).is_err() {
+                altered += 1;
+            }
             Ok(())
         })?;
         Ok(altered)
