@@ -7,9 +7,9 @@ use crate::error::Result;
 use crate::model::{Message, Session, SessionId, Transcript};
 use crate::ops::context::record::is_recorded;
 pub(crate) use crate::ops::resume::FileChange;
+use crate::ops::resume::code;
 pub(crate) use crate::ops::resume::code::{OnObstacle, Plan as CodePlan, Reason};
 use crate::ops::resume::rewind::{self, Point, Side, Summary};
-use crate::ops::resume::{self, code};
 
 /// What a rewind takes back.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,12 +71,6 @@ impl Archive {
             scope,
             cwd: cwd.map(Into::into),
         })
-    }
-
-    /// Takes back a code rewind that a kill cut short, and returns whether there was one. A new
-    /// plan would otherwise start from files that are half rewound.
-    pub(crate) fn take_back_interrupted_rewind(&self) -> Result<bool> {
-        resume::recover(&self.home.lock()?)
     }
 
     /// The files that a rewind would change, and those that stand in its way.

@@ -121,7 +121,8 @@ impl Rewind {
     /// Returns false if the user only wanted to see the plan.
     fn rewind_code(&self, app: &App, rewind: &RewindPlan) -> Result<bool> {
         let archive = app.archive()?;
-        if !self.consent.dry_run && archive.take_back_interrupted_rewind()? {
+        // A new plan must not start from files that are half rewound.
+        if !self.consent.dry_run && archive.undo_interrupted_rewind()? {
             note("A code rewind had been cut short. Its files are as they were before it.");
         }
         let plan = archive.plan_code_rewind(rewind)?;
@@ -213,13 +214,4 @@ fn print_prompts(app: &App, session: &Session, prompts: &[Message]) -> Result<()
         ]);
     }
     app.console.print(&table.render())
-}
-
-/// Takes back a code rewind that was cut short, for a command that has the lock already.
-pub fn recover(home: &crate::home::LockedHome) -> Result<bool> {
-    let was_needed = crate::ops::resume::recover(home)?;
-    if was_needed {
-        note("A code rewind had been cut short. Its files are as they were before it.");
-    }
-    Ok(was_needed)
 }
