@@ -1,11 +1,15 @@
 //! Claude Code, and CrabCode, which keeps the same files in another root.
 
 mod content;
+mod header;
 mod history;
 #[cfg(feature = "cli")]
 mod install;
 mod read;
 mod record;
+mod tree;
+mod usage;
+mod user_text;
 mod write;
 
 use std::collections::BTreeSet;

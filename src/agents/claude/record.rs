@@ -1,17 +1,42 @@
-//! The fields that we use of a transcript's lines. Everything else is skipped without being decoded.
+//! The fields that we use of a transcript's lines. Everything else is skipped without being
+//! decoded.
 
 use serde::Deserialize;
-use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::model::Tokens;
 
 /// Line types that hold no conversation.
-pub const BOOKKEEPING: &str = "agent-color agent-name agent-setting api-request api-request-blob api-request-route \
-    api-request-shape atis-latch attribution-snapshot call-started content-replacement cost-state declined-call \
-    marble-origami-commit marble-origami-snapshot mode permission-mode pr-link progress queue-operation \
-    speculation-accept tag task-summary tools-used worktree-state";
+pub const BOOKKEEPING: &[&str] = &[
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "attribution-snapshot",
+    "call-started",
+    "content-replacement",
+    "cost-state",
+    "declined-call",
+    "marble-origami-commit",
+    "marble-origami-snapshot",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "speculation-accept",
+    "tag",
+    "task-summary",
+    "tools-used",
+    "worktree-state",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -49,19 +74,67 @@ pub struct Line<'a> {
     pub leaf_uuid: Option<String>,
 }
 
-impl Line<'_> {
+/// What a line says of its parent.
+#[derive(PartialEq, Eq)]
+pub enum Parent {
+    /// The line has no `parentUuid` field.
+    Unstated,
+    Null,
+    Uuid(String),
+}
+
+impl<'a> Line<'a> {
+    /// A null parent may come with a logical one, which joins the two sides of a compaction.
+    pub fn parent(&self) -> Parent {
+        let Some(raw) = self.parent_uuid else {
+            return Parent::Unstated;
+        };
+        serde_json::from_str::<String>(raw.get())
+            .ok()
+            .filter(|uuid| !uuid.trim().is_empty())
+            .or_else(|| self.logical_parent_uuid.clone())
+            .map_or(Parent::Null, Parent::Uuid)
+    }
+
+    /// The message of an `assistant` line.
+    pub fn reply(&self) -> Option<&Body<'a>> {
+        match self.kind.as_str() {
+            "assistant" => self.message.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn model(&self) -> Option<&str> {
+        self.message.as_ref()?.model.as_deref()
+    }
+
     pub fn first_text(&self) -> Option<&str> {
         self.message.as_ref()?.content.0.first()?.text.as_deref()
     }
+
+    pub fn is_compact_boundary(&self) -> bool {
+        self.subtype.as_deref() == Some("compact_boundary")
+    }
+
+    /// True for a `user` line that the client marks as its own.
+    pub fn is_injected(&self) -> bool {
+        self.is_meta == Some(true) || self.prompt_source.as_deref() == Some("system")
+    }
+
+    pub fn is_shell_command(&self) -> bool {
+        self.first_text()
+            .is_some_and(|text| text.starts_with("<bash-input>"))
+    }
 }
 
+/// Reads a null as `Some`, where serde would make it `None` like a missing field.
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
 
 /// All that is asked of a line whose other fields have shapes that [`Line`] does not expect.
 #[derive(Deserialize)]
-pub struct Typed {
+pub struct LineType {
     #[serde(rename = "type", default)]
     pub kind: String,
 }
@@ -88,15 +161,11 @@ pub struct Usage {
 impl Usage {
     pub fn tokens(&self) -> Tokens {
         let count = |value: &Value| value.as_u64().unwrap_or(0);
-        let (read, written) = (
-            &self.cache_read_input_tokens,
-            &self.cache_creation_input_tokens,
-        );
         Tokens::new(
             count(&self.input_tokens),
             count(&self.output_tokens),
-            count(read),
-            count(written),
+            count(&self.cache_read_input_tokens),
+            count(&self.cache_creation_input_tokens),
         )
     }
 }
@@ -130,50 +199,53 @@ pub struct Block<'a> {
     pub tool_name: Option<String>,
 }
 
+impl Block<'_> {
+    pub fn is_media(&self) -> bool {
+        matches!(self.kind.as_str(), "image" | "document")
+    }
+}
+
 /// A list of blocks. A string reads as one block of text, and an object as its JSON.
 #[derive(Default)]
 pub struct Content<'a>(pub Vec<Block<'a>>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Blocks;
+        deserializer.deserialize_any(ContentVisitor)
+    }
+}
 
-        impl<'de> Visitor<'de> for Blocks {
-            type Value = Content<'de>;
+struct ContentVisitor;
 
-            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.write_str("text or a list of blocks")
-            }
+impl<'de> Visitor<'de> for ContentVisitor {
+    type Value = Content<'de>;
 
-            fn visit_unit<E>(self) -> Result<Self::Value, E> {
-                Ok(Content::default())
-            }
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("text or a list of blocks")
+    }
 
-            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(Content(vec![Block {
-                    kind: "text".into(),
-                    text: Some(text.into()),
-                    ..Block::default()
-                }]))
-            }
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Content::default())
+    }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| items.next_element().transpose())
-                    .collect::<Result<_, _>>()
-                    .map(Content)
-            }
+    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(Content(vec![Block {
+            kind: "text".into(),
+            text: Some(text.into()),
+            ..Block::default()
+        }]))
+    }
 
-            fn visit_map<A: serde::de::MapAccess<'de>>(
-                self,
-                fields: A,
-            ) -> Result<Self::Value, A::Error> {
-                self.visit_str(
-                    &Value::deserialize(serde::de::value::MapAccessDeserializer::new(fields))?
-                        .to_string(),
-                )
-            }
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+        let mut blocks = Vec::new();
+        while let Some(block) = items.next_element()? {
+            blocks.push(block);
         }
+        Ok(Content(blocks))
+    }
 
-        deserializer.deserialize_any(Blocks)
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
+        let object = Value::deserialize(MapAccessDeserializer::new(fields))?;
+        self.visit_str(&object.to_string())
     }
 }

@@ -7,58 +7,28 @@ use super::project_folder;
 use crate::agents::support::json::to_lines;
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
-use crate::model::{Kind, Message};
+use crate::model::{Kind, Message, Timestamp};
 
 pub fn transcript(draft: &Draft) -> Written {
     let id = Uuid::new_v4().to_string();
-    let mut lines: Vec<Value> = Vec::new();
-    let mut add = |message: &Message, mut line: Value| {
-        let previous = lines
-            .last()
-            .map_or(Value::Null, |last| last["uuid"].clone());
-        if line["type"] == "assistant" {
-            // The blocks of one reply share an id, or the client sends them as separate turns.
-            let open = lines
-                .last()
-                .filter(|last| last["type"] == "assistant")
-                .map(|last| last["message"]["id"].clone());
-            line["message"]["id"] =
-                open.unwrap_or_else(|| json!(format!("msg_{}", Uuid::new_v4().simple())));
-        }
-        line["parentUuid"] = Value::Null;
-        let link = if line["type"] == "system" {
-            "logicalParentUuid"
-        } else {
-            "parentUuid"
-        };
-        line[link] = previous;
-        line["uuid"] = json!(Uuid::new_v4().to_string());
-        line["timestamp"] = json!(message.time);
-        (line["sessionId"], line["cwd"], line["isSidechain"]) =
-            (json!(id), json!(draft.cwd), json!(false));
-        lines.push(line);
+    let mut chain = Chain {
+        session_id: &id,
+        cwd: &draft.cwd,
+        lines: Vec::new(),
     };
     for (message, begins_view) in draft.all() {
-        let (role, content) = content(message);
-        let mut line = json!({ "type": role, "message": { "role": role, "content": content } });
-        if let Some(model) = draft.model.as_ref().filter(|_| role == "assistant") {
-            line["message"]["model"] = json!(model);
-        }
+        let mut line = message_line(message, draft.model.as_deref());
         if begins_view {
-            let boundary = json!({ "type": "system", "subtype": "compact_boundary", "content": "Conversation compacted",
-                "level": "info", "compactMetadata": { "trigger": "manual", "preTokens": 0 } });
-            add(message, boundary);
-            (line["isCompactSummary"], line["isVisibleInTranscriptOnly"]) =
-                (json!(true), json!(true));
+            chain.push(compact_boundary(), message.time);
+            line["isCompactSummary"] = json!(true);
+            line["isVisibleInTranscriptOnly"] = json!(true);
         }
-        add(message, line);
+        chain.push(line, message.time);
     }
-    lines.extend(
-        draft
-            .title
-            .iter()
-            .map(|title| json!({ "type": "custom-title", "customTitle": title, "sessionId": id })),
-    );
+    let mut lines = chain.lines;
+    if let Some(title) = &draft.title {
+        lines.push(json!({ "type": "custom-title", "customTitle": title, "sessionId": id }));
+    }
     Written {
         name: format!("projects/{}/{id}.jsonl", project_folder(&draft.cwd)),
         native_id: id,
@@ -66,23 +36,82 @@ pub fn transcript(draft: &Draft) -> Written {
     }
 }
 
-fn content(message: &Message) -> (&'static str, Value) {
-    match message.kind {
-        Kind::Reply => (
-            "assistant",
-            json!([{ "type": "text", "text": message.text }]),
-        ),
-        Kind::ToolCall => {
-            let input = Call::of(message).into_object();
-            (
-                "assistant",
-                json!([{ "type": "tool_use", "id": message.call_id, "name": message.tool_name(), "input": input }]),
-            )
+/// Lines that each name the one before as their parent.
+struct Chain<'a> {
+    session_id: &'a str,
+    cwd: &'a str,
+    lines: Vec<Value>,
+}
+
+impl Chain<'_> {
+    fn push(&mut self, mut line: Value, time: Timestamp) {
+        let previous = self.lines.last().unwrap_or(&Value::Null);
+        if line["type"] == "assistant" {
+            // The blocks of one reply share an id, or the client sends them as separate turns.
+            line["message"]["id"] = if previous["type"] == "assistant" {
+                previous["message"]["id"].clone()
+            } else {
+                json!(format!("msg_{}", Uuid::new_v4().simple()))
+            };
         }
-        Kind::ToolResult => (
-            "user",
-            json!([{ "type": "tool_result", "tool_use_id": message.call_id, "content": message.text, "is_error": message.failed }]),
-        ),
-        _ => ("user", json!(message.text)),
+        if line["type"] == "system" {
+            // A boundary has no parent, so that the model sees nothing from before it.
+            line["parentUuid"] = Value::Null;
+            line["logicalParentUuid"] = previous["uuid"].clone();
+        } else {
+            line["parentUuid"] = previous["uuid"].clone();
+        }
+        line["uuid"] = json!(Uuid::new_v4().to_string());
+        line["timestamp"] = json!(time);
+        line["sessionId"] = json!(self.session_id);
+        line["cwd"] = json!(self.cwd);
+        line["isSidechain"] = json!(false);
+        self.lines.push(line);
+    }
+}
+
+fn compact_boundary() -> Value {
+    json!({
+        "type": "system",
+        "subtype": "compact_boundary",
+        "content": "Conversation compacted",
+        "level": "info",
+        "compactMetadata": { "trigger": "manual", "preTokens": 0 },
+    })
+}
+
+fn message_line(message: &Message, model: Option<&str>) -> Value {
+    let role = match message.kind {
+        Kind::Reply | Kind::ToolCall => "assistant",
+        _ => "user",
+    };
+    let mut line = json!({
+        "type": role,
+        "message": { "role": role, "content": content(message) },
+    });
+    if role == "assistant"
+        && let Some(model) = model
+    {
+        line["message"]["model"] = json!(model);
+    }
+    line
+}
+
+fn content(message: &Message) -> Value {
+    match message.kind {
+        Kind::Reply => json!([{ "type": "text", "text": message.text }]),
+        Kind::ToolCall => json!([{
+            "type": "tool_use",
+            "id": message.call_id,
+            "name": message.tool_name(),
+            "input": Call::of(message).into_object(),
+        }]),
+        Kind::ToolResult => json!([{
+            "type": "tool_result",
+            "tool_use_id": message.call_id,
+            "content": message.text,
+            "is_error": message.failed,
+        }]),
+        _ => json!(message.text),
     }
 }

@@ -2,7 +2,11 @@
 
 #[cfg(feature = "cli")]
 mod install;
+mod content;
 mod read;
+mod record;
+mod tool;
+mod usage;
 mod write;
 
 use std::collections::BTreeMap;

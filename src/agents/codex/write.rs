@@ -8,72 +8,104 @@ use crate::agents::{Draft, Written};
 use crate::model::{Kind, Message, Timestamp};
 
 pub fn rollout(draft: &Draft) -> Written {
-    let (id, now) = (uuid::Uuid::now_v7().to_string(), Timestamp::now());
-    let line = |time: Timestamp, kind: &str, payload: Value| json!({ "timestamp": time, "type": kind, "payload": payload });
-    // No `model_provider`: Codex refuses to resume when it differs from the configured one.
-    let meta = json!({ "id": id, "timestamp": now, "cwd": draft.cwd, "originator": "sessions",
-        "cli_version": env!("CARGO_PKG_VERSION"), "source": "cli" });
-    let (mut lines, mut custom_calls) = (vec![line(now, "session_meta", meta)], Vec::new());
+    let id = uuid::Uuid::now_v7().to_string();
+    let now = Timestamp::now();
+    let mut lines = vec![line(now, "session_meta", session_meta(&id, now, draft))];
+    // A call whose input is no JSON object is a "custom" one, and its output must say so too.
+    let mut custom_call_ids = Vec::new();
     for (message, begins_view) in draft.all() {
-        let (text, call_id) = (&message.text, &message.call_id);
-        let mut add = |kind, payload| lines.push(line(message.time, kind, payload));
+        let time = message.time;
         match message.kind {
-            _ if begins_view => add(
-                "compacted",
-                json!({ "message": text, "replacement_history": [spoken(message)] }),
-            ),
+            _ if begins_view => lines.push(line(time, "compacted", compacted(message))),
             Kind::ToolCall if Call::of(message).arguments.is_object() => {
-                add(
-                    "response_item",
-                    json!({ "type": "function_call", "name": message.tool, "arguments": text, "call_id": call_id }),
-                );
+                lines.push(line(time, "response_item", function_call(message)));
             }
             Kind::ToolCall => {
-                custom_calls.push(call_id);
-                add(
-                    "response_item",
-                    json!({ "type": "custom_tool_call", "name": message.tool, "input": text, "call_id": call_id }),
-                );
+                custom_call_ids.push(&message.call_id);
+                lines.push(line(time, "response_item", custom_call(message)));
             }
             Kind::ToolResult => {
-                let kind = if custom_calls.contains(&call_id) {
+                let kind = if custom_call_ids.contains(&&message.call_id) {
                     "custom_tool_call_output"
                 } else {
                     "function_call_output"
                 };
-                add(
-                    "response_item",
-                    json!({ "type": kind, "call_id": call_id, "output": text }),
-                );
+                lines.push(line(time, "response_item", call_output(kind, message)));
             }
-            kind => {
-                add("response_item", spoken(message));
-                // Without these, the client shows no turns and leaves the session out of its list.
-                add(
-                    "event_msg",
-                    json!({ "type": if kind == Kind::Reply { "agent_message" } else { "user_message" }, "message": text }),
-                );
+            _ => {
+                lines.push(line(time, "response_item", message_item(message)));
+                lines.push(line(time, "event_msg", message_event(message)));
             }
         }
     }
-    let name = now
-        .local()
-        .format(&format!(
-            "sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{id}.jsonl"
-        ))
-        .to_string();
+    let folder = now.local().format("sessions/%Y/%m/%d");
+    let started = now.local().format("%Y-%m-%dT%H-%M-%S");
     Written {
+        name: format!("{folder}/rollout-{started}-{id}.jsonl"),
         native_id: id,
-        name,
         text: to_lines(lines),
     }
 }
 
-fn spoken(message: &Message) -> Value {
-    let (role, part) = if message.kind == Kind::Reply {
-        ("assistant", "output_text")
-    } else {
-        ("user", "input_text")
+fn line(time: Timestamp, kind: &str, payload: Value) -> Value {
+    json!({ "timestamp": time, "type": kind, "payload": payload })
+}
+
+/// It has no `model_provider`: Codex refuses to resume when that differs from the configured one.
+fn session_meta(id: &str, now: Timestamp, draft: &Draft) -> Value {
+    json!({
+        "id": id,
+        "timestamp": now,
+        "cwd": draft.cwd,
+        "originator": "sessions",
+        "cli_version": env!("CARGO_PKG_VERSION"),
+        "source": "cli",
+    })
+}
+
+fn compacted(summary: &Message) -> Value {
+    json!({ "message": summary.text, "replacement_history": [message_item(summary)] })
+}
+
+fn function_call(call: &Message) -> Value {
+    json!({
+        "type": "function_call",
+        "name": call.tool,
+        "arguments": call.text,
+        "call_id": call.call_id,
+    })
+}
+
+fn custom_call(call: &Message) -> Value {
+    json!({
+        "type": "custom_tool_call",
+        "name": call.tool,
+        "input": call.text,
+        "call_id": call.call_id,
+    })
+}
+
+fn call_output(kind: &str, result: &Message) -> Value {
+    json!({ "type": kind, "call_id": result.call_id, "output": result.text })
+}
+
+fn message_item(message: &Message) -> Value {
+    let (role, part_type) = match message.kind {
+        Kind::Reply => ("assistant", "output_text"),
+        _ => ("user", "input_text"),
     };
-    json!({ "type": "message", "role": role, "content": [{ "type": part, "text": message.text }] })
+    json!({
+        "type": "message",
+        "role": role,
+        "content": [{ "type": part_type, "text": message.text }],
+    })
+}
+
+/// Without these events, the client shows no turns and leaves the session out of its list.
+fn message_event(message: &Message) -> Value {
+    let kind = match message.kind {
+        Kind::Reply => "agent_message",
+        _ => "user_message",
+    };
+    json!({ "type": kind, "message": message.text })
 }

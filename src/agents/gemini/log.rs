@@ -1,51 +1,41 @@
-//! Replays a chat's log of changes without forgetting: what it rewinds becomes a side branch, and what compression
-//! removes and copies stays once, where it was.
+//! Replays a chat's log of changes without forgetting: what it rewinds becomes a side branch, and
+//! what compression removes and copies stays once, where it was.
 
 use foldhash::HashMap;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::agents::support::json::{Lenient, text_of};
+use super::message::{is_blank, is_summary, merge, says_the_same};
+use crate::agents::support::json::Lenient;
 use crate::agents::support::lines::Outcome;
 
-/// One of the client's messages, in its latest form.
+/// The copies that follow a summary are all written within this many seconds of it.
+const COPYING_SECONDS: u64 = 2;
+
+/// One of the client's messages, in its latest form. Entries name each other by their index.
 pub struct Entry {
     pub message: Value,
     pub parent: Option<usize>,
     /// For a summary, the first entry that the model still sees after it.
     pub kept_from: Option<usize>,
-    /// The canned reply to a summary.
-    pub is_canned: bool,
+    /// This is the fixed answer that the client gives to a summary in the model's name.
+    pub is_acknowledgement: bool,
 }
 
 /// The stretch after a summary, in which the client writes the kept tail again under new ids.
-struct Copying {
+struct Compression {
     summary: usize,
     copies: Vec<Value>,
 }
 
 #[derive(Default)]
 pub struct Log {
-    pub meta: serde_json::Map<String, Value>,
+    /// The fields that describe the session.
+    pub meta: Map<String, Value>,
     pub entries: Vec<Entry>,
     pub tip: Option<usize>,
+    /// A copy's id leads to the entry that it is a copy of.
     by_id: HashMap<String, usize>,
-    copying: Option<Copying>,
-}
-
-/// What a message says, without reasoning and calls.
-pub fn said(message: &Value) -> String {
-    let parts = message["content"].as_array().map(|parts| {
-        parts
-            .iter()
-            .filter(|part| part["thought"] != true)
-            .cloned()
-            .collect()
-    });
-    text_of(&parts.unwrap_or_else(|| message["content"].clone()))
-}
-
-pub fn is_summary(message: &Value) -> bool {
-    message["type"] == "user" && said(message).trim_start().starts_with("<state_snapshot>")
+    compression: Option<Compression>,
 }
 
 impl Log {
@@ -57,183 +47,142 @@ impl Log {
             self.add(record);
             return Outcome::Read;
         }
-        self.end_copying();
+        self.finish_compression();
         if let Some(id) = record["$rewindTo"].as_str() {
-            self.tip = self
-                .by_id
-                .get(id)
-                .and_then(|index| self.entries[*index].parent);
+            let first_removed = self.by_id.get(id);
+            self.tip = first_removed.and_then(|index| self.entries[*index].parent);
         } else if record["$patch"].is_object() {
             self.patch(&record["$patch"]);
-        } else if let Some(set) = record["$set"]
-            .as_object()
-            .or(record["sessionId"].is_string().then_some(fields))
-        {
-            self.meta.extend(
-                set.iter()
-                    .filter(|(name, _)| *name != "messages")
-                    .map(|(name, value)| (name.clone(), value.clone())),
-            );
-            if let Some(messages) = set.get("messages") {
-                self.replace(messages.items());
-            }
+        } else if let Some(fields) = record["$set"].as_object() {
+            self.set(fields);
+        } else if record["sessionId"].is_string() {
+            self.set(fields);
         } else {
-            return Outcome::Unknown(
-                record["type"]
-                    .filled()
-                    .or(fields.keys().next().cloned())
-                    .unwrap_or_default(),
-            );
+            let first_field = fields.keys().next().cloned();
+            let kind = record["type"].filled().or(first_field);
+            return Outcome::Unknown(kind.unwrap_or_default());
         }
         Outcome::Read
     }
 
-    fn replace(&mut self, messages: &[Value]) {
+    fn set(&mut self, fields: &Map<String, Value>) {
+        for (name, value) in fields {
+            if name == "messages" {
+                self.replace_messages(value.items());
+            } else {
+                self.meta.insert(name.clone(), value.clone());
+            }
+        }
+    }
+
+    fn replace_messages(&mut self, messages: &[Value]) {
         for message in messages.iter().filter(|message| message.is_object()) {
             self.add(message);
         }
-        self.end_copying();
+        self.finish_compression();
+        // A list without a summary may be a rewind, so the tip goes to the latest entry in it.
         if !messages.iter().any(is_summary) {
-            let last = messages
+            let latest = messages
                 .iter()
                 .filter_map(|message| self.by_id.get(message["id"].text()))
                 .max();
-            self.tip = last.copied().or(self.tip);
+            self.tip = latest.copied().or(self.tip);
+        }
+    }
+
+    fn patch(&mut self, patch: &Value) {
+        // A patch holds a list of updates, or is one itself.
+        for update in patch["updates"].items().iter().chain([patch]) {
+            if let Some(id) = update["id"].as_str()
+                && let Some(&index) = self.by_id.get(id)
+            {
+                merge(&mut self.entries[index].message, update);
+            }
+        }
+        // Removing the last messages takes them back. Removing earlier ones is compression.
+        let removed_ids = patch["removeIds"].items();
+        while let Some(tip) = self.tip
+            && removed_ids.contains(&self.entries[tip].message["id"])
+        {
+            self.tip = self.entries[tip].parent;
         }
     }
 
     fn add(&mut self, message: &Value) {
         if let Some(&index) = self.by_id.get(message["id"].text()) {
-            return self.update(index, message);
+            merge(&mut self.entries[index].message, message);
+            return;
         }
-        if let Some(copying) = &mut self.copying {
-            let time = |message: &Value| message["timestamp"].time().unwrap_or_default();
-            let is_soon = time(message)
-                .since(time(&self.entries[copying.summary].message))
-                .as_secs()
-                < 2;
-            if is_soon
-                && message["tokens"].is_null()
-                && matches!(message["type"].text(), "user" | "gemini")
-            {
-                return copying.copies.push(message.clone());
-            }
+        if let Some(compression) = &mut self.compression
+            && may_be_copy(message, &self.entries[compression.summary].message)
+        {
+            compression.copies.push(message.clone());
+            return;
         }
-        self.end_copying();
-        self.append(message.clone(), false);
+        self.finish_compression();
+        let index = self.append(message.clone());
         if is_summary(message) {
-            self.copying = self.tip.map(|summary| Copying {
-                summary,
+            self.compression = Some(Compression {
+                summary: index,
                 copies: Vec::new(),
             });
         }
     }
 
-    fn append(&mut self, message: Value, is_canned: bool) {
-        self.by_id
-            .insert(message["id"].verbatim(), self.entries.len());
-        let parent = self.tip.replace(self.entries.len());
+    /// Adds an entry below the tip, and returns its index.
+    fn append(&mut self, message: Value) -> usize {
+        let index = self.entries.len();
+        self.by_id.insert(message["id"].verbatim(), index);
         self.entries.push(Entry {
             message,
-            parent,
+            parent: self.tip,
             kept_from: None,
-            is_canned,
+            is_acknowledgement: false,
         });
+        self.tip = Some(index);
+        index
     }
 
     /// Matches the copies to the end of the branch before the summary. What matches nothing is new.
-    pub fn end_copying(&mut self) {
-        let Some(Copying {
-            summary,
-            mut copies,
-        }) = self.copying.take()
-        else {
+    pub fn finish_compression(&mut self) {
+        let Some(compression) = self.compression.take() else {
             return;
         };
-        if copies
-            .first()
-            .is_some_and(|first| first["type"] == "gemini")
-        {
-            self.append(copies.remove(0), true);
+        let mut copies = compression.copies.into_iter().peekable();
+        if let Some(acknowledgement) = copies.next_if(|first| first["type"] == "gemini") {
+            let index = self.append(acknowledgement);
+            self.entries[index].is_acknowledgement = true;
         }
-        let before = std::iter::successors(self.entries[summary].parent, |index| {
-            self.entries[*index].parent
-        });
-        let mut spoken =
-            before.filter(|index| !said(&self.entries[*index].message).trim().is_empty());
-        let mut fresh = Vec::new();
-        for copy in copies
-            .into_iter()
-            .rev()
-            .filter(|copy| !said(copy).trim().is_empty())
-        {
-            let mut rest = spoken.clone();
-            let is_same = |index: &usize| {
-                let original = &self.entries[*index].message;
-                original["type"] == copy["type"] && said(original).trim() == said(&copy).trim()
-            };
-            match rest.find(is_same) {
-                Some(index) => {
-                    self.by_id.insert(copy["id"].verbatim(), index);
-                    spoken = rest;
-                    fresh.push(Err(index));
+        // Both lists are walked backwards, so each original lies above the one found before it.
+        let mut search_from = self.entries[compression.summary].parent;
+        let mut unmatched = Vec::new();
+        for copy in copies.rev().filter(|copy| !is_blank(copy)) {
+            match self.find_original(&copy, search_from) {
+                Some(original) => {
+                    self.by_id.insert(copy["id"].verbatim(), original);
+                    self.entries[compression.summary].kept_from = Some(original);
+                    search_from = self.entries[original].parent;
                 }
-                None => fresh.push(Ok(copy)),
+                None => unmatched.push(copy),
             }
         }
-        for copy in fresh.into_iter().rev() {
-            match copy {
-                Ok(message) => self.append(message, false),
-                Err(original) => drop(self.entries[summary].kept_from.get_or_insert(original)),
-            }
+        for message in unmatched.into_iter().rev() {
+            self.append(message);
         }
     }
 
-    /// Takes a later form of a message, but never lets it blank what was said or returned.
-    fn update(&mut self, index: usize, update: &Value) {
-        let message = &mut self.entries[index].message;
-        for (name, value) in update.as_object().into_iter().flatten() {
-            match name.as_str() {
-                "id" | "timestamp" => {}
-                "content" if !said(update).starts_with(&said(message)) => {}
-                "toolCalls" => {
-                    let mut calls = message["toolCalls"].items().to_vec();
-                    for call in value.items() {
-                        match calls.iter_mut().find(|held| held["id"] == call["id"]) {
-                            Some(Value::Object(held))
-                                if held.get("result").is_none_or(Value::is_null) =>
-                            {
-                                held.extend(call.as_object().cloned().unwrap_or_default());
-                            }
-                            Some(_) => {}
-                            None => calls.push(call.clone()),
-                        }
-                    }
-                    message[name] = calls.into();
-                }
-                _ if value.is_null() => {}
-                _ => message[name] = value.clone(),
-            }
-        }
+    /// The nearest entry at or above `start` that says what `copy` says.
+    fn find_original(&self, copy: &Value, start: Option<usize>) -> Option<usize> {
+        std::iter::successors(start, |index| self.entries[*index].parent)
+            .find(|index| says_the_same(&self.entries[*index].message, copy))
     }
+}
 
-    fn patch(&mut self, patch: &Value) {
-        for update in patch["updates"].items().iter().chain([patch]) {
-            if let Some(&index) = self
-                .by_id
-                .get(update["id"].text())
-                .filter(|_| update["id"].is_string())
-            {
-                self.update(index, update);
-            }
-        }
-        // Removing the last messages takes them back. Removing earlier ones is compression.
-        while let Some(tip) = self.tip.filter(|tip| {
-            patch["removeIds"]
-                .items()
-                .contains(&self.entries[*tip].message["id"])
-        }) {
-            self.tip = self.entries[tip].parent;
-        }
-    }
+/// A copy is written at once, and no request is made for it.
+fn may_be_copy(message: &Value, summary: &Value) -> bool {
+    let time_of = |message: &Value| message["timestamp"].time().unwrap_or_default();
+    let delay = time_of(message).since(time_of(summary));
+    delay.as_secs() < COPYING_SECONDS
+        && message["tokens"].is_null()
+        && matches!(message["type"].text(), "user" | "gemini")
 }

@@ -2,7 +2,10 @@
 
 #[cfg(feature = "cli")]
 mod install;
+mod content;
+mod header;
 mod log;
+mod message;
 mod read;
 mod write;
 

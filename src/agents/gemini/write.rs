@@ -7,69 +7,82 @@ use super::project_hash;
 use crate::agents::support::json::to_lines;
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
-use crate::model::{Kind, Timestamp};
+use crate::model::{Kind, Message, Timestamp};
+
+/// How many characters of the session's id the client puts in the file's name.
+const SHORT_ID: usize = 8;
 
 pub fn chat(draft: &Draft) -> Written {
-    let (id, now) = (Uuid::new_v4().to_string(), Timestamp::now());
-    let mut lines = vec![
-        json!({ "sessionId": id, "projectHash": project_hash(&draft.cwd), "startTime": now,
-        "lastUpdated": now, "kind": "main" }),
-    ];
+    let id = Uuid::new_v4().to_string();
+    let now = Timestamp::now();
+    let header = json!({
+        "sessionId": id,
+        "projectHash": project_hash(&draft.cwd),
+        "startTime": now,
+        "lastUpdated": now,
+        "kind": "main",
+    });
+    let mut records = Vec::new();
     for (message, begins_view) in draft.all() {
-        let entry = |kind: &str, text: &str| json!({ "id": Uuid::new_v4().to_string(), "timestamp": message.time, "type": kind, "content": text });
         match message.kind {
-            _ if begins_view => {
-                let covered: Vec<_> = lines[1..].iter().map(|line| line["id"].clone()).collect();
-                lines.push(entry(
-                    "user",
-                    &format!("<state_snapshot>{}</state_snapshot>", message.text),
-                ));
-                lines.push(entry("gemini", "Understood."));
-                lines.push(json!({ "$patch": { "removeIds": covered } }));
-            }
-            Kind::Reply => lines.push(entry("gemini", &message.text)),
-            Kind::ToolCall => {
-                let mut line = entry("gemini", "");
-                line["toolCalls"] = json!([{ "id": message.call_id, "name": message.tool_name(), "args": Call::of(message).into_object() }]);
-                lines.push(line);
-            }
-            Kind::ToolResult => {
-                let mut calls = lines
-                    .iter_mut()
-                    .rev()
-                    .filter_map(|line| line.get_mut("toolCalls")?.get_mut(0));
-                if let Some(call) =
-                    calls.find(|call| call["id"].as_str() == message.call_id.as_deref())
-                {
-                    let (status, field) = if message.failed {
-                        ("error", "error")
-                    } else {
-                        ("success", "output")
-                    };
-                    let response = json!({ "id": call["id"], "name": call["name"], "response": { field: message.text } });
-                    (call["status"], call["result"]) = (
-                        Value::from(status),
-                        json!([{ "functionResponse": response }]),
-                    );
-                }
-            }
-            _ => lines.push(entry("user", &message.text)),
+            _ if begins_view => add_summary(&mut records, message),
+            Kind::Reply => records.push(entry("gemini", message.time, &message.text)),
+            Kind::ToolCall => records.push(call_entry(message)),
+            Kind::ToolResult => add_result(&mut records, message),
+            _ => records.push(entry("user", message.time, &message.text)),
         }
     }
-    lines.extend(
-        draft
-            .title
-            .iter()
-            .map(|title| json!({ "$set": { "summary": title } })),
-    );
-    let name = format!(
-        "session-{}-{}.jsonl",
-        now.utc().format("%Y-%m-%dT%H-%M"),
-        &id[..8]
-    );
-    Written {
-        native_id: id,
-        name,
-        text: to_lines(lines),
+    if let Some(title) = &draft.title {
+        records.push(json!({ "$set": { "summary": title } }));
     }
+    let started = now.utc().format("%Y-%m-%dT%H-%M");
+    Written {
+        name: format!("session-{started}-{}.jsonl", &id[..SHORT_ID]),
+        native_id: id,
+        text: to_lines([header].into_iter().chain(records)),
+    }
+}
+
+fn entry(kind: &str, time: Timestamp, text: &str) -> Value {
+    json!({ "id": Uuid::new_v4().to_string(), "timestamp": time, "type": kind, "content": text })
+}
+
+/// Compresses as the client does: a snapshot, its acknowledgement, and the removal of all before.
+fn add_summary(records: &mut Vec<Value>, summary: &Message) {
+    let covered: Vec<_> = records.iter().map(|record| record["id"].clone()).collect();
+    let snapshot = format!("<state_snapshot>{}</state_snapshot>", summary.text);
+    records.push(entry("user", summary.time, &snapshot));
+    records.push(entry("gemini", summary.time, "Understood."));
+    records.push(json!({ "$patch": { "removeIds": covered } }));
+}
+
+fn call_entry(call: &Message) -> Value {
+    let mut entry = entry("gemini", call.time, "");
+    entry["toolCalls"] = json!([{
+        "id": call.call_id,
+        "name": call.tool_name(),
+        "args": Call::of(call).into_object(),
+    }]);
+    entry
+}
+
+/// A result has no entry of its own: it goes inside its call.
+fn add_result(records: &mut [Value], result: &Message) {
+    let call = records
+        .iter_mut()
+        .filter_map(|record| record.get_mut("toolCalls")?.get_mut(0))
+        .rfind(|call| call["id"].as_str() == result.call_id.as_deref());
+    let Some(call) = call else {
+        return;
+    };
+    let response = if result.failed {
+        call["status"] = json!("error");
+        json!({ "error": result.text })
+    } else {
+        call["status"] = json!("success");
+        json!({ "output": result.text })
+    };
+    call["result"] = json!([{
+        "functionResponse": { "id": call["id"], "name": call["name"], "response": response },
+    }]);
 }

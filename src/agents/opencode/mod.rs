@@ -3,6 +3,7 @@
 
 #[cfg(feature = "cli")]
 mod install;
+mod content;
 mod read;
 mod stored;
 mod write;

@@ -10,111 +10,153 @@ use crate::agents::support::json::Lenient;
 use crate::agents::support::lines;
 use crate::error::Result;
 
+/// The ids that a row keeps in columns, each with the field that an export has for it.
+const ID_COLUMNS: [(&str, &str); 3] = [
+    ("id", "id"),
+    ("session_id", "sessionID"),
+    ("message_id", "messageID"),
+];
+
 pub struct Stored {
     pub info: Value,
-    /// Each message with its parts, in order.
-    pub messages: Vec<(Value, Vec<Value>)>,
-    /// Rows and files that held no JSON object.
+    /// In the order in which they were created.
+    pub messages: Vec<StoredMessage>,
+    /// How many rows and files held no JSON object.
     pub invalid: u64,
 }
 
+pub struct StoredMessage {
+    pub info: Value,
+    pub parts: Vec<Value>,
+}
+
 impl Stored {
+    /// `name` is that of a session's rows, of an export, or of a session in the old folder.
     pub fn load(files: &dyn Files, name: &str) -> Result<Self> {
         if database_of(name).is_some() {
-            return Ok(Self::from_rows(&Tables::read(files, name)?.0));
+            let (tables, _) = Tables::read(files, name)?;
+            return Ok(Self::from_rows(&tables));
         }
-        let json = |name: &str| Ok(Value::from(lines::whole(files, name)?).unpacked());
-        let mut first = json(name)?;
-        if let Some(messages) = first["messages"].as_array() {
-            let messages = messages
-                .iter()
-                .map(|message| (message["info"].clone(), message["parts"].items().to_vec()))
-                .collect();
-            return Ok(Self {
-                info: first["info"].take(),
-                messages,
-                invalid: 0,
+        let document = read_json(files, name)?;
+        if document["messages"].is_array() {
+            return Ok(Self::from_export(&document));
+        }
+        // If the session's own file is damaged, its name still gives the id.
+        let info = if document["id"].is_string() {
+            document
+        } else {
+            json!({ "id": super::stem(name) })
+        };
+        let messages = read_folder(files, "storage/message/")?;
+        let parts = read_folder(files, "storage/part/")?;
+        Ok(Self::assemble(info, messages, parts))
+    }
+
+    fn from_export(document: &Value) -> Self {
+        let mut messages = Vec::new();
+        for message in document["messages"].items() {
+            messages.push(StoredMessage {
+                info: message["info"].clone(),
+                parts: message["parts"].items().to_vec(),
             });
         }
-        let side_files = files.side_files();
-        let below = |folder: &str| {
-            side_files
-                .iter()
-                .filter(|name| name.starts_with(folder))
-                .map(|name| json(name))
-                .collect::<Result<_>>()
-        };
-        if !first["id"].is_string() {
-            first = json!({ "id": super::stem(name) });
+        Self {
+            info: document["info"].clone(),
+            messages,
+            invalid: 0,
         }
-        Ok(Self::assemble(
-            first,
-            below("storage/message/")?,
-            below("storage/part/")?,
-        ))
     }
 
     fn from_rows(tables: &Tables) -> Self {
-        let row = tables.one("session");
-        let mut info = json!({ "id": row["id"], "slug": row["slug"], "projectID": row["project_id"], "parentID": row["parent_id"],
-            "directory": row["directory"], "title": row["title"], "version": row["version"], "agent": row["agent"],
-            "model": row["model"].unpacked(), "time": { "created": row["time_created"], "updated": row["time_updated"] } });
-        if let Some(fields) = info.as_object_mut() {
-            fields.retain(|_, value| !value.is_null());
-        }
-        let with_ids = |row: &Value| {
-            let mut data = row["data"].unpacked();
-            for (field, column) in [
-                ("id", "id"),
-                ("sessionID", "session_id"),
-                ("messageID", "message_id"),
-            ] {
-                if let Some((data, id)) = data.as_object_mut().zip(row.get(column)) {
-                    data.insert(field.into(), id.clone());
-                }
-            }
-            data
-        };
-        Self::assemble(
-            info,
-            tables.all("message").iter().map(with_ids).collect(),
-            tables.all("part").iter().map(with_ids).collect(),
-        )
+        let info = session_info(tables.one("session"));
+        let messages = tables.all("message").iter().map(data_with_ids).collect();
+        let parts = tables.all("part").iter().map(data_with_ids).collect();
+        Self::assemble(info, messages, parts)
     }
 
-    fn assemble(info: Value, mut messages: Vec<Value>, parts: Vec<Value>) -> Self {
-        let invalid = messages
-            .iter()
-            .chain(&parts)
-            .filter(|value| !value.is_object())
-            .count() as u64;
-        let mut parts_of: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    /// Puts the messages in order, and gives each its parts.
+    fn assemble(info: Value, mut message_infos: Vec<Value>, parts: Vec<Value>) -> Self {
+        let records = message_infos.iter().chain(&parts);
+        let invalid = records.filter(|record| !record.is_object()).count() as u64;
+
+        let mut parts_by_message: BTreeMap<String, Vec<Value>> = BTreeMap::new();
         for part in parts.into_iter().filter(Value::is_object) {
-            parts_of
-                .entry(part["messageID"].verbatim())
-                .or_default()
-                .push(part);
+            let message_id = part["messageID"].verbatim();
+            parts_by_message.entry(message_id).or_default().push(part);
         }
-        messages.retain(Value::is_object);
-        // Ids begin with a clock that wraps every two years, so they only break ties.
-        messages.sort_by_key(|message| message["time"]["created"].count());
-        let mut with_parts = |message: Value| {
-            let parts = parts_of.remove(message["id"].text()).unwrap_or_default();
-            (message, parts)
-        };
+        message_infos.retain(Value::is_object);
+        // They come in the order of their ids, which begin with a clock that wraps every two years.
+        // So that order only breaks ties.
+        message_infos.sort_by_key(|info| info["time"]["created"].count());
+        let mut messages = Vec::new();
+        for info in message_infos {
+            let parts = parts_by_message.remove(info["id"].text());
+            messages.push(StoredMessage {
+                info,
+                parts: parts.unwrap_or_default(),
+            });
+        }
         Self {
             info,
-            messages: messages.into_iter().map(&mut with_parts).collect(),
+            messages,
             invalid,
         }
     }
 
+    /// The document that `opencode import` takes.
     pub fn document(&self) -> Value {
         let messages: Vec<_> = self
             .messages
             .iter()
-            .map(|(info, parts)| json!({ "info": info, "parts": parts }))
+            .map(|message| json!({ "info": message.info, "parts": message.parts }))
             .collect();
         json!({ "info": self.info, "messages": messages })
     }
+}
+
+/// Gives null for a file that holds no JSON.
+fn read_json(files: &dyn Files, name: &str) -> Result<Value> {
+    let text = lines::whole(files, name)?;
+    Ok(serde_json::from_str(&text).unwrap_or_default())
+}
+
+fn read_folder(files: &dyn Files, folder: &str) -> Result<Vec<Value>> {
+    files
+        .side_files()
+        .iter()
+        .filter(|name| name.starts_with(folder))
+        .map(|name| read_json(files, name))
+        .collect()
+}
+
+fn session_info(row: &Value) -> Value {
+    let mut info = json!({
+        "id": row["id"],
+        "slug": row["slug"],
+        "projectID": row["project_id"],
+        "parentID": row["parent_id"],
+        "directory": row["directory"],
+        "title": row["title"],
+        "version": row["version"],
+        "agent": row["agent"],
+        "model": row["model"].unpacked(),
+        "time": { "created": row["time_created"], "updated": row["time_updated"] },
+    });
+    if let Some(fields) = info.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    info
+}
+
+/// The JSON in the `data` column of a message or a part, with the row's ids put back into it.
+fn data_with_ids(row: &Value) -> Value {
+    let mut data = row["data"].unpacked();
+    if let Some(fields) = data.as_object_mut() {
+        for (column, field) in ID_COLUMNS {
+            if let Some(id) = row.get(column) {
+                fields.insert(field.into(), id.clone());
+            }
+        }
+    }
+    data
 }

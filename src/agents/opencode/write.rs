@@ -2,102 +2,186 @@
 
 use serde_json::{Value, json};
 
-use super::stored::Stored;
+use super::stored::{Stored, StoredMessage};
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
-use crate::model::{Kind, Session, Timestamp};
+use crate::model::{Kind, Message, Session, Timestamp};
 use crate::text::{one_line, shorten};
 
-/// An id as the client makes them: a prefix, 48 bits of a clock that it sorts by, then random letters.
-fn new_id(prefix: &str, tick: u64) -> String {
-    format!(
-        "{prefix}_{:012x}{}",
-        tick & 0xffff_ffff_ffff,
-        &uuid::Uuid::new_v4().simple().to_string()[18..]
-    )
+/// The client's clock is the milliseconds since 1970, followed by a counter of this many bits.
+const COUNTER_BITS: u32 = 12;
+/// An id keeps the low 48 bits of that clock.
+const CLOCK_MASK: u64 = 0xffff_ffff_ffff;
+const RANDOM_LETTERS: usize = 14;
+
+fn ticks(millis: i64) -> u64 {
+    millis.cast_unsigned() << COUNTER_BITS
+}
+
+/// An id as the client makes them: a prefix, the clock that it sorts by, then random letters.
+fn new_id(prefix: &str, ticks: u64) -> String {
+    let uuid = uuid::Uuid::new_v4().simple().to_string();
+    let random = &uuid[uuid.len() - RANDOM_LETTERS..];
+    format!("{prefix}_{:012x}{random}", ticks & CLOCK_MASK)
 }
 
 pub fn export(draft: &Draft) -> Written {
     let now = Timestamp::now().millis();
-    let id = new_id("ses", !(now.cast_unsigned() << 12));
-    // Each message gets a millisecond of its own, all before now, so that the next real one sorts last.
-    let mut clock = now - 2 * draft.all().count() as i64 - 2;
-    let (mut messages, mut prompt) = (Vec::<(Value, Vec<Value>)>::new(), Value::Null);
-    let model = draft.model.as_deref().unwrap_or("unknown");
-    let mut add = |role: &str, mut part: Value, is_summary: bool| {
-        clock += 1;
-        let message_id = new_id("msg", clock.cast_unsigned() << 12);
-        let mut info = match role {
-            "user" => {
-                json!({ "time": { "created": clock }, "model": { "providerID": draft.provider, "modelID": model } })
-            }
-            _ => {
-                json!({ "time": { "created": clock, "completed": clock }, "parentID": prompt, "modelID": model,
-                "providerID": draft.provider, "mode": "build", "path": { "cwd": draft.cwd, "root": draft.cwd }, "cost": 0,
-                "finish": "stop", "summary": is_summary,
-                "tokens": { "input": 0, "output": 0, "reasoning": 0, "cache": { "read": 0, "write": 0 } } })
-            }
-        };
-        (info["id"], info["sessionID"], info["role"], info["agent"]) =
-            (json!(message_id), json!(id), json!(role), json!("build"));
-        (part["id"], part["sessionID"], part["messageID"]) = (
-            json!(new_id("prt", clock.cast_unsigned() << 12)),
-            json!(id),
-            json!(message_id),
-        );
-        if role == "user" {
-            prompt = json!(message_id);
-        }
-        messages.push((info, vec![part]));
+    // The ids of sessions count down, so that the newest sorts first.
+    let id = new_id("ses", !ticks(now));
+    // Each message gets a millisecond of its own, all before now, so that the next real one sorts
+    // last. One of ours becomes two at most.
+    let most_messages = 2 * draft.all().count() as i64;
+    let mut builder = Builder {
+        draft,
+        session_id: &id,
+        clock: now - most_messages - 2,
+        last_prompt_id: None,
+        messages: Vec::new(),
     };
     for (message, begins_view) in draft.all() {
         let text = json!({ "type": "text", "text": message.text });
         match message.kind {
             _ if begins_view => {
-                add(
-                    "user",
-                    json!({ "type": "compaction", "auto": false }),
-                    false,
-                );
-                add("assistant", text, true);
+                builder.add(Role::User, json!({ "type": "compaction", "auto": false }));
+                builder.add(Role::Summarizer, text);
             }
-            Kind::Reply => add("assistant", text, false),
+            Kind::Reply => builder.add(Role::Assistant, text),
+            // A call and its result are one part, which is written when the result comes.
             Kind::ToolCall => {}
             Kind::ToolResult => {
-                let mut calls = draft
-                    .all()
-                    .map(|(call, _)| call)
-                    .filter(|call| call.kind == Kind::ToolCall);
-                if let Some(call) = calls.find(|call| call.call_id == message.call_id) {
-                    let state = json!({ "status": "completed", "input": Call::of(call).into_object(), "output": message.text,
-                        "title": "", "metadata": {}, "time": { "start": call.time.millis(), "end": message.time.millis() } });
-                    add(
-                        "assistant",
-                        json!({ "type": "tool", "tool": call.tool_name(), "callID": call.call_id, "state": state }),
-                        false,
-                    );
+                if let Some(call) = call_of(draft, message) {
+                    builder.add(Role::Assistant, tool_part(call, message));
                 }
             }
-            _ => add("user", text, false),
+            _ => builder.add(Role::User, text),
         }
     }
-    let prompt = draft
-        .messages
-        .iter()
-        .find(|message| message.kind == Kind::Prompt);
-    let opening =
-        || prompt.map(|prompt| shorten(&one_line(&prompt.text), Session::TITLE_CHARS).into_owned());
-    let info = json!({ "id": id, "slug": "fork", "projectID": "global", "directory": draft.cwd, "version": "1",
-        "title": draft.title.clone().or_else(opening).unwrap_or("Fork".into()), "time": { "created": now, "updated": now } });
+    let stored = Stored {
+        info: json!({
+            "id": id,
+            "slug": "fork",
+            "projectID": "global",
+            "directory": draft.cwd,
+            "version": "1",
+            "title": title(draft),
+            "time": { "created": now, "updated": now },
+        }),
+        messages: builder.messages,
+        invalid: 0,
+    };
     Written {
         name: format!("{id}.json"),
         native_id: id,
-        text: Stored {
+        text: stored.document().to_string(),
+    }
+}
+
+fn title(draft: &Draft) -> String {
+    if let Some(title) = &draft.title {
+        return title.clone();
+    }
+    let mut messages = draft.messages.iter();
+    match messages.find(|message| message.kind == Kind::Prompt) {
+        Some(prompt) => shorten(&one_line(&prompt.text), Session::TITLE_CHARS).into_owned(),
+        None => "Fork".into(),
+    }
+}
+
+fn call_of<'a>(draft: &'a Draft, result: &Message) -> Option<&'a Message> {
+    draft
+        .all()
+        .map(|(message, _)| message)
+        .find(|call| call.kind == Kind::ToolCall && call.call_id == result.call_id)
+}
+
+fn tool_part(call: &Message, result: &Message) -> Value {
+    json!({
+        "type": "tool",
+        "tool": call.tool_name(),
+        "callID": call.call_id,
+        "state": {
+            "status": "completed",
+            "input": Call::of(call).into_object(),
+            "output": result.text,
+            "title": "",
+            "metadata": {},
+            "time": { "start": call.time.millis(), "end": result.time.millis() },
+        },
+    })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    User,
+    Assistant,
+    /// The assistant, when its message is the summary of a compaction.
+    Summarizer,
+}
+
+/// Makes messages of one part each.
+struct Builder<'a> {
+    draft: &'a Draft,
+    session_id: &'a str,
+    /// The time of the last message, in milliseconds since 1970.
+    clock: i64,
+    /// The assistant's messages name the prompt that they answer.
+    last_prompt_id: Option<String>,
+    messages: Vec<StoredMessage>,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, role: Role, mut part: Value) {
+        self.clock += 1;
+        let message_id = new_id("msg", ticks(self.clock));
+        let (role_name, mut info) = match role {
+            Role::User => ("user", self.user_info()),
+            Role::Assistant | Role::Summarizer => ("assistant", self.assistant_info(role)),
+        };
+        info["id"] = json!(message_id);
+        info["sessionID"] = json!(self.session_id);
+        info["role"] = json!(role_name);
+        info["agent"] = json!("build");
+        part["id"] = json!(new_id("prt", ticks(self.clock)));
+        part["sessionID"] = json!(self.session_id);
+        part["messageID"] = json!(message_id);
+        self.messages.push(StoredMessage {
             info,
-            messages,
-            invalid: 0,
+            parts: vec![part],
+        });
+        if role == Role::User {
+            self.last_prompt_id = Some(message_id);
         }
-        .document()
-        .to_string(),
+    }
+
+    fn model(&self) -> &str {
+        self.draft.model.as_deref().unwrap_or("unknown")
+    }
+
+    fn user_info(&self) -> Value {
+        json!({
+            "time": { "created": self.clock },
+            "model": { "providerID": self.draft.provider, "modelID": self.model() },
+        })
+    }
+
+    fn assistant_info(&self, role: Role) -> Value {
+        json!({
+            "time": { "created": self.clock, "completed": self.clock },
+            "parentID": self.last_prompt_id,
+            "modelID": self.model(),
+            "providerID": self.draft.provider,
+            "mode": "build",
+            "path": { "cwd": self.draft.cwd, "root": self.draft.cwd },
+            "cost": 0,
+            "finish": "stop",
+            "summary": role == Role::Summarizer,
+            "tokens": {
+                "input": 0,
+                "output": 0,
+                "reasoning": 0,
+                "cache": { "read": 0, "write": 0 },
+            },
+        })
     }
 }

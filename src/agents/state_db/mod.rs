@@ -1,6 +1,8 @@
 //! EdgeCrab and Hermes, whose `state.db` files have nearly the same tables.
 
 mod align;
+mod content;
+mod memories;
 mod read;
 mod restore;
 
