@@ -5,12 +5,18 @@ use std::path::Path;
 
 use crate::error::{At, Error, Result};
 use crate::model::{Digest, SessionId};
-use crate::store::{Change, Chunk, Db, Encoder, Original};
+use crate::store::{Change, Chunk, Db, Encoder, Original, OriginalId};
 
-/// Large chunks compress best.
-const CHUNK: u64 = 1 << 20;
-/// A file that was rewritten once will be again. It is cut by content, so that generations share their chunks.
-const SHARED_CHUNK: [usize; 3] = [4 << 10, 16 << 10, 64 << 10];
+/// The size of the chunks of a file that has only ever grown. Large chunks compress best.
+const FIXED_CHUNK_BYTES: u64 = 1 << 20;
+/// A file that was rewritten once will be again. It is cut by content, into chunks of these sizes,
+/// so that its generations share them.
+const SHARED_CHUNK_MIN_BYTES: usize = 4 << 10;
+const SHARED_CHUNK_AVERAGE_BYTES: usize = 16 << 10;
+const SHARED_CHUNK_MAX_BYTES: usize = 64 << 10;
+/// An agent that rewrites at every turn leaves many generations, and only the most recent are
+/// worth reading to see whether they begin with a file.
+const MOST_GENERATIONS_READ: usize = 4;
 
 /// A file that can be read more than once.
 pub struct Candidate<'a> {
@@ -29,18 +35,20 @@ pub fn damage(error: io::Error) -> Error {
         .unwrap_or_else(|error| Error::Damaged(error.to_string()))
 }
 
-/// Of several states of a file, each a size and a hash, the index of the longest that `content` begins with, and the
-/// hasher at its end.
+/// Finds the longest of a file's known states, each a size and a hash, that `content` begins with.
+/// Returns its index in `states`, and a hasher that has read that much of `content`.
 pub fn longest_prefix(
     mut content: impl Read,
     states: &[(u64, Digest)],
 ) -> io::Result<Option<(usize, blake3::Hasher)>> {
-    let mut order: Vec<_> = (0..states.len()).collect();
-    order.sort_by_key(|index| states[*index].0);
-    let (mut hasher, mut longest) = (blake3::Hasher::new(), None);
-    for index in order {
+    let mut shortest_first: Vec<_> = (0..states.len()).collect();
+    shortest_first.sort_by_key(|index| states[*index].0);
+    let mut hasher = blake3::Hasher::new();
+    let mut longest = None;
+    for index in shortest_first {
         let (size, hash) = states[index];
-        hasher.update_reader(content.by_ref().take(size - hasher.count().min(size)))?;
+        let still_to_read = size.saturating_sub(hasher.count());
+        hasher.update_reader(content.by_ref().take(still_to_read))?;
         if hasher.count() == size && Digest::from(&hasher) == hash {
             longest = Some((index, hasher.clone()));
         }
@@ -53,23 +61,17 @@ pub fn holds(db: &Db, generations: &[Original], size: u64, hash: Digest) -> Resu
     if generations.iter().any(|held| held.hash == hash) {
         return Ok(true);
     }
-    // An agent that rewrites at every turn leaves many generations, and only recent ones are worth reading.
-    for held in generations
-        .iter()
-        .rev()
-        .filter(|held| held.size > size)
-        .take(4)
-    {
-        if longest_prefix(db.open_original(held), &[(size, hash)])
-            .map_err(damage)?
-            .is_some()
-        {
+    let longer = generations.iter().filter(|held| held.size > size);
+    for held in longer.rev().take(MOST_GENERATIONS_READ) {
+        let prefix = longest_prefix(db.open_original(held), &[(size, hash)]).map_err(damage)?;
+        if prefix.is_some() {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
+/// The size and the hash of all of `content`.
 pub fn digest_of(content: impl Read) -> io::Result<(u64, Digest)> {
     let mut hasher = blake3::Hasher::new();
     hasher.update_reader(content)?;
@@ -85,65 +87,124 @@ pub fn archive(
     encoder: &mut Encoder,
     emit: &mut dyn FnMut(Change) -> Result<()>,
 ) -> Result<()> {
-    let open = || (file.open)().at(file.path);
-    if generations.iter().any(|held| held.size >= file.size) {
-        let (size, hash) = digest_of(open()?).at(file.path)?;
-        if holds(db, generations, size, hash)? {
-            return Ok(());
-        }
+    if is_already_held(db, generations, file)? {
+        return Ok(());
     }
-    let states: Vec<_> = generations
-        .iter()
-        .map(|held| (held.size, held.hash))
-        .collect();
-    let mut content = open()?;
-    let (extends, mut hasher) = match longest_prefix(content.by_ref(), &states).at(file.path)? {
-        Some((index, hasher)) => (Some(generations[index].id), hasher),
-        None => (None, blake3::Hasher::new()),
-    };
-    if !states.is_empty() {
-        content = open()?;
-        io::copy(&mut content.by_ref().take(hasher.count()), &mut io::sink()).at(file.path)?;
-    }
+    let mut addition = Addition::find(generations, file)?;
     emit(Change::Original {
         session,
         path: file.name.into(),
         is_transcript: file.is_transcript,
-        extends,
+        extends: addition.extends,
     })?;
-    let mut add = |bytes: &[u8]| {
-        let (start, length, compressed) =
-            (hasher.count(), bytes.len() as u64, encoder.compress(bytes)?);
-        let hash_so_far = Digest::from(&*hasher.update(bytes));
-        // Most files are one chunk, and need one hash.
-        let hash = if start == 0 {
-            hash_so_far
-        } else {
-            Digest::of(bytes)
-        };
-        emit(Change::Chunk(Chunk {
-            start,
-            length,
-            hash,
-            compressed,
-            hash_so_far,
-        }))
+    let mut emit_chunk = |bytes: &[u8]| {
+        let chunk = next_chunk(&mut addition.hasher, encoder, bytes)?;
+        emit(Change::Chunk(chunk))
     };
-    if extends.is_none() && !generations.is_empty() {
-        let [least, mean, most] = SHARED_CHUNK;
-        return fastcdc::v2020::StreamCDC::new(content, least, mean, most)
-            .try_for_each(|chunk| add(&chunk.at(file.path)?.data));
+    let was_rewritten = addition.extends.is_none() && !generations.is_empty();
+    if was_rewritten {
+        cut_by_content(file, addition.content, &mut emit_chunk)
+    } else {
+        cut_by_size(file, addition.content, &mut emit_chunk)
     }
-    let mut buffer = Vec::with_capacity(file.size.min(CHUNK) as usize);
-    while content
-        .by_ref()
-        .take(CHUNK)
-        .read_to_end(&mut buffer)
-        .at(file.path)?
-        > 0
-    {
-        add(&buffer)?;
-        buffer.clear();
+}
+
+fn is_already_held(db: &Db, generations: &[Original], file: &Candidate) -> Result<bool> {
+    // A file that is longer than every generation has something new, and need not be hashed.
+    if generations.iter().all(|held| held.size < file.size) {
+        return Ok(false);
+    }
+    let (size, hash) = (file.open)().and_then(digest_of).at(file.path)?;
+    holds(db, generations, size, hash)
+}
+
+/// The part of a file that is still to be archived.
+struct Addition<'a> {
+    /// The generation that the file begins with, if there is one.
+    extends: Option<OriginalId>,
+    /// It has read all that comes before `content`.
+    hasher: blake3::Hasher,
+    content: Box<dyn Read + 'a>,
+}
+
+impl<'a> Addition<'a> {
+    fn find(generations: &[Original], file: &Candidate<'a>) -> Result<Self> {
+        let open = || (file.open)().at(file.path);
+        let mut addition = Self {
+            extends: None,
+            hasher: blake3::Hasher::new(),
+            content: open()?,
+        };
+        if generations.is_empty() {
+            return Ok(addition);
+        }
+        let states: Vec<_> = generations
+            .iter()
+            .map(|held| (held.size, held.hash))
+            .collect();
+        let prefix = longest_prefix(&mut addition.content, &states).at(file.path)?;
+        if let Some((index, hasher)) = prefix {
+            addition.extends = Some(generations[index].id);
+            addition.hasher = hasher;
+        }
+        // The search may have read past the prefix, and the content cannot seek.
+        addition.content = open()?;
+        let mut held_part = addition.content.by_ref().take(addition.hasher.count());
+        io::copy(&mut held_part, &mut io::sink()).at(file.path)?;
+        Ok(addition)
+    }
+}
+
+/// Makes a chunk of the bytes that come after those that `hasher` has read.
+fn next_chunk(hasher: &mut blake3::Hasher, encoder: &mut Encoder, bytes: &[u8]) -> Result<Chunk> {
+    let start = hasher.count();
+    hasher.update(bytes);
+    let hash_so_far = Digest::from(&*hasher);
+    // Most files are one chunk, and need one hash.
+    let hash = if start == 0 {
+        hash_so_far
+    } else {
+        Digest::of(bytes)
+    };
+    Ok(Chunk {
+        start,
+        length: bytes.len() as u64,
+        hash,
+        compressed: encoder.compress(bytes)?,
+        hash_so_far,
+    })
+}
+
+fn cut_by_content(
+    file: &Candidate,
+    content: impl Read,
+    visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let chunks = fastcdc::v2020::StreamCDC::new(
+        content,
+        SHARED_CHUNK_MIN_BYTES,
+        SHARED_CHUNK_AVERAGE_BYTES,
+        SHARED_CHUNK_MAX_BYTES,
+    );
+    for chunk in chunks {
+        visit(&chunk.at(file.path)?.data)?;
     }
     Ok(())
+}
+
+fn cut_by_size(
+    file: &Candidate,
+    mut content: impl Read,
+    visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let mut buffer = Vec::with_capacity(file.size.min(FIXED_CHUNK_BYTES) as usize);
+    loop {
+        buffer.clear();
+        let mut chunk = content.by_ref().take(FIXED_CHUNK_BYTES);
+        chunk.read_to_end(&mut buffer).at(file.path)?;
+        if buffer.is_empty() {
+            return Ok(());
+        }
+        visit(&buffer)?;
+    }
 }

@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::model::{Kind, Message, SessionId};
 
 impl Db {
-    /// A message with its neighbours on its branch. Injected context is shown only when it is asked for itself.
+    /// A message with its neighbours on its branch. Injected context is shown only when it is
+    /// asked for itself.
     pub fn around(
         &self,
         id: SessionId,
@@ -19,55 +20,44 @@ impl Db {
         let message = outline.numbered(number)?;
         let mut branch = outline.branch_through(message);
         branch.retain(|other| other.kind != Kind::Context || other.number == number);
-        match branch.iter().position(|other| other.number == number) {
-            Some(at) => self.fill(
-                id,
-                &branch[at.saturating_sub(before)..=at.saturating_add(after).min(branch.len() - 1)],
-            ),
-            None => self.fill(id, &[message]),
-        }
+        let Some(position) = branch.iter().position(|other| other.number == number) else {
+            // Events and snapshots are beside the tree, and have no neighbours.
+            return self.fill(id, &[message]);
+        };
+        let first = position.saturating_sub(before);
+        let last = position.saturating_add(after).min(branch.len() - 1);
+        self.fill(id, &branch[first..=last])
     }
 
-    /// Those on the active branch.
+    /// The prompts on the active branch.
     pub fn prompts(&self, id: SessionId) -> Result<Vec<Message>> {
         let outline = self.outline(id)?;
-        self.fill(
-            id,
-            &outline
-                .branch()
-                .into_iter()
-                .filter(|message| message.kind == Kind::Prompt)
-                .collect::<Vec<_>>(),
-        )
+        let mut prompts = outline.branch();
+        prompts.retain(|message| message.kind == Kind::Prompt);
+        self.fill(id, &prompts)
     }
 
     /// The first prompt and the first reply.
     pub fn opening(&self, id: SessionId) -> Result<Vec<Message>> {
         let outline = self.outline(id)?;
         let branch = outline.branch();
-        let first = |kind| {
-            branch
-                .iter()
-                .copied()
-                .find(|message| message.kind == kind && message.label().is_none())
-        };
-        self.fill(
-            id,
-            &[Kind::Prompt, Kind::Reply]
-                .into_iter()
-                .filter_map(first)
-                .collect::<Vec<_>>(),
-        )
+        let mut opening = Vec::new();
+        for kind in [Kind::Prompt, Kind::Reply] {
+            let is_wanted = |message: &&Message| message.kind == kind && message.label().is_none();
+            if let Some(first) = branch.iter().copied().find(is_wanted) {
+                opening.push(first);
+            }
+        }
+        self.fill(id, &opening)
     }
 
-    /// Each with the number of the last message that changed it.
+    /// The files that a session changed, each with the number of the last message that did.
     pub fn changed_files(&self, id: SessionId) -> Result<BTreeMap<String, u32>> {
         let sql = "SELECT c.path, max(m.number) FROM file_changes c
-            JOIN messages m ON m.session = c.session AND m.key = c.message WHERE c.session = ? AND NOT m.inherited
-            GROUP BY c.path";
-        Ok(self
-            .all(sql, [self.row_of(id)?], |row| Ok(row.try_into()?))?
-            .into_iter()
-            .collect())
+                   JOIN messages m ON m.session = c.session AND m.key = c.message
+                   WHERE c.session = ? AND NOT m.inherited
+                   GROUP BY c.path";
+        let files = self.all(sql, [self.row_of(id)?], |row| Ok(row.try_into()?))?;
+        Ok(BTreeMap::from_iter(files))
     }
 }

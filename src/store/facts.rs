@@ -1,4 +1,11 @@
-//! What ranking needs to know about each text, packed so that a hundred thousand matches need no join.
+//! What ranking needs to know about each text, packed so that a hundred thousand matches need no
+//! join.
+//!
+//! A row of `text_facts` is a page of records, one for each of a run of text ids. A record is the
+//! session's row in four bytes (little-endian), a byte for the kind, and one for the length. Zeros
+//! stand for no text, since no session has row 0.
+
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
@@ -6,9 +13,10 @@ use super::{Db, SessionRow, TextId};
 use crate::error::Result;
 use crate::model::Kind;
 
-const PER_PAGE: u32 = 1024;
-const WIDTH: usize = 6;
-const SHARED: u8 = 0x80;
+const RECORDS_PER_PAGE: u32 = 1024;
+const RECORD_BYTES: usize = 6;
+/// Set in the kind's byte for a text that is shared.
+const SHARED_BIT: u8 = 0x80;
 /// A kind is stored as its position here. Add at the end.
 const KINDS: [Kind; 11] = [
     Kind::Prompt,
@@ -54,98 +62,129 @@ impl TextFacts {
         (f32::from(length) / Self::STEPS_PER_DOUBLING).exp2() / BYTES_PER_WORD
     }
 
-    fn pack(self) -> [u8; WIDTH] {
-        let [a, b, c, d] = self.session.0.to_le_bytes();
-        let kind = KINDS
-            .iter()
-            .position(|kind| *kind == self.kind)
-            .unwrap_or_default() as u8;
-        [
-            a,
-            b,
-            c,
-            d,
-            kind | if self.shared { SHARED } else { 0 },
-            self.length,
-        ]
+    fn pack(self) -> [u8; RECORD_BYTES] {
+        let position = KINDS.iter().position(|kind| *kind == self.kind);
+        let mut kind_byte = position.unwrap_or_default() as u8;
+        if self.shared {
+            kind_byte |= SHARED_BIT;
+        }
+        let [row0, row1, row2, row3] = self.session.0.to_le_bytes();
+        [row0, row1, row2, row3, kind_byte, self.length]
     }
 
-    fn unpack(page: &[u8], id: TextId) -> Option<Self> {
-        let &[a, b, c, d, kind, length] = page.get(offset(id)..)?.first_chunk()?;
-        let session = Some(u32::from_le_bytes([a, b, c, d]))
-            .filter(|row| *row != 0)
-            .map(SessionRow)?;
+    fn unpack(record: [u8; RECORD_BYTES]) -> Option<Self> {
+        let [row_bytes @ .., kind_byte, length] = record;
+        let row = u32::from_le_bytes(row_bytes);
+        if row == 0 {
+            return None;
+        }
         Some(Self {
-            session,
-            kind: *KINDS.get(usize::from(kind & !SHARED))?,
-            shared: kind & SHARED != 0,
+            session: SessionRow(row),
+            kind: *KINDS.get(usize::from(kind_byte & !SHARED_BIT))?,
+            shared: kind_byte & SHARED_BIT != 0,
             length,
         })
     }
 }
 
-fn offset(id: TextId) -> usize {
-    (id.0 % PER_PAGE) as usize * WIDTH
+struct Page {
+    number: u32,
+    bytes: Vec<u8>,
+    /// It has changed since it was loaded.
+    is_dirty: bool,
 }
 
-fn load(db: &Db, page: u32) -> Result<Vec<u8>> {
-    let mut facts: Vec<u8> = db
-        .value("SELECT facts FROM text_facts WHERE page = ?", [page])?
-        .unwrap_or_default();
-    facts.resize(PER_PAGE as usize * WIDTH, 0);
-    Ok(facts)
+impl Page {
+    fn number_of(id: TextId) -> u32 {
+        id.0 / RECORDS_PER_PAGE
+    }
+
+    fn offset_of(id: TextId) -> usize {
+        (id.0 % RECORDS_PER_PAGE) as usize * RECORD_BYTES
+    }
+
+    /// A page that is not stored is all zeros.
+    fn load(db: &Db, number: u32) -> Result<Self> {
+        let stored = db.value("SELECT facts FROM text_facts WHERE page = ?", [number])?;
+        let mut bytes: Vec<u8> = stored.unwrap_or_default();
+        bytes.resize(RECORDS_PER_PAGE as usize * RECORD_BYTES, 0);
+        Ok(Self {
+            number,
+            bytes,
+            is_dirty: false,
+        })
+    }
+
+    fn get(&self, id: TextId) -> Option<TextFacts> {
+        let record = self.bytes.get(Self::offset_of(id)..)?.first_chunk()?;
+        TextFacts::unpack(*record)
+    }
+
+    fn set(&mut self, id: TextId, facts: Option<TextFacts>) {
+        let record = facts.map_or([0; RECORD_BYTES], TextFacts::pack);
+        let offset = Self::offset_of(id);
+        self.bytes[offset..offset + RECORD_BYTES].copy_from_slice(&record);
+        self.is_dirty = true;
+    }
+
+    fn save(&self, db: &Db) -> Result<()> {
+        if self.bytes.iter().all(|byte| *byte == 0) {
+            db.execute("DELETE FROM text_facts WHERE page = ?", [self.number])?;
+        } else {
+            let sql = "INSERT INTO text_facts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2";
+            db.execute(sql, (self.number, &self.bytes))?;
+        }
+        Ok(())
+    }
 }
 
 /// Reads facts, a page at a time. It is fastest when asked in the order of the ids.
 pub struct FactReader<'a> {
     db: &'a Db,
-    page: Option<u32>,
-    facts: Vec<u8>,
+    page: Option<Page>,
 }
 
 impl<'a> FactReader<'a> {
     pub fn new(db: &'a Db) -> Self {
-        Self {
-            db,
-            page: None,
-            facts: Vec::new(),
-        }
+        Self { db, page: None }
     }
 
     pub fn get(&mut self, id: TextId) -> Result<Option<TextFacts>> {
-        let page = id.0 / PER_PAGE;
-        if self.page != Some(page) {
-            (self.facts, self.page) = (load(self.db, page)?, Some(page));
-        }
-        Ok(TextFacts::unpack(&self.facts, id))
+        let number = Page::number_of(id);
+        let page = match &self.page {
+            Some(page) if page.number == number => page,
+            _ => self.page.insert(Page::load(self.db, number)?),
+        };
+        Ok(page.get(id))
     }
 }
 
-/// The pages that a transaction has touched, each with whether it changed.
+/// The pages that a transaction has touched, by their numbers.
 #[derive(Default)]
-pub(super) struct FactPages(HashMap<u32, (Vec<u8>, bool)>);
+pub(super) struct FactPages(HashMap<u32, Page>);
 
 impl FactPages {
+    /// `change` is given a text's facts, if it has any, and returns those that it is to have.
     pub fn update(
         &mut self,
         db: &Db,
         id: TextId,
         change: impl FnOnce(Option<TextFacts>) -> Option<TextFacts>,
     ) -> Result<()> {
-        use std::collections::hash_map::Entry;
-        let (page, changed) = match self.0.entry(id.0 / PER_PAGE) {
+        let number = Page::number_of(id);
+        let page = match self.0.entry(number) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert((load(db, id.0 / PER_PAGE)?, false)),
+            Entry::Vacant(entry) => entry.insert(Page::load(db, number)?),
         };
-        let before = TextFacts::unpack(page, id);
+        let before = page.get(id);
         let after = change(before);
         if after != before {
-            page[offset(id)..][..WIDTH].copy_from_slice(&after.map_or([0; WIDTH], TextFacts::pack));
-            *changed = true;
+            page.set(id, after);
         }
         Ok(())
     }
 
+    /// Notes that one more message has this text, which may make it a shared one.
     pub fn add_holder(
         &mut self,
         db: &Db,
@@ -153,21 +192,17 @@ impl FactPages {
         session: SessionRow,
         kind: Kind,
     ) -> Result<()> {
-        let share = |facts: TextFacts| TextFacts {
-            shared: facts.shared || (facts.session, facts.kind) != (session, kind),
-            ..facts
-        };
-        self.update(db, id, |facts| facts.map(share))
+        self.update(db, id, |facts| {
+            let mut facts = facts?;
+            facts.shared |= facts.session != session || facts.kind != kind;
+            Some(facts)
+        })
     }
 
     pub fn flush(&mut self, db: &Db) -> Result<()> {
-        for (page, (facts, _)) in self.0.drain().filter(|(_, (_, changed))| *changed) {
-            if facts.iter().all(|byte| *byte == 0) {
-                db.execute("DELETE FROM text_facts WHERE page = ?", [page])?;
-            } else {
-                let sql =
-                    "INSERT INTO text_facts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2";
-                db.execute(sql, (page, facts))?;
+        for (_, page) in self.0.drain() {
+            if page.is_dirty {
+                page.save(db)?;
             }
         }
         Ok(())

@@ -1,24 +1,21 @@
-//! What can be known only once all sources are in: forks, sub-agents' owners, and titles kept in other files.
+//! What can be known only once all sources are in: sub-agents' owners, titles kept in other files,
+//! and which sessions to look at for forks.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::{SessionRow, TextId, Writer};
+use super::Writer;
+use super::forks::ForkPoints;
 use crate::error::Result;
-use crate::model::{
-    Agent, ForkStyle, Kind, Link, MessageKey, Relation, Session, SessionId, Timestamp,
-};
+use crate::model::{Agent, ForkStyle, Latest, MessageKey, Session, SessionId, Timestamp};
 
-/// A message as it is compared with its copies.
-#[derive(Clone, Copy)]
-struct Mark {
-    number: u32,
-    key: MessageKey,
-    time: Timestamp,
-    text: TextId,
-    kind: Kind,
-    inherited: bool,
+/// An SQL condition: the id in `column` is that of one of the user's own sessions.
+///
+/// The lowest bit of an id marks a foreign session (see [`SessionId::is_foreign`]). Ids are stored
+/// as 16 hexadecimal digits, so that bit is clear when the last digit is even.
+pub(super) fn is_own_session(column: &str) -> String {
+    format!("(instr('02468ace', substr({column}, 16)) > 0)")
 }
 
 impl Writer {
@@ -31,29 +28,21 @@ impl Writer {
     ) -> Result<()> {
         let sql =
             "INSERT INTO title_hints VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET title = ?4";
-        self.execute(sql, (folder, key, is_foreign, title))
-            .map(drop)
+        self.execute(sql, (folder, key, is_foreign, title))?;
+        Ok(())
     }
 
-    /// Links the sessions that are new since the last call. The result does not depend on their order of arrival.
+    /// Links the sessions that are new since the last call. The result does not depend on their
+    /// order of arrival.
     pub fn link_new_sessions(&mut self, style_of: fn(Agent) -> ForkStyle) -> Result<()> {
         self.flush()?;
-        let waiting =
+        let any_work =
             "SELECT 1 FROM sessions WHERE NOT linked UNION ALL SELECT 1 FROM title_hints LIMIT 1";
-        if self.value::<bool>(waiting, [])?.is_none() {
+        if self.value::<bool>(any_work, [])?.is_none() {
             return Ok(());
         }
         self.begin()?;
-        let mut affected = std::collections::BTreeSet::new();
-        for session in self.sessions_where("NOT linked AND listed", [])? {
-            affected.insert(session.id());
-            affected.extend(self.children(session.id())?.iter().map(Session::id));
-            affected.extend(self.family(session.id())?.iter().map(Session::id));
-            if style_of(session.agent()) != ForkStyle::NamesParent {
-                affected.extend(self.sharers(&session, true)?);
-            }
-        }
-        for id in affected {
+        for id in self.sessions_to_link(style_of)? {
             let session = self.session(id)?;
             match session.header.supervisor() {
                 Some(_) => self.link_subagent(&session)?,
@@ -65,165 +54,71 @@ impl Writer {
         self.flush()
     }
 
-    fn link_subagent(&mut self, session: &Session) -> Result<()> {
-        let (mut top, mut seen) = (session.clone(), HashSet::from_iter([session.id()]));
+    /// The new sessions, and the older ones whose parent or owner may be among the new.
+    fn sessions_to_link(&self, style_of: fn(Agent) -> ForkStyle) -> Result<BTreeSet<SessionId>> {
+        let mut ids = BTreeSet::new();
+        for session in self.sessions_where("NOT linked AND listed", [])? {
+            ids.insert(session.id());
+            ids.extend(self.children(session.id())?.iter().map(Session::id));
+            ids.extend(self.family(session.id())?.iter().map(Session::id));
+            if style_of(session.agent()) != ForkStyle::NamesParent {
+                ids.extend(self.sessions_sharing(&session, ForkPoints::FirstMessageOrSummary)?);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Makes the topmost archived session above a sub-agent its owner.
+    fn link_subagent(&mut self, subagent: &Session) -> Result<()> {
+        let mut top = subagent.clone();
+        let mut seen = HashSet::from_iter([subagent.id()]);
         while let Some(id) = top.header.supervisor() {
             if !seen.insert(id) {
                 // Sessions that name each other as parents stay top-level, where they can be seen.
                 return Ok(());
             }
-            match self
-                .find_session(id)?
-                .filter(|above| above.header.started.is_some())
-            {
-                Some(above) => top = above,
-                None => break,
+            match self.find_session(id)? {
+                Some(supervisor) if supervisor.header.started.is_some() => top = supervisor,
+                _ => break,
             }
         }
-        if top.id() != session.id() {
-            self.execute(
-                "UPDATE sessions SET owner = ? WHERE id = ?",
-                (top.id(), session.id()),
-            )?;
-            self.touch(top.id(), session.last_active())?;
+        if top.id() != subagent.id() {
+            let sql = "UPDATE sessions SET owner = ? WHERE id = ?";
+            self.execute(sql, (top.id(), subagent.id()))?;
+            self.touch(top.id(), subagent.last_active())?;
         }
         Ok(())
     }
 
-    /// Other top-level sessions that hold this one's first message, or one of its summaries, where forks begin.
-    fn sharers(&self, session: &Session, or_summaries: bool) -> Result<Vec<SessionId>> {
-        let sql = "WITH first AS (SELECT * FROM messages WHERE session = ?1 AND number > 0
-                                  AND kind IN ('prompt', 'summary', 'reply') ORDER BY number LIMIT 1),
-            starts AS (SELECT text, key, time FROM first UNION ALL SELECT m.text, m.key, m.time FROM compactions c
-                       CROSS JOIN messages m ON m.session = c.session AND m.key = c.summary WHERE c.session = ?1 AND ?2)
-            SELECT DISTINCT s.id FROM starts CROSS JOIN messages m INDEXED BY messages_by_text
-            ON m.text = starts.text AND m.key = starts.key AND m.time = starts.time
-            CROSS JOIN sessions s ON s.row = m.session
-            WHERE s.row <> ?1 AND s.agent = ?3 AND s.relation IS NOT 'subagent'";
-        let mut sharers: Vec<SessionId> = self.values(
-            sql,
-            (self.row_of(session.id())?, or_summaries, session.agent()),
-        )?;
-        sharers.retain(|id| id.is_foreign() == session.is_foreign());
-        Ok(sharers)
-    }
-
-    fn marks(&self, row: SessionRow) -> Result<Vec<Mark>> {
-        let sql = "SELECT number, key, time, text, kind, inherited FROM messages WHERE session = ? AND number > 0";
-        let mut marks = self.all(sql, [row], |row| {
-            let (number, key, time, text, kind, inherited) = row.try_into()?;
-            Ok(Mark {
-                number,
-                key,
-                time,
-                text,
-                kind,
-                inherited,
-            })
-        })?;
-        marks.retain(|mark| mark.kind.is_counted());
-        Ok(marks)
-    }
-
-    fn link_fork(&mut self, session: &Session, style: ForkStyle) -> Result<()> {
-        let candidates = match session.header.parent {
-            Some(parent) => Vec::from_iter(self.find_session(parent.id)?.map(|parent| parent.id())),
-            None if style != ForkStyle::NamesParent => self.sharers(session, false)?,
-            None => Vec::new(),
-        };
-        if candidates.is_empty() {
-            return Ok(());
-        }
-        let row = self.row_of(session.id())?;
-        let own = self.marks(row)?;
-        // Of two sessions that begin alike, the parent is the one that went on first, or not at all. OpenCode says
-        // which was made first: its ids count down.
-        let seniority = |marks: &[Mark], of: &Session| {
-            let birth = (style == ForkStyle::KeepsKeysWithDescendingIds)
-                .then(|| Reverse(of.native_id().to_owned()));
-            (
-                birth,
-                marks.iter().map(|mark| mark.time).collect::<Vec<_>>(),
-                of.id(),
-            )
-        };
-        let mut best = None;
-        for id in candidates {
-            let (other, theirs) = (self.session(id)?, self.marks(self.row_of(id)?)?);
-            let rank = seniority(&theirs, &other);
-            let is_its_fork = other
-                .header
-                .parent
-                .is_some_and(|link| link.id == session.id());
-            if session.header.parent.is_some() || (rank < seniority(&own, session) && !is_its_fork)
-            {
-                best = best.max(Some((copied_run(&own, &theirs, style), Reverse(rank))));
-            }
-        }
-        let Some((copied, Reverse((.., parent)))) = best else {
-            return Ok(());
-        };
-        self.edit(session.id(), |header| {
-            header.parent = Some(Link {
-                id: parent,
-                relation: Relation::Fork,
-            })
-        })?;
-        // A reader that marked what was inherited knew better than we can guess.
-        if let Some(last) = own[..copied]
-            .last()
-            .filter(|_| !own.iter().any(|mark| mark.inherited))
-        {
-            let sql =
-                "UPDATE messages SET inherited = 1 WHERE session = ? AND number BETWEEN 1 AND ?";
-            self.execute(sql, (row, last.number))?;
-            self.mark_for_recount(row)?;
-        }
-        Ok(())
-    }
-
+    /// Gives each hint's title to the sessions that hold its message and come from its folder.
     fn apply_title_hints(&mut self) -> Result<()> {
-        let sql = "WITH holders AS MATERIALIZED (
-                SELECT DISTINCT f.folder, o.session FROM (SELECT DISTINCT folder FROM title_hints) f
-                JOIN originals o ON o.transcript AND substr(o.path, 1, length(f.folder)) = f.folder)
-            SELECT s.id, h.title, m.number FROM holders CROSS JOIN title_hints h ON h.folder = holders.folder
-            CROSS JOIN messages m ON m.session = holders.session AND m.key = h.key
-            CROSS JOIN sessions s ON s.row = m.session
-            WHERE h.is_foreign = (instr('02468ace', substr(s.id, 16)) = 0) ORDER BY m.number";
-        let hints: Vec<(SessionId, String, u32)> = self.all(sql, [], |row| Ok(row.try_into()?))?;
-        for (id, title, number) in hints {
-            // Stamped in 1970 by the message's number: a later message's title wins, and any title of its own does.
-            let hint = crate::model::Latest {
-                at: Timestamp::from_millis(number.into()),
+        let is_own = is_own_session("s.id");
+        let sql = format!(
+            "WITH holders AS MATERIALIZED (
+                 SELECT DISTINCT f.folder, o.session
+                 FROM (SELECT DISTINCT folder FROM title_hints) f
+                 JOIN originals o
+                     ON o.transcript AND substr(o.path, 1, length(f.folder)) = f.folder)
+             SELECT s.id, h.title, m.number
+             FROM holders
+             CROSS JOIN title_hints h ON h.folder = holders.folder
+             CROSS JOIN messages m ON m.session = holders.session AND m.key = h.key
+             CROSS JOIN sessions s ON s.row = m.session
+             WHERE h.is_foreign = (NOT {is_own})
+             ORDER BY m.number"
+        );
+        let hints: Vec<(SessionId, String, u32)> = self.all(&sql, [], |row| Ok(row.try_into()?))?;
+        for (id, title, message_number) in hints {
+            // Of two titles, the one with the later time wins. A hint has no time, so it is given
+            // its message's number as milliseconds since 1970. That way a hint for a later message
+            // beats one for an earlier message, and a title with a real time beats every hint.
+            let hint = Latest {
+                at: Timestamp::from_millis(message_number.into()),
                 value: Some(title),
             };
             self.edit(id, |header| header.title = hint.max(header.title.clone()))?;
         }
-        self.execute("DELETE FROM title_hints", []).map(drop)
+        self.execute("DELETE FROM title_hints", [])?;
+        Ok(())
     }
-}
-
-/// How many of a fork's first messages are copies of its parent's. Some agents keep keys and times; others, only text.
-fn copied_run(fork: &[Mark], parent: &[Mark], style: ForkStyle) -> usize {
-    let exact: HashSet<_> = parent.iter().map(|mark| (mark.key, mark.time)).collect();
-    let mut texts: HashMap<TextId, u32> = HashMap::default();
-    parent
-        .iter()
-        .for_each(|mark| *texts.entry(mark.text).or_default() += 1);
-    let keeps_keys = style != ForkStyle::NamesParent
-        && fork
-            .iter()
-            .any(|mark| exact.contains(&(mark.key, mark.time)));
-    let is_copy = |mark: &&Mark| {
-        let mut take_text = || {
-            texts
-                .get_mut(&mark.text)
-                .filter(|left| **left > 0)
-                .map(|left| *left -= 1)
-                .is_some()
-        };
-        exact.contains(&(mark.key, mark.time))
-            || ((!keeps_keys || mark.kind == Kind::Summary) && take_text())
-    };
-    fork.iter().take_while(is_copy).count()
 }

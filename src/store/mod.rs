@@ -5,6 +5,7 @@
 mod columns;
 mod excerpts;
 mod facts;
+mod forks;
 mod index;
 mod links;
 mod maintenance;

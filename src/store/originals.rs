@@ -32,7 +32,7 @@ pub struct Chunk {
     pub hash_so_far: Digest,
 }
 
-/// The generation that a lane is adding to.
+/// The generation to which the next chunks of a stream of changes are added.
 pub(super) struct Growing {
     id: OriginalId,
     session: SessionId,
@@ -50,20 +50,25 @@ impl Db {
         self.originals_where("AND path = ?", (session, path))
     }
 
-    fn originals_where(&self, also: &str, params: impl rusqlite::Params) -> Result<Vec<Original>> {
+    /// The first of `params` is the session's id, and the rest are those of `more_conditions`.
+    fn originals_where(
+        &self,
+        more_conditions: &str,
+        params: impl rusqlite::Params,
+    ) -> Result<Vec<Original>> {
         let sql = format!(
             "SELECT o.id, path, generation, transcript, size, hash FROM originals o
-             JOIN sessions s ON s.row = o.session WHERE s.id = ? {also} ORDER BY path, generation"
+             JOIN sessions s ON s.row = o.session
+             WHERE s.id = ? {more_conditions} ORDER BY path, generation"
         );
         self.all(&sql, params, |row| {
-            let (id, path, generation, is_transcript, size, hash) = row.try_into()?;
             Ok(Original {
-                id,
-                path,
-                generation,
-                is_transcript,
-                size,
-                hash,
+                id: row.get(0)?,
+                path: row.get(1)?,
+                generation: row.get(2)?,
+                is_transcript: row.get(3)?,
+                size: row.get(4)?,
+                hash: row.get(5)?,
             })
         })
     }
@@ -73,7 +78,7 @@ impl Db {
         OriginalReader {
             db: self,
             id: original.id,
-            next: 0,
+            next_start: 0,
             size: original.size,
             chunk: io::Cursor::default(),
         }
@@ -86,22 +91,27 @@ impl Db {
         from: u64,
         mut visit: impl FnMut(u64, &[u8]) -> Result<()>,
     ) -> Result<()> {
-        let sql = "SELECT start, data FROM chunks JOIN blobs ON blobs.id = blob WHERE original = ?1 AND start >=
-                   (SELECT max(start) FROM chunks WHERE original = ?1 AND start <= ?2) ORDER BY start";
+        let sql = "SELECT start, data FROM chunks JOIN blobs ON blobs.id = blob
+                   WHERE original = ?1
+                   AND start >= (SELECT max(start) FROM chunks WHERE original = ?1 AND start <= ?2)
+                   ORDER BY start";
         self.each(sql, (id, from), |row| {
-            visit(row.get(0)?, row.get_ref(1)?.as_blob().unwrap_or_default())
+            let start = row.get(0)?;
+            let frame = row.get_ref(1)?.as_blob().unwrap_or_default();
+            visit(start, frame)
         })
     }
 
+    /// The bytes of the chunk that begins at `start`, checked against their hash.
     fn chunk_at(&self, id: OriginalId, start: u64) -> Result<Vec<u8>> {
-        let sql = "SELECT data, hash FROM chunks JOIN blobs ON blobs.id = blob WHERE original = ? AND start = ?";
-        let read = |row: &rusqlite::Row| {
-            Ok((
-                decompress(row.get_ref(0)?.as_blob().unwrap_or_default())?,
-                row.get(1)?,
-            ))
-        };
-        match self.first(sql, (id, start), read)? {
+        let sql = "SELECT data, hash FROM chunks JOIN blobs ON blobs.id = blob
+                   WHERE original = ? AND start = ?";
+        let chunk = self.first(sql, (id, start), |row| {
+            let bytes = decompress(row.get_ref(0)?.as_blob().unwrap_or_default())?;
+            let hash: Digest = row.get(1)?;
+            Ok((bytes, hash))
+        })?;
+        match chunk {
             Some((bytes, hash)) if !bytes.is_empty() && Digest::of(&bytes) == hash => Ok(bytes),
             _ => Err(Error::Damaged(
                 "part of an original is missing or altered".into(),
@@ -113,26 +123,29 @@ impl Db {
 struct OriginalReader<'a> {
     db: &'a Db,
     id: OriginalId,
-    next: u64,
+    /// Where in the file the chunk after the current one begins.
+    next_start: u64,
     size: u64,
     chunk: io::Cursor<Vec<u8>>,
 }
 
 impl Read for OriginalReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.chunk.position() == self.chunk.get_ref().len() as u64 && self.next < self.size {
-            self.chunk = io::Cursor::new(
-                self.db
-                    .chunk_at(self.id, self.next)
-                    .map_err(io::Error::other)?,
-            );
-            self.next += self.chunk.get_ref().len() as u64;
+        let is_chunk_used_up = self.chunk.position() == self.chunk.get_ref().len() as u64;
+        if is_chunk_used_up && self.next_start < self.size {
+            let bytes = self
+                .db
+                .chunk_at(self.id, self.next_start)
+                .map_err(io::Error::other)?;
+            self.next_start += bytes.len() as u64;
+            self.chunk = io::Cursor::new(bytes);
         }
         self.chunk.read(buffer)
     }
 }
 
 impl Writer {
+    /// Prepares to add chunks to the generation `extends`, or else to a new one.
     pub(super) fn begin_original(
         &mut self,
         session: SessionId,
@@ -141,51 +154,55 @@ impl Writer {
         extends: Option<OriginalId>,
     ) -> Result<Growing> {
         let row = self.row_of(session)?;
-        if extends.is_none() {
-            let last = "SELECT max(generation) FROM originals WHERE session = ? AND path = ?";
-            let generation = self.value::<u32>(last, (row, path))?.unwrap_or(0) + 1;
-            let sql = "INSERT INTO originals VALUES (NULL, ?, ?, ?, ?, 0, ?)";
-            self.execute(sql, (row, path, generation, is_transcript, Digest::of(&[])))?;
-        }
-        let growing = Growing {
-            id: extends.map_or_else(|| self.last_row().map(OriginalId), Ok)?,
-            session,
-            row,
+        let id = match extends {
+            Some(id) => id,
+            None => self.add_empty_generation(row, path, is_transcript)?,
         };
+        let growing = Growing { id, session, row };
         self.note_growth(&growing)?;
         Ok(growing)
     }
 
+    fn add_empty_generation(
+        &mut self,
+        session: SessionRow,
+        path: &str,
+        is_transcript: bool,
+    ) -> Result<OriginalId> {
+        let latest = "SELECT max(generation) FROM originals WHERE session = ? AND path = ?";
+        let generation = self.value::<u32>(latest, (session, path))?.unwrap_or(0) + 1;
+        let sql = "INSERT INTO originals (session, path, generation, transcript, size, hash)
+                   VALUES (?, ?, ?, ?, 0, ?)";
+        let hash = Digest::of(&[]);
+        self.execute(sql, (session, path, generation, is_transcript, hash))?;
+        Ok(OriginalId(self.last_row()?))
+    }
+
     pub(super) fn add_chunk(&mut self, growing: &mut Growing, chunk: &Chunk) -> Result<()> {
-        let blob = match self.value("SELECT id FROM blobs WHERE hash = ?", [chunk.hash])? {
-            Some(id) => id,
-            None => {
-                self.execute(
-                    "INSERT INTO blobs VALUES (NULL, ?, ?)",
-                    (chunk.hash, &chunk.compressed),
-                )?;
-                self.written += chunk.compressed.len();
-                self.last_row()?
-            }
-        };
-        self.execute(
-            "INSERT INTO chunks VALUES (?, ?, ?)",
-            (growing.id, chunk.start, blob),
-        )?;
+        let blob = self.find_or_add_blob(chunk)?;
+        let sql = "INSERT INTO chunks (original, start, blob) VALUES (?, ?, ?)";
+        self.execute(sql, (growing.id, chunk.start, blob))?;
+        let size = chunk.start + chunk.length;
         let sql = "UPDATE originals SET size = ?, hash = ? WHERE id = ?";
-        self.execute(
-            sql,
-            (chunk.start + chunk.length, chunk.hash_so_far, growing.id),
-        )?;
+        self.execute(sql, (size, chunk.hash_so_far, growing.id))?;
         self.note_growth(growing)
+    }
+
+    /// Returns the id of the blob that holds the chunk's bytes.
+    fn find_or_add_blob(&mut self, chunk: &Chunk) -> Result<u32> {
+        if let Some(id) = self.value("SELECT id FROM blobs WHERE hash = ?", [chunk.hash])? {
+            return Ok(id);
+        }
+        let sql = "INSERT INTO blobs (hash, data) VALUES (?, ?)";
+        self.execute(sql, (chunk.hash, &chunk.compressed))?;
+        self.written += chunk.compressed.len();
+        self.last_row()
     }
 
     fn note_growth(&mut self, growing: &Growing) -> Result<()> {
         self.tally.changed.insert(growing.session);
-        self.execute(
-            "UPDATE sessions SET revision = revision + 1 WHERE row = ?",
-            [growing.row],
-        )
-        .map(drop)
+        let sql = "UPDATE sessions SET revision = revision + 1 WHERE row = ?";
+        self.execute(sql, [growing.row])?;
+        Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! Memories are files that people edit, so each edit is a version that names the one it replaces.
 //!
-//! Of versions that nothing replaces, the latest gets the name and the others are kept as `NAME-conflict-….md`.
+//! Of versions that nothing replaces, the latest gets the name and the others are kept as
+//! `NAME-conflict-….md`.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,11 @@ use crate::ops::context::memory;
 
 const GROUP: &str = "memories";
 
+/// The name of an object on the remote.
+type ObjectName = String;
+/// The name of a file in the folder of memories.
+type FileName = String;
+
 #[derive(Serialize, Deserialize)]
 struct Object {
     #[serde(flatten)]
@@ -25,63 +32,98 @@ struct Object {
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Version {
-    file: String,
+    file: FileName,
     time: Timestamp,
     digest: Digest,
-    /// The name of an object.
-    replaces: Option<String>,
+    replaces: Option<ObjectName>,
 }
 
+/// What this machine knows of one remote.
 #[derive(Default, Serialize, Deserialize)]
 struct State {
-    /// By the name of their object.
-    versions: BTreeMap<String, Version>,
-    /// For each file here, the object that it last agreed with. A file that was removed keeps its entry, and stays removed.
-    agreed: BTreeMap<String, String>,
+    versions: BTreeMap<ObjectName, Version>,
+    /// For each file here, the object that it last agreed with. A file that was removed keeps its
+    /// entry, and so stays removed.
+    agreed: BTreeMap<FileName, ObjectName>,
 }
 
-fn fetch(objects: &Objects, name: &str) -> Result<Option<Object>> {
-    let content = objects
-        .of(GROUP)
-        .iter()
-        .find(|listed| listed.to_string() == name)
-        .map(|name| objects.fetch(name))
-        .transpose()?;
-    let object: Option<Object> = content
-        .flatten()
-        .map(serde_json::from_reader)
-        .transpose()
-        .at(name)?;
-    let is_memory = |file: &str| {
-        files::stays_inside(file)
-            && !file.contains(['/', '\\'])
-            && file.to_lowercase().ends_with(".md")
-    };
-    Ok(object.filter(|object| is_memory(&object.version.file)))
+impl State {
+    /// The object that each file should hold. Every machine that knows the same versions arrives
+    /// at the same answer.
+    fn wanted_files(&self) -> BTreeMap<FileName, ObjectName> {
+        let mut current: Vec<_> = self
+            .versions
+            .iter()
+            .filter(|(name, _)| !self.is_replaced(name))
+            .collect();
+        current.sort_by_key(|(name, version)| Reverse((version.time, *name)));
+
+        let mut wanted: BTreeMap<FileName, ObjectName> = BTreeMap::new();
+        for (name, version) in current {
+            let file = match wanted.get(&version.file) {
+                None => version.file.clone(),
+                Some(winner) if self.has_text(winner, version.digest) => continue,
+                Some(_) => conflict_file(version),
+            };
+            wanted.entry(file).or_insert(name.clone());
+        }
+        wanted
+    }
+
+    fn is_replaced(&self, name: &ObjectName) -> bool {
+        self.versions
+            .values()
+            .any(|version| version.replaces.as_ref() == Some(name))
+    }
+
+    fn has_text(&self, name: &ObjectName, digest: Digest) -> bool {
+        self.versions
+            .get(name)
+            .is_some_and(|version| version.digest == digest)
+    }
+
+    /// The object whose text a file has, unless the file has been edited.
+    fn unedited_version(
+        &self,
+        file: &FileName,
+        digest: Digest,
+        wanted: Option<&ObjectName>,
+    ) -> Option<ObjectName> {
+        let mut candidates = Vec::from_iter(wanted);
+        if let Some(agreed) = self.agreed.get(file) {
+            candidates.push(agreed);
+        } else {
+            // A file that was copied here by other means may be any earlier version.
+            for (name, version) in &self.versions {
+                if version.file == *file {
+                    candidates.push(name);
+                }
+            }
+        }
+        candidates
+            .into_iter()
+            .find(|name| self.has_text(name, digest))
+            .cloned()
+    }
+}
+
+fn conflict_file(version: &Version) -> FileName {
+    let stem = version.file.trim_end_matches(".md");
+    let digest = version.digest.to_string();
+    format!("{stem}-conflict-{digest:.8}.md")
 }
 
 pub fn sync(home: &Home, objects: &Objects, outcome: &mut Outcome) -> Result<()> {
     let mut state: State = load(&home.store.connection()?, objects, GROUP)?;
-    let listed: Vec<_> = objects.of(GROUP).iter().map(ToString::to_string).collect();
-    state.versions.retain(|name, _| listed.contains(name));
-    state.agreed.retain(|_, name| listed.contains(name));
-    for name in &listed {
-        if !state.versions.contains_key(name) {
-            let object = fetch(objects, name)?;
-            outcome.waiting += usize::from(object.is_none());
-            state
-                .versions
-                .extend(object.map(|object| (name.clone(), object.version)));
-        }
-    }
+    update_versions(objects, &mut state, outcome)?;
     let sent = send_edits(home, objects, &mut state, outcome)?;
-    for (file, name) in wanted_files(&state) {
-        if state.agreed.get(&file) != Some(&name)
-            && let Some(text) = sent
-                .get(&name)
-                .cloned()
-                .or(fetch(objects, &name)?.map(|object| object.text))
-        {
+    for (file, name) in state.wanted_files() {
+        if state.agreed.get(&file) == Some(&name) {
+            continue;
+        }
+        // What was just sent is not in the remote's listing yet, so it cannot be fetched.
+        let fetched = fetch(objects, &name)?.map(|object| object.text);
+        if let Some(text) = sent.get(&name).cloned().or(fetched) {
             files::write(&home.memories().join(&file), text)?;
             state.agreed.insert(file, name);
             outcome.received += 1;
@@ -91,60 +133,67 @@ pub fn sync(home: &Home, objects: &Objects, outcome: &mut Outcome) -> Result<()>
         .write(|writer| writer.save_sync_state(&objects.id, GROUP, &encode(&state)))
 }
 
-/// Returns the texts that were sent, by the name of their object.
+/// Forgets the versions that have left the remote, and learns those that are new there.
+fn update_versions(objects: &Objects, state: &mut State, outcome: &mut Outcome) -> Result<()> {
+    let listed: Vec<ObjectName> = objects.of(GROUP).iter().map(ToString::to_string).collect();
+    state.versions.retain(|name, _| listed.contains(name));
+    state.agreed.retain(|_, name| listed.contains(name));
+    for name in listed {
+        if state.versions.contains_key(&name) {
+            continue;
+        }
+        if let Some(object) = fetch(objects, &name)? {
+            state.versions.insert(name, object.version);
+        } else {
+            outcome.waiting += 1;
+        }
+    }
+    Ok(())
+}
+
+/// Gives `None` for an object that is not listed, has not arrived whole, or is no memory.
+fn fetch(objects: &Objects, name: &str) -> Result<Option<Object>> {
+    let listing = objects.of(GROUP);
+    let Some(listed) = listing.iter().find(|listed| listed.to_string() == name) else {
+        return Ok(None);
+    };
+    let Some(content) = objects.fetch(listed)? else {
+        return Ok(None);
+    };
+    let object: Object = serde_json::from_reader(content).at(name)?;
+    Ok(is_memory_file(&object.version.file).then_some(object))
+}
+
+/// The name comes from the remote, and must not lead out of the folder of memories.
+fn is_memory_file(file: &str) -> bool {
+    files::stays_inside(file) && !file.contains(['/', '\\']) && file.to_lowercase().ends_with(".md")
+}
+
+/// Uploads a version of each file that was edited here, and returns the texts that were sent.
 fn send_edits(
     home: &Home,
     objects: &Objects,
     state: &mut State,
     outcome: &mut Outcome,
-) -> Result<BTreeMap<String, String>> {
-    let (mut sent, wanted) = (BTreeMap::new(), wanted_files(state));
+) -> Result<BTreeMap<ObjectName, String>> {
+    let wanted = state.wanted_files();
+    let mut sent = BTreeMap::new();
     for path in memory::paths(&home.memories())? {
-        let (file, text) = (
-            files::name_of(&path).to_owned(),
-            files::read_text(&path)?.unwrap_or_default(),
-        );
-        let (digest, agreed) = (
-            Digest::of(text.as_bytes()),
-            state.agreed.get(&file).cloned(),
-        );
-        let has_text = |name: &&String| {
-            state
-                .versions
-                .get(*name)
-                .is_some_and(|version| version.digest == digest)
-        };
-        // A file that was copied here by other means may be any earlier version.
-        let earlier = state
-            .versions
-            .iter()
-            .filter(|(_, version)| agreed.is_none() && version.file == file)
-            .map(|(name, _)| name);
-        if let Some(name) = wanted
-            .get(&file)
-            .into_iter()
-            .chain(&agreed)
-            .chain(earlier)
-            .find(has_text)
-            .cloned()
-        {
+        let file = files::name_of(&path).to_owned();
+        let text = files::read_text(&path)?.unwrap_or_default();
+        let digest = Digest::of(text.as_bytes());
+        if let Some(name) = state.unedited_version(&file, digest, wanted.get(&file)) {
             state.agreed.insert(file, name);
             continue;
         }
-        let time = path
-            .metadata()
-            .and_then(|metadata| metadata.modified())
-            .at(&path)?
-            .into();
-        let object = Object {
-            version: Version {
-                file: file.clone(),
-                time,
-                digest,
-                replaces: agreed,
-            },
-            text,
+        let modified = path.metadata().and_then(|metadata| metadata.modified());
+        let version = Version {
+            file: file.clone(),
+            time: modified.at(&path)?.into(),
+            digest,
+            replaces: state.agreed.get(&file).cloned(),
         };
+        let object = Object { version, text };
         let (packed, ()) =
             objects.pack(|out, path| serde_json::to_writer(out, &object).at(path))?;
         let name = objects.upload(GROUP, packed, outcome)?.to_string();
@@ -153,39 +202,4 @@ fn send_edits(
         sent.insert(name, object.text);
     }
     Ok(sent)
-}
-
-/// The object that each file should hold. Every machine that knows the same versions arrives at the same answer.
-fn wanted_files(state: &State) -> BTreeMap<String, String> {
-    let is_replaced = |name: &String| {
-        state
-            .versions
-            .values()
-            .any(|version| version.replaces.as_ref() == Some(name))
-    };
-    let mut tips: Vec<_> = state
-        .versions
-        .iter()
-        .filter(|(name, _)| !is_replaced(name))
-        .collect();
-    tips.sort_by_key(|(name, version)| std::cmp::Reverse((version.time, *name)));
-    let mut wanted = BTreeMap::<String, String>::new();
-    for (name, version) in tips {
-        let file = match wanted
-            .get(&version.file)
-            .and_then(|winner| state.versions.get(winner))
-        {
-            None => version.file.clone(),
-            Some(winner) if winner.digest == version.digest => continue,
-            Some(_) => {
-                format!(
-                    "{}-conflict-{:.8}.md",
-                    version.file.trim_end_matches(".md"),
-                    version.digest.to_string()
-                )
-            }
-        };
-        wanted.entry(file).or_insert(name.clone());
-    }
-    wanted
 }
