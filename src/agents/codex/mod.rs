@@ -1,8 +1,8 @@
 //! Codex CLI.
 
+mod content;
 #[cfg(feature = "cli")]
 mod install;
-mod content;
 mod read;
 mod record;
 mod tool;

@@ -1,9 +1,9 @@
 //! Gemini CLI.
 
-#[cfg(feature = "cli")]
-mod install;
 mod content;
 mod header;
+#[cfg(feature = "cli")]
+mod install;
 mod log;
 mod message;
 mod read;

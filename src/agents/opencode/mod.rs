@@ -1,9 +1,9 @@
 //! OpenCode: its database, and the folder of JSON files that came before it. Only the tables
 //! `session`, `message` and `part` are ever read: others hold credentials.
 
+mod content;
 #[cfg(feature = "cli")]
 mod install;
-mod content;
 mod read;
 mod stored;
 mod write;
