@@ -46,7 +46,6 @@ mod model;
 mod ops;
 #[cfg(feature = "cli")]
 mod picker;
-#[cfg(feature = "cli")]
 mod render;
 mod search;
 mod store;
@@ -56,12 +55,14 @@ pub use archive::Archive;
 pub use archive::importing::{ImportAs, ImportReport};
 pub use archive::opening::Options;
 pub use error::{Error, ErrorKind, Result};
+pub use model::Parent;
 pub use model::{
     Agent, AgentName, EventType, Filter, Kind, Message, Session, SessionId, Timestamp, Tokens,
 };
 pub use ops::context::compact::CompactOptions;
 pub use ops::context::record::NewSession;
 pub use ops::context::summarizer::Summarizer;
+pub use render::{ExportFormat, ExportOptions};
 pub use search::{Hit, MatchKind, SearchMode, SearchOptions, SearchResult};
 
 /// Property tests run the same cases every time.

@@ -80,7 +80,7 @@ impl Archive {
             database_bytes: self.home.store.bytes()?,
             by_agent: groups(&sessions, |session| Some(session.agent().into())),
             by_project: groups(&sessions, Session::project),
-            by_model: groups(&sessions, |session| session.header.model.as_deref()),
+            by_model: groups(&sessions, Session::model),
             activity,
             largest: largest(sessions),
         })

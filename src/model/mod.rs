@@ -2,6 +2,7 @@
 
 mod agent;
 mod branch;
+mod facts;
 mod filter;
 mod id;
 mod message;
@@ -13,6 +14,7 @@ pub(crate) mod tool;
 pub use agent::{Agent, AgentName};
 pub(crate) use agent::{ForkStyle, ReaderVersion};
 pub(crate) use branch::Transcript;
+pub use facts::Parent;
 pub use filter::Filter;
 pub use id::SessionId;
 pub(crate) use id::{Digest, MessageKey};

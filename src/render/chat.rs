@@ -1,12 +1,90 @@
 //! Messages as the OpenAI and Anthropic APIs take them.
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::agents::tools::Call;
 use crate::archive::reading::with_calls_paired;
 use crate::model::{Kind, Message};
 
-fn spoken(message: &Message) -> String {
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    User,
+    Assistant,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename_all = "lowercase")]
+pub enum OpenAiMessage {
+    System {
+        content: String,
+    },
+    User {
+        content: String,
+    },
+    Assistant {
+        content: Option<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<OpenAiCall>,
+    },
+    Tool {
+        tool_call_id: Option<String>,
+        content: String,
+    },
+}
+
+#[derive(Serialize)]
+pub struct OpenAiCall {
+    id: Option<String>,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    function: OpenAiFunction,
+}
+
+#[derive(Serialize)]
+struct OpenAiFunction {
+    name: String,
+    /// A JSON object, as text.
+    arguments: String,
+}
+
+#[derive(Serialize)]
+pub struct AnthropicMessage {
+    role: Role,
+    content: Vec<AnthropicBlock>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum AnthropicBlock {
+    Text {
+        text: String,
+    },
+    ToolUse {
+        id: Option<String>,
+        name: String,
+        input: Value,
+    },
+    ToolResult {
+        tool_use_id: Option<String>,
+        content: String,
+        is_error: bool,
+    },
+}
+
+/// Both APIs refuse empty text, and thinking that they did not sign.
+fn sendable(messages: &[Message]) -> Vec<&Message> {
+    let mut messages = with_calls_paired(messages);
+    messages.retain(|message| {
+        let is_empty = message.call_id.is_none() && message.text.trim().is_empty();
+        message.kind != Kind::Thinking && !is_empty
+    });
+    messages
+}
+
+/// The text of a message, which says what it is where its role cannot.
+fn text_of(message: &Message) -> String {
     match message.kind {
         Kind::Summary => format!("Summary of the earlier conversation:\n\n{}", message.text),
         Kind::Attachment => format!("[Attachment: {}]", message.text),
@@ -14,76 +92,92 @@ fn spoken(message: &Message) -> String {
     }
 }
 
-fn sendable(messages: &[Message]) -> impl Iterator<Item = &Message> {
-    let is_said = |message: &&Message| {
-        message.kind != Kind::Thinking
-            && (message.call_id.is_some() || !message.text.trim().is_empty())
-    };
-    with_calls_paired(messages).into_iter().filter(is_said)
-}
-
-pub fn openai(messages: &[Message]) -> Value {
-    let mut list: Vec<Value> = Vec::new();
+pub fn openai(messages: &[Message]) -> Vec<OpenAiMessage> {
+    let mut list = Vec::new();
     for message in sendable(messages) {
-        match message.kind {
-            Kind::ToolCall => {
-                if list.last().is_none_or(|last| last["role"] != "assistant") {
-                    list.push(json!({ "role": "assistant", "content": null }));
-                }
-                let function = json!({ "name": message.tool_name(), "arguments": Call::of(message).into_object().to_string() });
-                let call =
-                    json!({ "id": message.call_id, "type": "function", "function": function });
-                match list.last_mut().map(|last| &mut last["tool_calls"]) {
-                    Some(Value::Array(calls)) => calls.push(call),
-                    Some(none) => *none = json!([call]),
-                    None => {}
-                }
-            }
-            Kind::ToolResult => list.push(
-                json!({ "role": "tool", "tool_call_id": message.call_id, "content": message.text }),
-            ),
-            Kind::Reply => list.push(json!({ "role": "assistant", "content": message.text })),
-            Kind::Context => list.push(json!({ "role": "system", "content": message.text })),
-            _ => list.push(json!({ "role": "user", "content": spoken(message) })),
-        }
-    }
-    list.into()
-}
-
-/// This API has no system role in its list, and wants the two others to alternate.
-pub fn anthropic(messages: &[Message]) -> Value {
-    let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
-    for message in sendable(messages) {
-        let block = match message.kind {
-            Kind::ToolCall => {
-                json!({ "type": "tool_use", "id": message.call_id, "name": message.tool_name(), "input": Call::of(message).into_object() })
-            }
-            Kind::ToolResult => {
-                json!({ "type": "tool_result", "tool_use_id": message.call_id, "content": message.text, "is_error": message.failed })
-            }
-            _ => json!({ "type": "text", "text": spoken(message) }),
-        };
-        let role = if matches!(message.kind, Kind::Reply | Kind::ToolCall) {
-            "assistant"
+        if message.kind == Kind::ToolCall
+            && let Some(OpenAiMessage::Assistant { tool_calls, .. }) = list.last_mut()
+        {
+            tool_calls.push(openai_call(message));
         } else {
-            "user"
-        };
-        match turns.last_mut() {
-            Some((last, blocks)) if *last == role => blocks.push(block),
-            None if role == "assistant" => {
-                turns.extend([
-                    (
-                        "user",
-                        vec![json!({ "type": "text", "text": "(Earlier messages are left out.)" })],
-                    ),
-                    (role, vec![block]),
-                ]);
-            }
-            _ => turns.push((role, vec![block])),
+            list.push(openai_message(message));
         }
     }
-    turns
-        .into_iter()
-        .map(|(role, content)| json!({ "role": role, "content": content }))
-        .collect()
+    list
+}
+
+fn openai_message(message: &Message) -> OpenAiMessage {
+    let content = text_of(message);
+    match message.kind {
+        Kind::ToolCall => OpenAiMessage::Assistant {
+            content: None,
+            tool_calls: vec![openai_call(message)],
+        },
+        Kind::ToolResult => OpenAiMessage::Tool {
+            tool_call_id: message.call_id.clone(),
+            content,
+        },
+        Kind::Reply => OpenAiMessage::Assistant {
+            content: Some(content),
+            tool_calls: Vec::new(),
+        },
+        Kind::Context => OpenAiMessage::System { content },
+        _ => OpenAiMessage::User { content },
+    }
+}
+
+fn openai_call(message: &Message) -> OpenAiCall {
+    OpenAiCall {
+        id: message.call_id.clone(),
+        kind: "function",
+        function: OpenAiFunction {
+            name: message.tool_name().into(),
+            arguments: Call::of(message).into_object().to_string(),
+        },
+    }
+}
+
+/// This API has no system role in its list. It wants the two others to alternate, the user first.
+pub fn anthropic(messages: &[Message]) -> Vec<AnthropicMessage> {
+    let mut list: Vec<AnthropicMessage> = Vec::new();
+    for message in sendable(messages) {
+        let role = match message.kind {
+            Kind::Reply | Kind::ToolCall => Role::Assistant,
+            _ => Role::User,
+        };
+        if list.is_empty() && role == Role::Assistant {
+            let text = "(Earlier messages are left out.)".into();
+            list.push(AnthropicMessage {
+                role: Role::User,
+                content: vec![AnthropicBlock::Text { text }],
+            });
+        }
+        let block = anthropic_block(message);
+        match list.last_mut() {
+            Some(last) if last.role == role => last.content.push(block),
+            _ => list.push(AnthropicMessage {
+                role,
+                content: vec![block],
+            }),
+        }
+    }
+    list
+}
+
+fn anthropic_block(message: &Message) -> AnthropicBlock {
+    match message.kind {
+        Kind::ToolCall => AnthropicBlock::ToolUse {
+            id: message.call_id.clone(),
+            name: message.tool_name().into(),
+            input: Call::of(message).into_object(),
+        },
+        Kind::ToolResult => AnthropicBlock::ToolResult {
+            tool_use_id: message.call_id.clone(),
+            content: message.text.clone(),
+            is_error: message.failed,
+        },
+        _ => AnthropicBlock::Text {
+            text: text_of(message),
+        },
+    }
 }

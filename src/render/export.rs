@@ -4,8 +4,11 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
 
-use super::page::{Detail, Page, Pictures};
-use super::{html, markdown, text};
+use super::block::Detail;
+#[cfg(feature = "cli")]
+use super::html::{self, IndexEntry};
+use super::page::{Page, Pictures};
+use super::{markdown, text};
 use crate::archive::Archive;
 use crate::archive::export::ExportSource;
 use crate::error::{At, Result};
@@ -16,12 +19,14 @@ use crate::text::{Redactor, slug};
 /// Every format names its session's id within this many bytes, before any other id.
 const ID_WITHIN_BYTES: u64 = 120;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Format {
-    #[value(alias = "md")]
+    #[cfg_attr(feature = "cli", value(alias = "md"))]
     Markdown,
-    #[value(alias = "txt")]
+    #[cfg_attr(feature = "cli", value(alias = "txt"))]
     Text,
+    #[cfg(feature = "cli")]
     Html,
     Jsonl,
 }
@@ -31,6 +36,7 @@ impl Format {
         match self {
             Self::Markdown => "md",
             Self::Text => "txt",
+            #[cfg(feature = "cli")]
             Self::Html => "html",
             Self::Jsonl => "jsonl",
         }
@@ -61,6 +67,42 @@ impl Export<'_> {
     /// earlier export of the same session is replaced, and any other file is left alone.
     pub fn save_in(&self, archive: &Archive, session: &Session, folder: &Path) -> Result<String> {
         archive.read_for_export(|source| self.save_from(source, session, folder))
+    }
+
+    /// Writes each session as a file in a folder, and an index if they are several HTML pages.
+    /// Returns the files' names.
+    #[cfg(feature = "cli")]
+    pub fn save_all_in(
+        &self,
+        archive: &Archive,
+        sessions: &[Session],
+        folder: &Path,
+    ) -> Result<Vec<String>> {
+        const INDEX: &str = "index.html";
+
+        files::create_dir(folder)?;
+        let mut names = Vec::new();
+        for session in sessions {
+            names.push(self.save_in(archive, session, folder)?);
+        }
+        if self.format == Format::Html && sessions.len() > 1 {
+            // If the pages had secrets masked, the index must not show them. It gets a redactor of
+            // its own, or they would be counted twice.
+            let redactor = match self.redactor.masked() {
+                0 => Redactor::verbatim(),
+                _ => Redactor::masking(),
+            };
+            let mut entries = Vec::new();
+            for (session, name) in sessions.iter().zip(&names) {
+                entries.push(IndexEntry {
+                    session: redactor.session(session),
+                    file_name: name.clone(),
+                });
+            }
+            files::write(&folder.join(INDEX), html::index(&entries))?;
+            names.push(INDEX.into());
+        }
+        Ok(names)
     }
 
     /// [`Self::save_in`], for callers that still hold the database themselves.
@@ -96,6 +138,7 @@ impl Export<'_> {
             Format::Markdown => markdown::document,
             Format::Text => text::document,
             Format::Jsonl => return source.write_bundle(sessions, out, path),
+            #[cfg(feature = "cli")]
             Format::Html => {
                 let mut pages = Vec::new();
                 for session in sessions {

@@ -1,132 +1,131 @@
 //! Markdown that reads well in an editor, in a terminal viewer and on GitHub.
+//!
+//! A document is built as a list of paragraphs, which are then joined by empty lines.
 
 use serde_json::json;
 
-use super::page::{Block, Body, Page, ToolUse, turns};
+use super::block::{Block, Body, Note, Speaker, ToolUse, turns};
+use super::page::{LoggedEvent, Page};
 use super::prose::{code, contained, fenced, literal};
+use crate::model::Session;
+
+/// A longer note gets a code block of its own.
+const LONGEST_INLINE_NOTE: usize = 200;
 
 pub fn document(page: &Page) -> String {
-    let (session, header) = (&page.session, &page.session.header);
+    let mut paragraphs = vec![
+        front_matter(&page.session),
+        format!("# {}", literal(&page.session.caption())),
+    ];
+    push_page(page, &mut paragraphs);
+    for subagent in &page.subagents {
+        let id = subagent.session.id().short();
+        let title = literal(&subagent.session.caption());
+        paragraphs.push(format!("# Sub-agent {id}: {title}"));
+        push_page(subagent, &mut paragraphs);
+    }
+    paragraphs.join("\n\n") + "\n\n"
+}
+
+/// The values are written as JSON, which is valid YAML whatever they hold.
+fn front_matter(session: &Session) -> String {
     let fields = [
         ("id", json!(session.id())),
         ("title", json!(session.caption())),
         ("agent", json!(session.agent())),
         ("native_id", json!(session.native_id())),
-        ("project", json!(header.project)),
-        ("branch", json!(header.branch)),
-        ("model", json!(header.model)),
+        ("project", json!(session.project())),
+        ("branch", json!(session.header.branch)),
+        ("model", json!(session.model())),
         ("started", json!(session.started())),
         ("last_active", json!(session.last_active())),
-        ("parent", json!(header.parent.map(|link| link.id))),
+        ("parent", json!(session.parent().map(|parent| parent.id()))),
     ];
-    // JSON values are valid YAML, whatever they hold.
-    let front: String = fields
-        .iter()
-        .filter(|(_, value)| !value.is_null())
-        .map(|(name, value)| format!("{name}: {value}\n"))
-        .collect();
-    let mut parts = vec![
-        format!("---\n{front}---"),
-        format!("# {}", literal(&session.caption())),
-    ];
-    body(page, &mut parts);
-    for subagent in &page.subagents {
-        parts.push(format!(
-            "# Sub-agent {}: {}",
-            subagent.session.id().short(),
-            literal(&subagent.session.caption())
-        ));
-        body(subagent, &mut parts);
-    }
-    parts.join("\n\n") + "\n\n"
-}
-
-fn body(page: &Page, parts: &mut Vec<String>) {
-    conversation(&page.blocks, parts);
-    if !page.events.is_empty() {
-        let line = |(time, kind, text): &(crate::Timestamp, String, String)| {
-            format!("- {} {} {}", time.on_screen(), code(kind), literal(text))
-        };
-        parts.extend([
-            "# Events".into(),
-            page.events.iter().map(line).collect::<Vec<_>>().join("\n"),
-        ]);
-    }
-    for blocks in &page.abandoned {
-        parts.extend([
-            "# Abandoned branch".into(),
-            "*These turns were rewound, and are no part of the conversation above.*".into(),
-        ]);
-        conversation(blocks, parts);
-    }
-}
-
-fn conversation(blocks: &[Block], parts: &mut Vec<String>) {
-    for (speaker, turn) in turns(blocks) {
-        let time = turn
-            .first()
-            .filter(|_| speaker != "Assistant")
-            .map(|first| format!(" · {}", first.time.on_screen()));
-        parts.push(format!("## {speaker}{}", time.unwrap_or_default()));
-        for block in turn {
-            match &block.body {
-                Body::Prompt(text) | Body::Reply(text) => parts.push(contained(text)),
-                Body::Thinking(text) => parts.push(quoted("**Thinking**", text)),
-                Body::Summary(text) => parts.push(quoted(
-                    "**The conversation was compacted here. Summary:**",
-                    text,
-                )),
-                Body::Tool(tool) => tool_use(tool, parts),
-                Body::Note(label, text) => parts.push(note(label, text)),
-                Body::Attachment(text, _) => parts.push(note("Attachment", text)),
-            }
+    let mut out = String::from("---\n");
+    for (name, value) in fields {
+        if !value.is_null() {
+            out += &format!("{name}: {value}\n");
         }
+    }
+    out + "---"
+}
+
+fn push_page(page: &Page, paragraphs: &mut Vec<String>) {
+    push_conversation(&page.blocks, paragraphs);
+    if !page.events.is_empty() {
+        let items: Vec<_> = page.events.iter().map(event_item).collect();
+        paragraphs.push("# Events".into());
+        paragraphs.push(items.join("\n"));
+    }
+    for branch in &page.abandoned {
+        paragraphs.push("# Abandoned branch".into());
+        paragraphs
+            .push("*These turns were rewound, and are no part of the conversation above.*".into());
+        push_conversation(branch, paragraphs);
+    }
+}
+
+fn event_item(LoggedEvent { time, kind, text }: &LoggedEvent) -> String {
+    format!("- {} {} {}", time.on_screen(), code(kind), literal(text))
+}
+
+fn push_conversation(blocks: &[Block], paragraphs: &mut Vec<String>) {
+    for turn in turns(blocks) {
+        paragraphs.push(match turn.speaker {
+            Speaker::Assistant => format!("## {}", turn.speaker),
+            speaker => format!("## {speaker} · {}", turn.first.time.on_screen()),
+        });
+        for block in turn.blocks {
+            paragraphs.push(body(&block.body));
+        }
+    }
+}
+
+fn body(body: &Body) -> String {
+    match body {
+        Body::Prompt(text) | Body::Reply(text) => contained(text),
+        Body::Thinking(text) => quoted("**Thinking**", text),
+        Body::Summary(text) => quoted("**The conversation was compacted here. Summary:**", text),
+        Body::Tool(tool) => tool_use(tool),
+        Body::Note(label, text) => note(*label, text),
+        Body::Attachment { description, .. } => note(Note::Attachment, description),
     }
 }
 
 fn quoted(label: &str, text: &str) -> String {
     // A tab is as wide as the distance to its stop, which the quote's mark would move.
     let text = format!("{label}\n\n{}", contained(&text.replace('\t', "    ")));
-    text.lines()
-        .map(|line| {
-            if line.is_empty() {
-                ">".into()
-            } else {
-                format!("> {line}")
-            }
-        })
-        .collect::<Vec<_>>()
-        .join("\n")
+    let quote = |line| match line {
+        "" => ">".to_owned(),
+        line => format!("> {line}"),
+    };
+    text.lines().map(quote).collect::<Vec<_>>().join("\n")
 }
 
-fn note(label: &str, text: &str) -> String {
+fn note(label: Note, text: &str) -> String {
     match text.lines().count() {
         0 => format!("*{label}*"),
-        1 if text.len() <= 200 => format!("*{label}:* {}", code(text)),
+        1 if text.len() <= LONGEST_INLINE_NOTE => format!("*{label}:* {}", code(text)),
         _ => format!("*{label}:*\n\n{}", fenced("", text)),
     }
 }
 
-fn tool_use(tool: &ToolUse, parts: &mut Vec<String>) {
-    let subject = if tool.subject.is_empty() {
-        String::new()
-    } else {
-        format!(" {}", code(&tool.subject))
-    };
-    parts.push(format!(
-        "**{}**{subject}{}",
-        literal(&tool.name),
-        if tool.failed { " (failed)" } else { "" }
-    ));
-    parts.extend(
-        tool.input
-            .iter()
-            .map(|(language, text)| fenced(language, text)),
-    );
-    parts.extend(
-        tool.output
-            .iter()
-            .filter(|text| !text.is_empty())
-            .map(|text| fenced("text", text)),
-    );
+fn tool_use(tool: &ToolUse) -> String {
+    let mut heading = format!("**{}**", literal(&tool.name));
+    if !tool.subject.is_empty() {
+        heading += &format!(" {}", code(&tool.subject));
+    }
+    if tool.failed {
+        heading += " (failed)";
+    }
+    let mut paragraphs = vec![heading];
+    if let Some(input) = &tool.input {
+        paragraphs.push(fenced(input.language, &input.text));
+    }
+    if let Some(output) = &tool.output
+        && !output.is_empty()
+    {
+        paragraphs.push(fenced("text", output));
+    }
+    paragraphs.join("\n\n")
 }

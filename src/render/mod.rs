@@ -3,15 +3,26 @@
 //! The three formats for people are drawn from one [`Page`], whose text has already passed the
 //! filter for secrets and terminal controls.
 
+mod block;
+mod builder;
+#[cfg(feature = "cli")]
 pub mod chat;
+mod diff;
 mod export;
-pub mod html;
+#[cfg(feature = "cli")]
+mod html;
+#[cfg(feature = "cli")]
 pub mod json;
+mod library;
 mod markdown;
 mod page;
 mod prose;
+#[cfg(feature = "cli")]
 pub mod screen;
 pub mod text;
 
+pub use block::Detail;
+pub use diff::diff;
 pub use export::{Export, Format};
-pub use page::{Detail, Page, diff};
+pub use library::{ExportFormat, ExportOptions};
+pub use page::Page;

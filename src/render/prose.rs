@@ -1,30 +1,37 @@
 //! Puts a transcript's text into a Markdown document without letting it change anything around it.
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 pub const EXTENSIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 
+/// The characters that start something in a line of Markdown.
+const MARKUP: &str = "\\`*_[<&~|";
+const SHORTEST_FENCE: usize = 3;
+/// Text that still needs escaping after this many passes is put into a code block instead.
+const MOST_PASSES: usize = 4;
+
 fn longest_backticks(text: &str) -> usize {
-    if text.contains('`') {
-        text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
-    } else {
-        0
+    // Most text has none, and looking for one is much faster than splitting.
+    if !text.contains('`') {
+        return 0;
     }
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// A code block whose fence is longer than any inside it.
 pub fn fenced(language: &str, text: &str) -> String {
-    let fence = "`".repeat(longest_backticks(text).max(2) + 1);
+    let fence = "`".repeat(SHORTEST_FENCE.max(longest_backticks(text) + 1));
     format!("{fence}{language}\n{text}\n{fence}")
 }
 
 /// One line as inline code.
 pub fn code(line: &str) -> String {
-    let ticks = "`".repeat(longest_backticks(line) + 1);
-    if ticks.len() == 1 {
-        format!("`{line}`")
-    } else {
-        format!("{ticks} {line} {ticks}")
+    match longest_backticks(line) {
+        0 => format!("`{line}`"),
+        longest => {
+            let ticks = "`".repeat(longest + 1);
+            format!("{ticks} {line} {ticks}")
+        }
     }
 }
 
@@ -32,95 +39,124 @@ pub fn code(line: &str) -> String {
 pub fn literal(line: &str) -> String {
     let mut out = String::new();
     for (at, c) in line.char_indices() {
-        let is_inside_word = c == '_'
+        let is_underscore_in_word = c == '_'
             && line[..at].ends_with(char::is_alphanumeric)
             && line[at + 1..].starts_with(char::is_alphanumeric);
-        out.extend(
-            ("\\`*_[<&~|".contains(c) && !is_inside_word)
-                .then_some('\\')
-                .into_iter()
-                .chain([c]),
-        );
+        if MARKUP.contains(c) && !is_underscore_in_word {
+            out.push('\\');
+        }
+        out.push(c);
     }
     out
 }
 
-/// Markdown with its fences closed, its headings below ours, and its HTML and images turned into text.
+/// Markdown with its fences closed, its headings below ours, and its HTML and images turned into
+/// text.
 pub fn contained(text: &str) -> String {
     let mut text = text.to_owned();
+    let mut headings = Headings::Lower;
     // Escaping a block of HTML lets its inside be read as Markdown, which may hold more.
-    for pass in 0..4 {
-        let insertions = insertions(&text, pass == 0);
+    for _ in 0..MOST_PASSES {
+        let insertions = insertions(&text, headings);
         if insertions.is_empty() {
             return text;
         }
-        let (mut out, mut copied) = (String::with_capacity(text.len() + 16), 0);
-        for (at, insertion) in insertions {
-            out.extend([&text[copied..at.max(copied)], &insertion]);
-            copied = at.max(copied);
-        }
-        text = out + &text[copied..];
+        text = insert(&text, &insertions);
+        headings = Headings::Keep;
     }
     fenced("", &text)
 }
 
-fn insertions(text: &str, lowers_headings: bool) -> Vec<(usize, String)> {
-    // What follows a fence that was left open is inside it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Headings {
+    Lower,
+    Keep,
+}
+
+struct Insertion {
+    at: usize,
+    text: String,
+}
+
+impl Insertion {
+    fn backslash(at: usize) -> Self {
+        let text = "\\".into();
+        Self { at, text }
+    }
+}
+
+fn insert(text: &str, insertions: &[Insertion]) -> String {
+    let mut out = String::new();
+    let mut copied = 0;
+    for insertion in insertions {
+        out += &text[copied..insertion.at];
+        out += &insertion.text;
+        copied = insertion.at;
+    }
+    out + &text[copied..]
+}
+
+/// What the text needs in order to be contained, in the order of the text.
+fn insertions(text: &str, headings: Headings) -> Vec<Insertion> {
+    // A fence was left open if a paragraph that is added after the text ends up inside it.
     let probe = format!("{text}\n\nend");
-    let (mut found, mut fence) = (Vec::new(), None);
     let parser = Parser::new_ext(&probe, EXTENSIONS);
+    let mut insertions = Vec::new();
     // A definition would turn the same words into a link in every other message.
-    found.extend(
-        parser
-            .reference_definitions()
-            .iter()
-            .map(|(_, definition)| (definition.span.start, "\\".to_owned())),
-    );
+    for (_, definition) in parser.reference_definitions().iter() {
+        insertions.push(Insertion::backslash(definition.span.start));
+    }
+    let mut last_fence = None;
     for (event, range) in parser.into_offset_iter() {
         let source = text
             .get(range.start..range.end.min(text.len()))
             .unwrap_or_default();
         match event {
             Event::Html(_) | Event::InlineHtml(_) => {
-                let is_escaped = |at: usize| {
-                    source[..at]
-                        .bytes()
-                        .rev()
-                        .take_while(|byte| *byte == b'\\')
-                        .count()
-                        % 2
-                        == 1
-                };
-                found.extend(
-                    source
-                        .match_indices('<')
-                        .filter(|(at, _)| !is_escaped(*at))
-                        .map(|(at, _)| (range.start + at, "\\".into())),
-                );
+                for (at, _) in source.match_indices('<') {
+                    if !ends_in_escape(&source[..at]) {
+                        insertions.push(Insertion::backslash(range.start + at));
+                    }
+                }
             }
-            Event::Start(Tag::Image { .. }) => found.push((range.start, "\\".into())),
+            Event::Start(Tag::Image { .. }) => insertions.push(Insertion::backslash(range.start)),
             Event::Start(Tag::Heading { level, .. })
-                if lowers_headings && source.starts_with('#') && level as usize <= 4 =>
+                if headings == Headings::Lower
+                    && source.starts_with('#')
+                    && level <= HeadingLevel::H4 =>
             {
-                found.push((range.start, "##".into()));
+                insertions.push(Insertion {
+                    at: range.start,
+                    text: "##".into(),
+                });
             }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
-                fence = Some(
-                    source
-                        .trim_start()
-                        .chars()
-                        .take_while(|c| matches!(c, '`' | '~'))
-                        .collect::<String>(),
-                );
+                last_fence = Some(opening_fence(source));
             }
             Event::End(TagEnd::CodeBlock) if range.end == probe.len() => {
-                found.extend(fence.take().map(|fence| (text.len(), format!("\n{fence}"))))
+                if let Some(fence) = last_fence.take() {
+                    insertions.push(Insertion {
+                        at: text.len(),
+                        text: format!("\n{fence}"),
+                    });
+                }
             }
             _ => {}
         }
     }
-    found.sort_by_key(|(at, _)| *at);
-    found
+    insertions.sort_by_key(|insertion| insertion.at);
+    insertions
+}
+
+/// Whether the next character is escaped, which it is after an odd number of backslashes.
+fn ends_in_escape(text: &str) -> bool {
+    let backslashes = text.len() - text.trim_end_matches('\\').len();
+    backslashes % 2 == 1
+}
+
+fn opening_fence(code_block: &str) -> String {
+    let characters = code_block.trim_start().chars();
+    characters.take_while(|c| matches!(c, '`' | '~')).collect()
 }
 
 #[cfg(test)]

@@ -7,41 +7,54 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::model::Timestamp;
 
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
+const WEEK: u64 = 7 * DAY;
+
 /// At most `width` columns, with an ellipsis where it was cut.
 pub fn fit(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.into();
     }
-    let mut used = 0;
-    let fits = |letter: &&str| {
-        used += letter.width();
-        used < width
+    let Some(mut room) = width.checked_sub("…".width()) else {
+        return String::new();
     };
-    text.graphemes(true)
-        .take_while(fits)
-        .chain((width > 0).then_some("…"))
-        .collect()
+    let mut out = String::new();
+    for letter in text.graphemes(true) {
+        if letter.width() > room {
+            break;
+        }
+        room -= letter.width();
+        out += letter;
+    }
+    out + "…"
 }
 
-/// How long ago, or the date once that says more.
+/// How long ago, or the date once that says more. A time in the future also gets its date.
 pub fn ago(time: Timestamp) -> String {
-    match Timestamp::now().since(time).as_secs() / 60 {
-        0 if time.since(Timestamp::now()).as_secs() < 60 => "just now".into(),
-        minutes @ 1..60 => format!("{minutes}m ago"),
-        minutes @ 60..1440 => format!("{}h ago", minutes / 60),
-        minutes @ 1440..10_080 => format!("{}d ago", minutes / 1440),
+    let now = Timestamp::now();
+    let is_in_future = time.since(now).as_secs() >= MINUTE;
+    match now.since(time).as_secs() {
+        0..MINUTE if !is_in_future => "just now".into(),
+        seconds @ MINUTE..HOUR => format!("{}m ago", seconds / MINUTE),
+        seconds @ HOUR..DAY => format!("{}h ago", seconds / HOUR),
+        seconds @ DAY..WEEK => format!("{}d ago", seconds / DAY),
         _ => time.local().format("%Y-%m-%d").to_string(),
     }
 }
 
-/// A snippet in pieces, each with whether it is part of the match.
+/// A snippet in pieces, each with whether it is part of the match. The first never is, and may be
+/// empty.
 pub fn pieces<'a>(snippet: &'a str, highlights: &[Range<usize>]) -> Vec<(&'a str, bool)> {
-    let (mut pieces, mut done) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut done = 0;
     for range in highlights {
-        if let (Some(before), Some(found)) =
-            (snippet.get(done..range.start), snippet.get(range.clone()))
+        if let Some(before) = snippet.get(done..range.start)
+            && let Some(found) = snippet.get(range.clone())
         {
-            pieces.extend([(before, false), (found, true)]);
+            pieces.push((before, false));
+            pieces.push((found, true));
             done = range.end;
         }
     }
@@ -57,31 +70,33 @@ pub fn pieces_within(
 ) -> Vec<(String, bool)> {
     let mut pieces: Vec<_> = pieces(snippet, highlights)
         .into_iter()
-        .map(|(text, is)| (text.to_owned(), is))
+        .map(|(text, is_match)| (text.to_owned(), is_match))
         .collect();
-    let lead_room =
-        (width / 3).max(width.saturating_sub(snippet.width().saturating_sub(pieces[0].0.width())));
-    if let [(lead, _), _, ..] = &mut pieces[..]
-        && lead.width() > lead_room
-    {
-        let mut starts = lead
-            .split_word_bound_indices()
-            .map(|(start, _)| &lead[start..]);
-        *lead = format!(
-            "…{}",
-            starts
-                .find(|rest| rest.width() < lead_room)
-                .unwrap_or_default()
-                .trim_start()
-        );
+    if let [(lead, _), _first_match, ..] = &mut pieces[..] {
+        // What comes before the match gets a third of the width, or more if the rest leaves more.
+        let rest = snippet.width().saturating_sub(lead.width());
+        *lead = fit_last_words(lead, width.saturating_sub(rest).max(width / 3));
     }
     let mut room = width;
     for (text, _) in &mut pieces {
-        let is_cut = text.width() > room;
+        let wanted = text.width();
         *text = fit(text, room);
-        room = if is_cut { 0 } else { room - text.width() };
+        room = room.saturating_sub(wanted);
     }
     pieces
+}
+
+/// Like [`fit`], but drops whole words from the start.
+fn fit_last_words(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let kept = text
+        .split_word_bound_indices()
+        .map(|(start, _)| &text[start..])
+        .find(|rest| rest.width() < width)
+        .unwrap_or_default();
+    format!("…{}", kept.trim_start())
 }
 
 #[cfg(test)]

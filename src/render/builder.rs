@@ -1,0 +1,143 @@
+//! Turns messages into blocks: joins each call to its result, and filters all text.
+
+use foldhash::HashMap;
+
+use super::block::{Block, Body, Code, Detail, Note, ToolUse};
+use super::diff::diff;
+use crate::agents::tools::{Action, Call, Edit};
+use crate::archive::export::Images;
+use crate::model::{Kind, Label, Message, tool};
+use crate::text::{Redactor, one_line, shorten};
+
+/// A call's subject is cut to this length.
+const SUBJECT_CHARS: usize = 100;
+
+pub struct Builder<'a> {
+    pub detail: Detail,
+    pub redactor: &'a Redactor,
+    /// Paths below this folder are shown relative to it.
+    pub cwd: Option<&'a str>,
+    pub images: Images,
+}
+
+impl Builder<'_> {
+    pub fn blocks(&self, messages: &[&Message]) -> Vec<Block> {
+        let mut blocks: Vec<Block> = Vec::new();
+        // The position in `blocks` of each call that has no result yet.
+        let mut open_calls: HashMap<&Option<String>, usize> = HashMap::default();
+        for message in messages {
+            if self.detail == Detail::Dialogue && !message.kind.is_dialogue() {
+                continue;
+            }
+            if message.kind == Kind::ToolResult
+                && let Some(position) = open_calls.remove(&message.call_id)
+                && let Body::Tool(call) = &mut blocks[position].body
+            {
+                call.output = Some(self.filter(&message.text));
+                call.failed = message.failed;
+                continue;
+            }
+            if message.kind == Kind::ToolCall {
+                open_calls.insert(&message.call_id, blocks.len());
+            }
+            if let Some(body) = self.body(message) {
+                blocks.push(Block {
+                    number: message.number,
+                    time: message.time,
+                    body,
+                });
+            }
+        }
+        blocks
+    }
+
+    fn filter(&self, text: &str) -> String {
+        let filtered = self.redactor.filter(text);
+        filtered.trim_end().trim_start_matches('\n').into()
+    }
+
+    /// `None` for a message that is not shown. Its text is not filtered either, so that the count
+    /// of masked secrets is of those that the reader would have seen.
+    fn body(&self, message: &Message) -> Option<Body> {
+        let text = || self.filter(&message.text);
+        let body = match message.kind {
+            Kind::Prompt => Body::Prompt(text()),
+            Kind::Reply => Body::Reply(text()),
+            Kind::Thinking => Body::Thinking(text()),
+            Kind::Summary => Body::Summary(text()),
+            Kind::Attachment => Body::Attachment {
+                description: text(),
+                url: self.images.get(&message.key).cloned(),
+            },
+            Kind::ToolCall => Body::Tool(self.call(message)),
+            // Its call is not among these messages.
+            Kind::ToolResult => Body::Tool(ToolUse {
+                name: one_line(message.tool_name()),
+                subject: String::new(),
+                input: None,
+                output: Some(text()),
+                failed: message.failed,
+            }),
+            Kind::Event => {
+                let kind = one_line(message.tool_name());
+                Body::Note(Note::Event, format!("{kind}: {}", text()))
+            }
+            Kind::Snapshot => Body::Note(Note::Snapshot, text()),
+            Kind::Context | Kind::Title => match message.label() {
+                Some(Label::Command) => Body::Note(Note::Command, text()),
+                Some(Label::Shell) => Body::Note(Note::ShellCommand, text()),
+                Some(Label::ShellOutput) => Body::Note(Note::Output, text()),
+                Some(Label::Interrupted) => Body::Note(Note::Interrupted, String::new()),
+                Some(Label::Error) => Body::Note(Note::Error, text()),
+                None if self.detail == Detail::WithContext => Body::Note(Note::Context, text()),
+                None => return None,
+            },
+        };
+        Some(body)
+    }
+
+    fn call(&self, message: &Message) -> ToolUse {
+        let call = Call::of(message);
+        let edits = call.edits();
+        let subject = call
+            .subject()
+            .or(edits.first().map(|edit| edit.path.as_str().into()))
+            .unwrap_or_default();
+        let subject = one_line(&self.filter(tool::relative(&subject, self.cwd)));
+        ToolUse {
+            name: one_line(message.tool_name()),
+            input: self.input(message, &call, &edits, &subject),
+            subject: shorten(&subject, SUBJECT_CHARS).into(),
+            output: None,
+            failed: false,
+        }
+    }
+
+    /// A call's arguments in the form that reads best. `None` where the subject says it all.
+    fn input(&self, message: &Message, call: &Call, edits: &[Edit], subject: &str) -> Option<Code> {
+        if edits.iter().any(|edit| edit.action != Action::Opaque) {
+            return Some(Code {
+                language: Code::DIFF,
+                text: diff(edits, self.cwd, self.redactor),
+            });
+        }
+        let code = |language, text: &str| {
+            let text = self.filter(text);
+            Some(Code { language, text })
+        };
+        // Codex's `exec` takes a script in place of arguments.
+        if call.is_one_of(&["exec"]) {
+            return code("js", &message.text);
+        }
+        if let Some(command) = call.command() {
+            return code(Code::SHELL, &command);
+        }
+        let is_subject_whole = (1..=SUBJECT_CHARS).contains(&subject.len());
+        match call.arguments.as_object().map(serde_json::Map::len) {
+            Some(0) => None,
+            Some(1) if is_subject_whole => None,
+            Some(_) => code("json", &format!("{:#}", call.arguments)),
+            None => code("", &message.text),
+        }
+    }
+}
