@@ -22,28 +22,24 @@ pub enum Unattended {
 }
 
 impl Consent {
-    /// Whether to carry out the plan that was just shown.
+    /// Whether to carry out the plan that was just shown. A "no" is an error, so that a script
+    /// which goes on after the command does not take the plan for done.
     pub fn is_given(self, app: &App, question: &str, unattended: Unattended) -> Result<bool> {
         if self.dry_run {
             note("Dry run: nothing was changed.");
             return Ok(false);
         }
+        if self.yes {
+            return Ok(true);
+        }
+        if app.console.can_ask() {
+            let answer = app.console.ask(&format!("{question} [y/N]"))?;
+            return match answer.to_lowercase().as_str() {
+                "y" | "yes" => Ok(true),
+                _ => Err(Error::invalid("nothing was changed", "")),
+            };
+        }
         match unattended {
-            _ if self.yes => Ok(true),
-            _ if app.console.can_ask() => {
-                let is_yes = matches!(
-                    &*app
-                        .console
-                        .ask(&format!("{question} [y/N]"))?
-                        .to_lowercase(),
-                    "y" | "yes"
-                );
-                if is_yes {
-                    Ok(true)
-                } else {
-                    Err(Error::invalid("nothing was changed", ""))
-                }
-            }
             Unattended::GoAhead => Ok(true),
             Unattended::NeedsYes => Err(Error::unavailable(
                 "there is no terminal to ask at",

@@ -10,8 +10,8 @@ use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::archive::Environment;
 use crate::error::{At, Result};
-use crate::home::Environment;
 use crate::render::json;
 use crate::text::clean;
 
@@ -20,12 +20,18 @@ pub const DIM: Style = Style::new().dimmed();
 pub const ID: Style = AnsiColor::Cyan.on_default();
 pub const MATCH: Style = AnsiColor::Red.on_default().bold();
 
+/// Columns and rows, where the terminal does not say or there is none.
+const USUAL_SIZE: (u16, u16) = (80, 24);
+/// Output is laid out for at least this many columns.
+const NARROWEST: usize = 40;
+
 pub struct Console {
-    /// Whether stdout is one.
+    /// Whether stdout is a terminal.
     pub is_terminal: bool,
     pub is_styled: bool,
     pub width: usize,
     height: usize,
+    /// The pager's program and arguments. Empty where nothing is paged.
     pager: Vec<String>,
 }
 
@@ -35,23 +41,19 @@ impl Console {
         let is_capable = is_terminal && environment.text("TERM").as_deref() != Some("dumb");
         let is_styled = match color {
             ColorChoice::Auto => is_capable && environment.variable("NO_COLOR").is_none(),
-            choice => choice == ColorChoice::Always,
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
         };
-        let size = is_terminal
-            .then(ratatui::crossterm::terminal::size)
-            .and_then(io::Result::ok);
-        let (width, height) = size.filter(|(width, _)| *width > 0).unwrap_or((80, 24));
-        let pager = environment
-            .text("SESSIONS_PAGER")
-            .or(environment.text("PAGER"))
-            .unwrap_or("less".into());
-        let pager = shlex::split(&pager)
-            .filter(|_| is_capable)
-            .unwrap_or_default();
+        let (width, height) = terminal_size().unwrap_or(USUAL_SIZE);
+        let pager = if is_capable {
+            pager_command(environment)
+        } else {
+            Vec::new()
+        };
         Self {
             is_terminal,
             is_styled,
-            width: usize::from(width).max(40),
+            width: usize::from(width).max(NARROWEST),
             height: height.into(),
             pager,
         }
@@ -92,29 +94,30 @@ impl Console {
         self.print(&lines)
     }
 
-    /// Like [`Self::print`], through the pager if it is more than a screen. Hold no read transaction meanwhile.
+    /// Like [`Self::print`], but through the pager if it is more than a screen.
     pub fn page(&self, text: &str) -> Result<()> {
-        let is_long = || text.lines().nth(self.height.saturating_sub(2)).is_some();
-        let Some((program, arguments)) = self.pager.split_first().filter(|_| is_long()) else {
+        let Some((program, arguments)) = self.pager.split_first() else {
             return self.print(text);
         };
-        let less = std::env::var_os("LESS").map_or("FRX".into(), |own| {
-            own.to_string_lossy().into_owned() + " -R"
-        });
-        let Ok(mut pager) = Command::new(program)
+        // The shell's next prompt takes a line, and one more keeps the command in view.
+        let room = self.height.saturating_sub(2);
+        if text.lines().nth(room).is_none() {
+            return self.print(text);
+        }
+        let started = Command::new(program)
             .args(arguments)
-            .env("LESS", less)
+            .env("LESS", less_options())
             .stdin(Stdio::piped())
-            .spawn()
-        else {
+            .spawn();
+        let Ok(mut pager) = started else {
             return self.print(text);
         };
-        // The reader may leave before the end.
-        let _ = pager
-            .stdin
-            .take()
-            .map(|mut input| input.write_all(text.as_bytes()));
-        pager.wait().map(drop).at(program)
+        if let Some(mut input) = pager.stdin.take() {
+            // The reader may leave before the end.
+            let _ = input.write_all(text.as_bytes());
+        }
+        pager.wait().at(program)?;
+        Ok(())
     }
 
     pub fn can_ask(&self) -> bool {
@@ -130,6 +133,30 @@ impl Console {
         let mut answer = String::new();
         io::stdin().lock().read_line(&mut answer).at("stdin")?;
         Ok(answer.trim().into())
+    }
+}
+
+fn terminal_size() -> Option<(u16, u16)> {
+    if !io::stdout().is_terminal() {
+        return None;
+    }
+    let size = ratatui::crossterm::terminal::size().ok();
+    size.filter(|(width, _)| *width > 0)
+}
+
+fn pager_command(environment: &Environment) -> Vec<String> {
+    let command = environment
+        .text("SESSIONS_PAGER")
+        .or(environment.text("PAGER"))
+        .unwrap_or("less".into());
+    shlex::split(&command).unwrap_or_default()
+}
+
+/// The user's own options for `less`, else git's, and in either case the one that shows colours.
+fn less_options() -> String {
+    match std::env::var_os("LESS") {
+        Some(own) => format!("{} -R", own.to_string_lossy()),
+        None => "FRX".into(),
     }
 }
 
@@ -179,25 +206,28 @@ impl Meter {
         }
     }
 
+    /// A function to call with how much is done, and how much there is in all.
     pub fn report(&self) -> impl Fn(u64, u64) {
         |done, total| {
             if self.started.elapsed() > Self::QUIET {
-                let style = || {
-                    ProgressStyle::with_template(&self.template)
-                        .unwrap_or(ProgressStyle::default_bar())
-                };
-                let bar = self
-                    .bar
-                    .get_or_init(|| ProgressBar::new(total).with_style(style()));
+                let bar = self.bar.get_or_init(|| self.new_bar(total));
                 bar.set_length(total);
                 bar.set_position(done);
             }
         }
     }
+
+    fn new_bar(&self, total: u64) -> ProgressBar {
+        let style = ProgressStyle::with_template(&self.template)
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressBar::new(total).with_style(style)
+    }
 }
 
 impl Drop for Meter {
     fn drop(&mut self) {
-        self.bar.get().map(ProgressBar::finish_and_clear);
+        if let Some(bar) = self.bar.get() {
+            bar.finish_and_clear();
+        }
     }
 }

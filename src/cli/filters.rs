@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use super::app::App;
-use super::values::variant;
-use crate::error::Result;
+use super::groups::see_help;
+use super::values::agent_names;
+use crate::archive::Archive;
+use crate::error::{Error, Result, choose_from};
 use crate::model::{Agent, Filter, Moment};
-use crate::search::lookup;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Filters")]
 pub struct Filters {
-    /// Only these agents: claude, crabcode, codex, gemini, opencode, edgecrab, hermes, contxt, sessions
-    #[arg(long, value_delimiter = ',', value_parser = variant::<Agent>)]
-    agent: Vec<Agent>,
+    // These stay text until the archive is open, since it may hold an agent that we do not know.
+    #[arg(long, value_delimiter = ',', help = agent_help())]
+    agent: Vec<String>,
     /// Only this project
     #[arg(long, value_name = "PATH|NAME", conflicts_with = "here")]
     project: Option<PathBuf>,
@@ -39,26 +40,37 @@ pub struct Filters {
 
 impl Filters {
     pub fn resolve(&self, app: &App) -> Result<Filter> {
-        let place = match &self.project {
-            Some(project) => lookup::project(&app.environment, project),
-            None if self.here => lookup::here(&app.environment),
+        let archive = app.archive()?;
+        let mut filter = match &self.project {
+            Some(project) => archive.filter_for_project(project),
+            None if self.here => archive.filter_here(),
             None => Filter::default(),
         };
-        let locate = |file: &PathBuf| {
-            crate::ops::resume::blame::locate(
-                &app.archive()?.home().store.read()?,
-                &app.environment,
-                file,
-            )
-        };
-        Ok(Filter {
-            agents: self.agent.clone(),
-            branch: self.branch.clone(),
-            model: self.model.clone(),
-            since: self.since.map(|moment| moment.start),
-            until: self.until.map(|moment| moment.end),
-            file: self.file.as_ref().map(locate).transpose()?,
-            ..place
-        })
+        for name in &self.agent {
+            filter.agents.push(find_agent(archive, name)?);
+        }
+        filter.branch = self.branch.clone();
+        filter.model = self.model.clone();
+        filter.since = self.since.map(|moment| moment.start);
+        filter.until = self.until.map(|moment| moment.end);
+        if let Some(file) = &self.file {
+            filter.file = Some(archive.file_for_filter(file)?);
+        }
+        Ok(filter)
     }
+}
+
+fn agent_help() -> String {
+    format!("Only these agents: {}", agent_names().join(", "))
+}
+
+/// A wrong name is refused in the words that any other flag's wrong value gets.
+fn find_agent(archive: &Archive, name: &str) -> Result<Agent> {
+    archive.find_agent(name.trim())?.ok_or_else(|| {
+        let choices = choose_from(&agent_names());
+        Error::invalid(
+            format!("invalid value '{name}' for '--agent <AGENT>': {choices}"),
+            see_help(),
+        )
+    })
 }

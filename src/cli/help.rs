@@ -1,34 +1,11 @@
 //! The top-level help, and mistakes in the arguments as one line.
 
-use std::fmt::Write;
-
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 
 use super::Cli;
+use super::groups::{GROUPS, see_help};
 use crate::error::Error;
-
-pub const GROUPS: [(&str, &[&str]); 6] = [
-    (
-        "Every day",
-        &["search", "list", "load", "export", "prune", "backup"],
-    ),
-    ("Read", &["show", "open", "blame", "stats", "secrets"]),
-    ("Put back to work", &["resume", "restore", "fork", "rewind"]),
-    (
-        "Keep",
-        &[
-            "import", "rename", "pin", "unpin", "delete", "undo", "check", "sync",
-        ],
-    ),
-    (
-        "Record and remember",
-        &[
-            "new", "append", "end", "current", "compact", "event", "snapshot", "memory",
-        ],
-    ),
-    ("Connect", &["setup", "mcp", "hook", "completions", "man"]),
-];
 
 const CLOSING: &str = "Examples:
   sessions                          Pick a session
@@ -38,65 +15,65 @@ const CLOSING: &str = "Examples:
 A SESSION is an id, the start of one, or a name; `last` and part of a title
 work where nothing is removed. `sessions COMMAND --help` says more.";
 
+/// The whole command line. Its help lists the commands in groups, which clap cannot do by itself.
 pub fn command() -> clap::Command {
     let command = Cli::command();
-    let (heading, literal) = (
-        *command.get_styles().get_header(),
-        *command.get_styles().get_literal(),
+    let heading = *command.get_styles().get_header();
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n\
+         {}{heading}Options:{heading:#}\n{{options}}{{after-help}}",
+        grouped_commands(&command)
     );
-    let mut groups = String::new();
-    for (title, names) in GROUPS {
-        let _ = writeln!(groups, "{heading}{title}:{heading:#}");
-        for (name, about) in names
-            .iter()
-            .filter_map(|name| Some((name, command.find_subcommand(name)?.get_about()?)))
-        {
-            let _ = writeln!(groups, "  {literal}{name:12}{literal:#} {about}");
-        }
-        groups.push('\n');
-    }
-    command.after_help(CLOSING).help_template(format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{groups}{heading}Options:{heading:#}\n{{options}}{{after-help}}"
-    ))
+    command.after_help(CLOSING).help_template(template)
 }
 
+fn grouped_commands(command: &clap::Command) -> String {
+    let heading = command.get_styles().get_header();
+    let literal = command.get_styles().get_literal();
+    let mut out = String::new();
+    for group in GROUPS {
+        out += &format!("{heading}{}:{heading:#}\n", group.title);
+        for name in group.commands {
+            let subcommand = command.find_subcommand(name);
+            if let Some(about) = subcommand.and_then(clap::Command::get_about) {
+                out += &format!("  {literal}{name:12}{literal:#} {about}\n");
+            }
+        }
+        out.push('\n');
+    }
+    out
+}
+
+/// clap's message without its usage, and with its first tip as the hint.
 pub fn usage_error(mistake: &clap::Error) -> Error {
-    // clap suggests a command for a mistyped one only where no positional argument could be meant.
-    let without_positional = command().mut_arg("arguments", |arguments| {
-        arguments.last(false).long("arguments")
-    });
-    let of_command = without_positional
+    let mistyped = mistyped_command();
+    let message = mistyped.as_ref().unwrap_or(mistake).render().to_string();
+    let mut problem = Vec::new();
+    let mut tips = Vec::new();
+    for line in message.lines().map(str::trim) {
+        if line.starts_with("Usage:") || line.starts_with("For more information") {
+            break;
+        }
+        if let Some(tip) = line.strip_prefix("tip: ") {
+            tips.push(tip.to_owned());
+        } else if !line.is_empty() {
+            problem.push(line);
+        }
+    }
+    let hint = tips.into_iter().next().unwrap_or_else(see_help);
+    Error::invalid(problem.join(" ").trim_start_matches("error: "), hint)
+}
+
+/// clap suggests a command for a mistyped one only where no positional argument could be meant, so
+/// this parses the arguments again without ours.
+fn mistyped_command() -> Option<clap::Error> {
+    command()
+        .mut_arg("arguments", |arguments| {
+            arguments.last(false).long("arguments")
+        })
         .try_get_matches()
         .err()
-        .filter(|it| it.kind() == ErrorKind::InvalidSubcommand);
-    let text = of_command.as_ref().unwrap_or(mistake).render().to_string();
-    let lines: Vec<_> = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .collect();
-    let end = lines
-        .iter()
-        .position(|line| line.starts_with("Usage:") || line.starts_with("For more information"));
-    let (tips, problem): (Vec<&str>, Vec<&str>) = lines[..end.unwrap_or(lines.len())]
-        .iter()
-        .partition(|line| line.starts_with("tip: "));
-    let is_command = |word: &String| {
-        GROUPS
-            .iter()
-            .any(|(_, names)| names.contains(&word.as_str()))
-    };
-    let command = std::env::args_os()
-        .filter_map(|word| word.into_string().ok())
-        .find(is_command);
-    let hint = match tips.first() {
-        Some(tip) => tip.trim_start_matches("tip: ").into(),
-        None => format!(
-            "see `sessions {}--help`",
-            command.map(|name| name + " ").unwrap_or_default()
-        ),
-    };
-    Error::invalid(problem.join(" ").trim_start_matches("error: "), hint)
+        .filter(|mistake| mistake.kind() == ErrorKind::InvalidSubcommand)
 }
 
 #[cfg(test)]
@@ -109,22 +86,11 @@ mod tests {
         command.clone().debug_assert();
         for each in command.get_subcommands() {
             let name = each.get_name();
-            assert_eq!(
-                GROUPS
-                    .iter()
-                    .filter(|(_, names)| names.contains(&name))
-                    .count(),
-                1,
-                "{name}"
-            );
+            let groups = GROUPS.iter().filter(|group| group.commands.contains(&name));
+            assert_eq!(groups.count(), 1, "{name}");
             assert!(each.get_about().unwrap().to_string().len() <= 65, "{name}");
-            assert!(
-                each.get_after_help()
-                    .unwrap()
-                    .to_string()
-                    .contains(&format!("sessions {name}")),
-                "{name}"
-            );
+            let examples = each.get_after_help().unwrap().to_string();
+            assert!(examples.contains(&format!("sessions {name}")), "{name}");
         }
     }
 }

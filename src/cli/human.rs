@@ -3,15 +3,18 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::home::Environment;
+use crate::archive::Environment;
 
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
+
+/// A number with its noun, which must make its plural with an `s`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or(u64::MAX);
-    format!(
-        "{} {noun}{}",
-        indicatif::HumanCount(number),
-        if number == 1 { "" } else { "s" }
-    )
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{} {noun}s", indicatif::HumanCount(number)),
+    }
 }
 
 pub fn bytes(bytes: u64) -> String {
@@ -22,30 +25,36 @@ pub fn tokens(tokens: u64) -> String {
     scaled(tokens, ["", "k", "M", "G", "T"])
 }
 
+/// The number in the largest unit that it fills. Each unit is a thousand of the one before.
 fn scaled(number: u64, units: [&str; 5]) -> String {
     let power = (number.max(1).ilog(1000) as usize).min(units.len() - 1);
     let value = number as f64 / 1000_f64.powi(power as i32);
-    format!(
-        "{value:.*}{}",
-        usize::from(power > 0 && value < 10.0),
-        units[power]
-    )
-}
-
-pub fn span(span: Duration) -> String {
-    match span.as_secs() {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m", seconds / 60),
-        seconds @ ..86_400 => format!("{}h{:02}", seconds / 3600, seconds / 60 % 60),
-        seconds => format!("{}d", seconds / 86_400),
+    let unit = units[power];
+    if power > 0 && value < 10.0 {
+        format!("{value:.1}{unit}")
+    } else {
+        format!("{value:.0}{unit}")
     }
 }
 
+pub fn span(span: Duration) -> String {
+    let seconds = span.as_secs();
+    match seconds {
+        ..MINUTE => format!("{seconds}s"),
+        MINUTE..HOUR => format!("{}m", seconds / MINUTE),
+        HOUR..DAY => format!("{}h{:02}", seconds / HOUR, seconds % HOUR / MINUTE),
+        DAY.. => format!("{}d", seconds / DAY),
+    }
+}
+
+/// The path with `~` for the user's home folder.
 pub fn path(path: &Path, environment: &Environment) -> String {
-    let below = environment
-        .user_home()
-        .and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
-    below.as_deref().unwrap_or(path).display().to_string()
+    if let Some(user_home) = environment.user_home()
+        && let Ok(below) = path.strip_prefix(user_home)
+    {
+        return Path::new("~").join(below).display().to_string();
+    }
+    path.display().to_string()
 }
 
 #[cfg(test)]

@@ -4,8 +4,10 @@ mod app;
 mod commands;
 mod consent;
 mod console;
+mod excerpt;
 mod filters;
 mod globals;
+mod groups;
 mod help;
 mod human;
 mod table;
@@ -16,8 +18,8 @@ use std::process::ExitCode;
 
 use clap::FromArgMatches;
 
+use crate::archive::Environment;
 use crate::error::{At, Error, Result};
-use crate::home::Environment;
 use app::App;
 use commands::{Command, Shortcuts};
 use console::Console;
@@ -50,41 +52,44 @@ enum Exit {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let exit = match help::command()
-        .try_get_matches()
-        .and_then(|matches| Cli::from_arg_matches(&matches))
-    {
-        Ok(cli) => run(cli).unwrap_or_else(|error| fail(&error)),
-        Err(asked) if !asked.use_stderr() => asked
-            .print()
-            .at("stdout")
-            .map_or_else(|e| fail(&e), |()| Exit::Done),
-        // To an agent, exit code 2 from a hook means "stop".
-        Err(mistake)
-            if std::env::args_os()
-                .nth(1)
-                .is_some_and(|word| word == "hook") =>
-        {
-            console::warn(help::usage_error(&mistake));
-            Exit::Done
-        }
-        Err(mistake) => fail(&help::usage_error(&mistake)),
+    let outcome = match parse() {
+        Ok(cli) => run(cli),
+        Err(stop) => answer_without_running(&stop),
     };
+    let exit = outcome.unwrap_or_else(|error| fail(&error));
     ExitCode::from(exit as u8)
 }
 
+fn parse() -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches(&help::command().try_get_matches()?)
+}
+
+/// clap stops with an error both for a mistake and for `--help` or `--version`.
+fn answer_without_running(stop: &clap::Error) -> Result<Exit> {
+    if !stop.use_stderr() {
+        stop.print().at("stdout")?;
+        return Ok(Exit::Done);
+    }
+    let mistake = help::usage_error(stop);
+    // To an agent, exit code 2 from a hook means "stop".
+    let is_hook = std::env::args_os()
+        .nth(1)
+        .is_some_and(|word| word == "hook");
+    if is_hook {
+        console::warn(mistake);
+        return Ok(Exit::Done);
+    }
+    Err(mistake)
+}
+
 fn run(cli: Cli) -> Result<Exit> {
-    // A shell may sit in a folder that was deleted.
-    let cwd = std::env::current_dir().unwrap_or_else(|_| std::path::MAIN_SEPARATOR_STR.into());
     let environment = Environment {
-        cwd,
+        // A shell may sit in a folder that was deleted.
+        cwd: std::env::current_dir().unwrap_or_else(|_| std::path::MAIN_SEPARATOR_STR.into()),
         variables: std::env::vars_os().collect(),
     };
-    let app = App::new(
-        Console::new(cli.globals.color, &environment),
-        cli.globals,
-        environment,
-    );
+    let console = Console::new(cli.globals.color, &environment);
+    let app = App::new(console, cli.globals, environment);
     match cli.command {
         Some(_) if cli.shortcuts.is_used() => Err(Error::invalid(
             "-c, -r, --session and --fork-session go without a command",
@@ -96,6 +101,7 @@ fn run(cli: Cli) -> Result<Exit> {
 }
 
 fn fail(error: &Error) -> Exit {
+    // A reader such as `head` closes the pipe once it has enough, which is no failure.
     if matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe) {
         return Exit::Done;
     }

@@ -4,11 +4,13 @@ use comfy_table::{CellAlignment, presets};
 use unicode_width::UnicodeWidthStr;
 
 use super::console::{BOLD, Console};
-use crate::model::Session;
+use crate::model::{Session, Timestamp};
 use crate::render::screen::{ago, fit};
 use crate::text::one_line;
 
+/// The spaces between two columns.
 const GAP: u16 = 2;
+/// A wide column gives way until it is this narrow.
 const NARROWEST: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -17,6 +19,14 @@ pub enum Column {
     Number(&'static str),
     /// Gives way when the terminal is narrow.
     Wide(&'static str),
+}
+
+impl Column {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Text(name) | Self::Number(name) | Self::Wide(name) => name,
+        }
+    }
 }
 
 pub struct Table<'a> {
@@ -68,7 +78,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn time(&self, time: crate::model::Timestamp) -> String {
+    pub fn time(&self, time: Timestamp) -> String {
         if self.console.is_terminal {
             ago(time)
         } else {
@@ -83,17 +93,17 @@ impl<'a> Table<'a> {
 
     pub fn add_column(&mut self, column: Column, cells: impl IntoIterator<Item = String>) {
         self.columns.push(column);
-        self.rows
-            .iter_mut()
-            .zip(cells)
-            .for_each(|(row, cell)| row.push(one_line(&cell)));
+        for (row, cell) in self.rows.iter_mut().zip(cells) {
+            row.push(one_line(&cell));
+        }
     }
 
+    /// Aligned on a terminal. In a pipe, separated by tabs and without a heading.
     pub fn render(&self) -> String {
         if self.console.is_terminal {
             self.aligned()
         } else {
-            self.rows.iter().map(|r| r.join("\t") + "\n").collect()
+            self.rows.iter().map(|row| row.join("\t") + "\n").collect()
         }
     }
 
@@ -102,19 +112,13 @@ impl<'a> Table<'a> {
         if self.rows.is_empty() {
             return String::new();
         }
-        let names = self
-            .columns
-            .iter()
-            .map(|(Column::Text(name) | Column::Number(name) | Column::Wide(name))| *name);
-        let widths = self.widths(names.clone());
+        let widths = self.fitted_widths();
         let mut table = comfy_table::Table::new();
-        table.load_style(presets::NOTHING).set_header(names);
+        table.load_style(presets::NOTHING);
+        table.set_header(self.columns.iter().map(|column| column.name()));
         for row in &self.rows {
-            table.add_row(
-                row.iter()
-                    .zip(&widths)
-                    .map(|(cell, width)| fit(cell, *width)),
-            );
+            let cells = row.iter().zip(&widths);
+            table.add_row(cells.map(|(cell, width)| fit(cell, *width)));
         }
         for (drawn, column) in table.column_iter_mut().zip(&self.columns) {
             drawn.set_padding((0, GAP));
@@ -122,53 +126,54 @@ impl<'a> Table<'a> {
                 drawn.set_cell_alignment(CellAlignment::Right);
             }
         }
-        let style = |index| {
-            if index == 0 {
-                BOLD
-            } else {
-                anstyle::Style::new()
-            }
-        };
-        table
-            .lines()
-            .enumerate()
-            .map(|(index, line)| self.console.paint(style(index), line.trim_end()) + "\n")
-            .collect()
+        let mut lines = table.lines();
+        let heading = lines.next().unwrap_or_default();
+        let mut out = self.console.paint(BOLD, heading.trim_end()) + "\n";
+        for line in lines {
+            out += line.trim_end();
+            out.push('\n');
+        }
+        out
     }
 
-    fn widths(&self, names: impl Iterator<Item = &'static str>) -> Vec<usize> {
-        let widest = |index: usize| {
-            self.rows
-                .iter()
-                .filter_map(|row| Some(row.get(index)?.width()))
-                .max()
-        };
-        let mut widths: Vec<_> = names
-            .enumerate()
-            .map(|(i, name)| widest(i).unwrap_or(0).max(name.len()))
+    /// The width that each column would need to show everything.
+    fn natural_widths(&self) -> Vec<usize> {
+        let mut widths: Vec<_> = self
+            .columns
+            .iter()
+            .map(|column| column.name().len())
             .collect();
-        let room = self
-            .console
-            .width
-            .saturating_sub(usize::from(GAP) * (widths.len() - 1));
+        for row in &self.rows {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = cell.width().max(*width);
+            }
+        }
+        widths
+    }
+
+    /// The same, with the wide columns narrowed until the table fits or none can give way.
+    fn fitted_widths(&self) -> Vec<usize> {
+        let mut widths = self.natural_widths();
+        let gaps = usize::from(GAP) * widths.len().saturating_sub(1);
+        let room = self.console.width.saturating_sub(gaps);
         let wide: Vec<_> = (0..widths.len())
-            .filter(|index| matches!(self.columns[*index], Column::Wide(_)))
+            .filter(|&index| matches!(self.columns[index], Column::Wide(_)))
             .collect();
-        wide.iter()
-            .for_each(|index| widths[*index] = widths[*index].min(room));
+        for &index in &wide {
+            widths[index] = widths[index].min(room);
+        }
+        // The first wide column says most, so it keeps twice the width of the others.
+        let weight = |index| if wide.first() == Some(&index) { 1 } else { 2 };
         while widths.iter().sum::<usize>() > room {
-            // The first wide column says most, so it keeps twice the share of the others.
-            let share =
-                |index: &usize| widths[*index] * if Some(index) == wide.first() { 1 } else { 2 };
-            let Some(index) = wide
+            let widest = wide
                 .iter()
                 .copied()
-                .filter(|index| widths[*index] > NARROWEST)
-                .max_by_key(share)
-            else {
-                break;
-            };
-            widths[index] -= 1;
+                .filter(|&index| widths[index] > NARROWEST)
+                .max_by_key(|&index| widths[index] * weight(index));
+            match widest {
+                Some(index) => widths[index] -= 1,
+                None => break,
+            }
         }
         widths
     }

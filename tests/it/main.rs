@@ -27,6 +27,7 @@ mod model;
 mod pages;
 mod picker;
 mod promises;
+mod reading;
 mod recording;
 mod releases;
 mod repair;

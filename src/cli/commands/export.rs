@@ -1,6 +1,12 @@
+//! `sessions export`: sessions as documents, to stdout, a file or a folder.
+
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
+
+use crate::archive::Archive;
 use crate::cli::app::{App, note_masked};
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
@@ -8,9 +14,10 @@ use crate::cli::human::count;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::{Filter, Session};
-use crate::render::{self, Detail, Format, html};
-use crate::store::Depth;
-use crate::text::Redactor;
+use crate::render::{self, Detail, Format};
+use crate::text::{Redactor, clean};
+
+const STDOUT_BUFFER_BYTES: usize = 64 * 1024;
 
 /// Write sessions as Markdown, text, HTML or JSON lines
 #[derive(clap::Args)]
@@ -25,7 +32,8 @@ pub struct Export {
     /// Every session that the filters allow
     #[arg(long, conflicts_with = "sessions")]
     all: bool,
-    /// jsonl is lossless, and `import` reads it back [default: by the file's extension, else markdown]
+    /// jsonl is lossless, and `import` reads it back [default: by the file's extension, else
+    /// markdown]
     #[arg(long, short, ignore_case = true)]
     format: Option<Format>,
     /// A file, or a folder (DIR/) for one file a session [default: stdout]
@@ -43,89 +51,30 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.caught_up_archive()?.home();
+        let archive = app.caught_up_archive()?;
         let sessions = self.selection(app)?;
-        let output = self
-            .output
-            .as_deref()
-            .filter(|path| *path != Path::new("-"));
-        if self.format.is_none()
-            && !app.globals.json
-            && output
-                .and_then(Path::extension)
-                .is_some_and(|it| it.eq_ignore_ascii_case("json"))
-        {
-            return Err(Error::invalid(
-                "an export is JSON lines, not one JSON value",
-                "end its name in .jsonl, or give --format",
-            ));
-        }
-        let by_extension = || clap::ValueEnum::from_str(output?.extension()?.to_str()?, true).ok();
-        let format = self
-            .format
-            .or_else(by_extension)
-            .unwrap_or(if app.globals.json {
-                Format::Jsonl
-            } else {
-                Format::Markdown
-            });
         let redactor = if self.no_redact {
             Redactor::verbatim()
         } else {
             Redactor::masking()
         };
-        let detail = if self.brief {
-            Detail::Dialogue
-        } else {
-            Detail::Full
-        };
         let export = render::Export {
-            format,
-            detail,
+            format: self.format(app)?,
+            detail: if self.brief {
+                Detail::Dialogue
+            } else {
+                Detail::Full
+            },
             redactor: &redactor,
         };
-        let write =
-            |out: &mut dyn Write, name: &Path| export.write(app.archive()?, &sessions, out, name);
-        match output {
-            None if app.console.is_terminal => {
-                let mut bytes = Vec::new();
-                write(&mut bytes, Path::new("stdout"))?;
-                app.console
-                    .page(&crate::text::clean(&String::from_utf8_lossy(&bytes)))?;
-            }
-            None => {
-                let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-                write(&mut out, Path::new("stdout"))?;
-                out.flush().at("stdout")?;
-            }
-            Some(folder)
-                if folder.is_dir()
-                    || folder.to_string_lossy().ends_with(std::path::is_separator) =>
-            {
-                into_folder(app, &export, &sessions, folder)?;
-            }
-            // A device or a pipe cannot be replaced.
-            Some(path) if path.exists() && !path.is_file() => {
-                write(&mut std::fs::File::create(path).at(path)?, path)?
-            }
-            Some(path) => {
-                let path = &files::real_path(&app.environment.cwd.join(path));
-                if path
-                    .to_string_lossy()
-                    .starts_with(&*files::real_path(home.store.path()).to_string_lossy())
-                {
-                    return Err(Error::invalid(
-                        format!("{} is the archive itself", path.display()),
-                        "name another file",
-                    ));
+        match self.output() {
+            None => to_stdout(app, &export, &sessions)?,
+            Some(folder) if is_folder(folder) => {
+                for name in export.save_all_in(archive, &sessions, folder)? {
+                    app.console.line(folder.join(name).display())?;
                 }
-                files::write_with(path, |out| write(out, path))?;
-                note(format!(
-                    "Wrote {} to {}.",
-                    count(sessions.len(), "session"),
-                    path.display()
-                ));
             }
+            Some(path) => to_file(archive, &export, &sessions, path)?,
         }
         note_masked(redactor.masked(), "; --no-redact keeps them");
         Ok(())
@@ -139,59 +88,69 @@ impl Export {
                 "give a SESSION such as `last`, a filter, or --all",
             ));
         }
-        let mut sessions = self
-            .sessions
-            .iter()
-            .map(|wanted| app.archive()?.find_loosely(wanted))
-            .collect::<Result<Vec<_>>>()?;
-        if sessions.is_empty() {
-            sessions =
-                app.archive()?
-                    .home()
-                    .store
-                    .read()?
-                    .sessions(&filter, Depth::TopLevel, None)?;
-        } else if filter != Filter::default() {
-            let allowed = app.archive()?.home().store.read()?.sessions(
-                &filter,
-                Depth::WithSubagents,
-                None,
-            )?;
-            sessions.retain(|session| allowed.iter().any(|other| other.id() == session.id()));
+        app.archive()?.select_for_export(&self.sessions, &filter)
+    }
+
+    /// `None` for stdout, which `-` also names.
+    fn output(&self) -> Option<&Path> {
+        let output = self.output.as_deref();
+        output.filter(|path| *path != Path::new("-"))
+    }
+
+    /// `--format` wins over the file's extension, and that over `--json`.
+    fn format(&self, app: &App) -> Result<Format> {
+        if let Some(format) = self.format {
+            return Ok(format);
         }
-        if sessions.is_empty() {
-            return Err(Error::not_found(
-                "there is no session to export",
-                "`sessions list` takes the same filters",
+        let extension = self.output().and_then(Path::extension).unwrap_or_default();
+        let ignore_case = true;
+        if let Ok(format) = Format::from_str(&extension.to_string_lossy(), ignore_case) {
+            return Ok(format);
+        }
+        if app.globals.json {
+            return Ok(Format::Jsonl);
+        }
+        if extension.eq_ignore_ascii_case("json") {
+            return Err(Error::invalid(
+                "an export is JSON lines, not one JSON value",
+                "end its name in .jsonl, or give --format",
             ));
         }
-        Ok(sessions)
+        Ok(Format::Markdown)
     }
 }
 
-fn into_folder(
-    app: &App,
+fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+fn to_stdout(app: &App, export: &render::Export, sessions: &[Session]) -> Result<()> {
+    let archive = app.archive()?;
+    let name = Path::new("stdout");
+    if app.console.is_terminal {
+        let mut bytes = Vec::new();
+        export.write(archive, sessions, &mut bytes, name)?;
+        return app.console.page(&clean(&String::from_utf8_lossy(&bytes)));
+    }
+    let mut out = BufWriter::with_capacity(STDOUT_BUFFER_BYTES, std::io::stdout().lock());
+    export.write(archive, sessions, &mut out, name)?;
+    out.flush().at(name)
+}
+
+fn to_file(
+    archive: &Archive,
     export: &render::Export,
     sessions: &[Session],
-    folder: &Path,
+    path: &Path,
 ) -> Result<()> {
-    files::create_dir(folder)?;
-    let mut entries = Vec::new();
-    for session in sessions {
-        let name = export.write_into(&app.archive()?.home().store.read()?, session, folder)?;
-        let shown = if export.redactor.masked() > 0 {
-            Redactor::masking().session(session)
-        } else {
-            session.clone()
-        };
-        entries.push((shown, name));
+    // A device or a pipe cannot be replaced, only written to.
+    if path.exists() && !path.is_file() {
+        let mut device = File::create(path).at(path)?;
+        return export.write(archive, sessions, &mut device, path);
     }
-    let mut names: Vec<_> = entries.iter().map(|(_, name)| name.as_str()).collect();
-    if export.format == Format::Html && sessions.len() > 1 {
-        files::write(&folder.join("index.html"), html::index(&entries))?;
-        names.push("index.html");
-    }
-    names
-        .iter()
-        .try_for_each(|name| app.console.line(folder.join(name).display()))
+    let path = archive.export_destination(path)?;
+    files::write_with(&path, |out| export.write(archive, sessions, out, &path))?;
+    let written = count(sessions.len(), "session");
+    note(format!("Wrote {written} to {}.", path.display()));
+    Ok(())
 }

@@ -1,3 +1,6 @@
+//! `sessions list`: sessions as a table, or as lines for a pipe.
+
+use crate::archive::sessions::Depth;
 use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
@@ -5,10 +8,9 @@ use crate::cli::human;
 use crate::cli::table::{Column, Table};
 use crate::error::Result;
 use crate::model::Session;
-use crate::render::json;
-use crate::store::Depth;
+use crate::render::json::SessionJson;
 
-const ON_A_TERMINAL: usize = 20;
+const LIMIT_ON_A_TERMINAL: usize = 20;
 
 /// List sessions, the most recently active first
 #[derive(clap::Args, Default)]
@@ -33,60 +35,74 @@ pub struct List {
 
 impl List {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, filter) = (app.caught_up_archive()?.home(), self.filters.resolve(app)?);
+        let archive = app.caught_up_archive()?;
+        let filter = self.filters.resolve(app)?;
         let depth = if self.subagents {
             Depth::WithSubagents
         } else {
             Depth::TopLevel
         };
-        let is_for_eyes = app.console.is_terminal && !app.globals.json;
-        let limit = self.limit.or(is_for_eyes.then_some(ON_A_TERMINAL));
-        let sessions = home.store.read()?.sessions(&filter, depth, limit)?;
+        let is_for_a_person = app.console.is_terminal && !app.globals.json;
+        let limit = match self.limit {
+            None if is_for_a_person => Some(LIMIT_ON_A_TERMINAL),
+            limit => limit,
+        };
+        let sessions = archive.list_up_to(&filter, depth, limit)?;
         if sessions.is_empty() && limit != Some(0) && !app.explain_if_empty()? {
             note("No session fits these filters.");
         }
         if app.globals.json {
-            return app.console.json(sessions.iter().map(json::session));
+            return app.console.json(sessions.iter().map(SessionJson::of));
         }
-        let mut table = Table::of_sessions(&app.console, &sessions);
-        let mut add = |column, cell: fn(&Session) -> String| {
-            table.add_column(column, sessions.iter().map(cell))
-        };
-        if self.long {
-            add(Column::Number("Evts"), |session| session.events.to_string());
-            add(Column::Number("Time"), |session| {
-                human::span(session.last_active().since(session.started()))
-            });
-            add(Column::Number("Tokens"), |session| {
-                human::tokens(session.tokens().total())
-            });
-        }
-        if !is_for_eyes || sessions.iter().any(|session| !marks(session).is_empty()) {
-            add(Column::Text(""), marks);
-        }
-        app.console.page(&table.render())?;
-        if is_for_eyes && limit == Some(sessions.len()) {
-            let all = home.store.read()?.session_rows(&filter, depth)?.len();
+        app.console.page(&self.table(app, &sessions).render())?;
+        if is_for_a_person && limit == Some(sessions.len()) {
+            let all = archive.count_sessions(&filter, depth)?;
             if all > sessions.len() {
-                note(format!(
-                    "{} more; --limit {all} shows all.",
-                    all - sessions.len()
-                ));
+                let more = all - sessions.len();
+                note(format!("{more} more; --limit {all} shows all."));
             }
         }
         Ok(())
     }
+
+    fn table<'a>(&self, app: &'a App, sessions: &[Session]) -> Table<'a> {
+        let mut table = Table::of_sessions(&app.console, sessions);
+        if self.long {
+            table.add_column(Column::Number("Evts"), sessions.iter().map(events));
+            table.add_column(Column::Number("Time"), sessions.iter().map(duration));
+            table.add_column(Column::Number("Tokens"), sessions.iter().map(tokens));
+        }
+        // A script gets the same columns whatever the sessions are.
+        let has_marks = sessions.iter().any(|session| !marks(session).is_empty());
+        if has_marks || !app.console.is_terminal {
+            table.add_column(Column::Text(""), sessions.iter().map(marks));
+        }
+        table
+    }
+}
+
+fn events(session: &Session) -> String {
+    session.events.to_string()
+}
+
+fn duration(session: &Session) -> String {
+    human::span(session.last_active().since(session.started()))
+}
+
+fn tokens(session: &Session) -> String {
+    human::tokens(session.tokens().total())
 }
 
 fn marks(session: &Session) -> String {
-    let header = &session.header;
-    let marks = [
-        (header.pinned.value, '*'),
-        (session.snapshots > 0, 'S'),
-        (header.supervisor().is_some(), '>'),
-    ];
+    let mut marks = String::new();
+    if session.header.pinned.value {
+        marks.push('*');
+    }
+    if session.snapshots > 0 {
+        marks.push('S');
+    }
+    if session.header.supervisor().is_some() {
+        marks.push('>');
+    }
     marks
-        .iter()
-        .filter_map(|(holds, mark)| holds.then_some(mark))
-        .collect()
 }

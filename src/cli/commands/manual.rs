@@ -38,9 +38,8 @@ impl Completions {
 impl Man {
     pub fn run(self, app: &App) -> Result<()> {
         if let Some(folder) = &self.output {
-            return std::fs::create_dir_all(folder)
-                .and_then(|()| clap_mangen::generate_to(help::command(), folder))
-                .at(folder);
+            std::fs::create_dir_all(folder).at(folder)?;
+            return clap_mangen::generate_to(help::command(), folder).at(folder);
         }
         let mut page = Vec::new();
         clap_mangen::Man::new(help::command())

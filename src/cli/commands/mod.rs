@@ -84,11 +84,13 @@ pub enum Command {
 
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        match self {
+        let outcome = match self {
+            // These choose their own exit code.
             Self::Search(command) => return command.run(app),
             Self::Import(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
             Self::Blame(command) => return command.run(app),
+
             Self::List(command) => command.run(app),
             Self::Load(command) => command.run(app),
             Self::Export(command) => command.run(app),
@@ -121,7 +123,7 @@ impl Command {
             Self::Hook(command) => command.run(app),
             Self::Completions(command) => command.run(app),
             Self::Man(command) => command.run(app),
-        }
-        .map(|()| Exit::Done)
+        };
+        outcome.map(|()| Exit::Done)
     }
 }

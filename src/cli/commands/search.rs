@@ -1,21 +1,27 @@
+//! `sessions search`: the sessions and memories that match, for a person, a pipe or a program.
+
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::show::excerpt;
+use crate::archive::search::{Hit, Matches, MemoryHit, SearchMode, SearchOptions, SearchResult};
 use crate::cli::Exit;
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM, ID, MATCH, note};
+use crate::cli::excerpt::excerpt;
 use crate::cli::filters::Filters;
 use crate::cli::values::{positive, variant};
 use crate::error::Result;
-use crate::model::Kind;
-use crate::ops::context::memory::{self, MemoryHit};
-use crate::render::json;
+use crate::model::{Filter, Kind};
+use crate::render::json::results::{HitJson, ResultJson};
 use crate::render::screen::{ago, fit, pieces, pieces_within};
-use crate::search::{self, Hit, SearchMode, SearchOptions, SearchResult};
-use crate::store::Depth;
 use crate::text::{Redactor, one_line};
+
+/// A project's name is cut to this many columns.
+const PROJECT_WIDTH: usize = 18;
+/// The columns that the spaces around the parts of a line take.
+const SPACING: usize = 4;
 
 /// Find sessions by any words in them
 #[derive(clap::Args)]
@@ -36,8 +42,9 @@ pub struct Search {
     session: Option<String>,
     /// How many sessions
     #[arg(long, short = 'n', value_name = "N", default_value = "20", value_parser = positive)]
-    limit: std::num::NonZeroUsize,
-    /// Only in: prompt, reply, thinking, tool_call, tool_result, summary, context, attachment, event, snapshot, title
+    limit: NonZeroUsize,
+    /// Only in: prompt, reply, thinking, tool_call, tool_result, summary, context, attachment,
+    /// event, snapshot, title
     #[arg(long = "in", value_name = "KIND", value_delimiter = ',', value_parser = variant::<Kind>)]
     kinds: Vec<Kind>,
     /// Only in this tool's calls and results
@@ -74,153 +81,159 @@ enum Sort {
 
 impl Search {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let (home, query, options) = (
-            app.caught_up_archive()?.home(),
-            self.query.join(" "),
-            self.options(app)?,
-        );
-        let found = search::search(&home.store, &query, &options, &Redactor::verbatim())?;
-        let memories = memory::search(&home.memories(), &query, &options, &Redactor::verbatim())?;
-        if found.results.is_empty() && memories.is_empty() {
-            if !app.explain_if_empty()? {
-                let has_none = home
-                    .store
-                    .read()?
-                    .sessions(&options.filter, Depth::TopLevel, Some(1))?
-                    .is_empty();
-                note(if has_none {
-                    "No session fits these filters.".into()
-                } else {
-                    format!("Nothing matches {}.", one_line(&query))
-                });
-            }
+        let archive = app.caught_up_archive()?;
+        let query = self.query.join(" ");
+        let options = self.options(app)?;
+        let matches = archive.search_with_memories(&query, &options, &Redactor::verbatim())?;
+        if matches.is_empty() {
+            explain_no_match(app, &query, &options.filter)?;
             return Ok(Exit::NothingFound);
         }
-        found.remarks().iter().for_each(note);
-        if app.globals.json {
-            let mut objects: Vec<_> = memories
-                .iter()
-                .map(json::results::ResultJson::of_memory)
-                .collect();
-            for result in &found.results {
-                objects.push(self.object(app, result)?);
-            }
-            app.console.json(objects)?;
-        } else {
-            let mut entries: Vec<_> = memories
-                .iter()
-                .map(|hit| memory_entry(&app.console, hit))
-                .collect();
-            for result in &found.results {
-                entries.push(self.entry(app, result)?);
-            }
-            app.console
-                .page(&entries.join(if app.console.is_terminal { "\n" } else { "" }))?;
+        for remark in matches.sessions.remarks() {
+            note(remark);
         }
-        if found.has_more && app.console.is_terminal {
+        if app.globals.json {
+            self.print_json(app, &matches)?;
+        } else {
+            self.print_text(app, &matches)?;
+        }
+        if matches.sessions.has_more && app.console.is_terminal {
             note("\nMore sessions match; raise --limit, or add a word.");
         }
         Ok(Exit::Done)
     }
 
     fn options(&self, app: &App) -> Result<SearchOptions> {
-        Ok(SearchOptions {
+        let mut options = SearchOptions {
             filter: self.filters.resolve(app)?,
-            session: self
-                .session
-                .as_ref()
-                .map(|wanted| app.archive()?.find_loosely(wanted).map(|found| found.id()))
-                .transpose()?,
             limit: self.limit.get(),
             kinds: self.kinds.clone(),
-            mode: match self {
-                Self { regex: true, .. } => SearchMode::Regex,
-                Self {
-                    fixed_strings: true,
-                    ..
-                } => SearchMode::Literal,
-                Self { exact: true, .. } => SearchMode::Exact,
-                _ => SearchMode::Smart,
-            },
+            mode: self.mode(),
             tool: self.tool.clone(),
             without: self.without.clone(),
             by_recency: self.sort == Sort::Recent,
-        })
-    }
-
-    fn object(&self, app: &App, result: &SearchResult) -> Result<json::results::ResultJson> {
-        let mut hits = Vec::new();
-        for hit in &result.hits {
-            let context = match self.context {
-                Some(radius) if hit.message > 0 => Some(app.archive()?.messages_around(
-                    hit.holder(result),
-                    hit.message,
-                    radius,
-                    radius,
-                )?),
-                _ => None,
-            };
-            hits.push(json::results::HitJson::of(hit, context.as_deref()));
+            ..SearchOptions::default()
+        };
+        if let Some(wanted) = &self.session {
+            options.session = Some(app.archive()?.find_loosely(wanted)?.id());
         }
-        Ok(json::results::ResultJson::of_session(result, hits))
+        Ok(options)
     }
 
-    fn entry(&self, app: &App, result: &SearchResult) -> Result<String> {
-        let (console, session) = (&app.console, &result.session);
-        let (title, project) = (
-            one_line(&session.caption()),
-            one_line(session.project_name()),
-        );
-        let reference = |hit: &Hit| hit.reference(result);
-        if !console.is_terminal && self.context.is_none() {
-            let quoted = |hit: &Hit| {
-                format!(
-                    "{}\t{}",
-                    reference(hit),
-                    highlighted(console, &hit.snippet, &hit.highlights)
-                )
-            };
-            let time = session.last_active().on_screen();
-            return Ok(match self.session {
-                Some(_) => result.hits.iter().map(|hit| quoted(hit) + "\n").collect(),
-                None => {
-                    let hits: String = result
-                        .hits
-                        .iter()
-                        .map(|hit| format!("\t{}", quoted(hit)))
-                        .collect();
-                    format!(
-                        "{}\t{title}\t{}\t{project}\t{time}{hits}\n",
-                        session.id(),
-                        session.agent()
-                    )
-                }
+    fn mode(&self) -> SearchMode {
+        if self.regex {
+            SearchMode::Regex
+        } else if self.fixed_strings {
+            SearchMode::Literal
+        } else if self.exact {
+            SearchMode::Exact
+        } else {
+            SearchMode::Smart
+        }
+    }
+
+    /// How many messages to show around a hit. One in the title has no neighbours.
+    fn radius(&self, hit: &Hit) -> Option<usize> {
+        if hit.message == 0 { None } else { self.context }
+    }
+
+    fn print_json(&self, app: &App, matches: &Matches) -> Result<()> {
+        let archive = app.archive()?;
+        let mut objects: Vec<_> = matches.memories.iter().map(ResultJson::of_memory).collect();
+        for result in &matches.sessions.results {
+            let mut hits = Vec::new();
+            for hit in &result.hits {
+                let around = |radius| {
+                    archive.messages_around(hit.holder(result), hit.message, radius, radius)
+                };
+                let context = self.radius(hit).map(around).transpose()?;
+                hits.push(HitJson::of(hit, context.as_deref()));
+            }
+            objects.push(ResultJson::of_session(result, hits));
+        }
+        app.console.json(objects)
+    }
+
+    fn print_text(&self, app: &App, matches: &Matches) -> Result<()> {
+        let console = &app.console;
+        let mut entries = Vec::new();
+        for hit in &matches.memories {
+            entries.push(memory_entry(console, hit));
+        }
+        for result in &matches.sessions.results {
+            entries.push(if console.is_terminal || self.context.is_some() {
+                self.entry_for_a_person(app, result)?
+            } else if self.session.is_some() {
+                hit_fields(console, result)
+                    .into_iter()
+                    .map(|line| line + "\n")
+                    .collect()
+            } else {
+                session_line(console, result)
             });
         }
+        let separator = if console.is_terminal { "\n" } else { "" };
+        console.page(&entries.join(separator))
+    }
+
+    fn entry_for_a_person(&self, app: &App, result: &SearchResult) -> Result<String> {
+        let console = &app.console;
+        let session = &result.session;
+        let title = one_line(&session.caption());
         let facts = format!(
             "{}, {}, {}",
             session.agent(),
-            fit(&project, 18),
+            fit(&one_line(session.project_name()), PROJECT_WIDTH),
             ago(session.last_active())
         );
         let mut entry = heading(console, &session.id().short(), &title, &facts);
         for hit in &result.hits {
-            entry += &hit_line(
-                console,
-                &format!("{} {}", reference(hit), hit.kind),
-                &hit.snippet,
-                &hit.highlights,
-            );
-            if let Some(radius) = self.context.filter(|_| hit.message > 0) {
-                let text = excerpt(app, hit.holder(result), hit.message, radius)?;
-                entry.extend(
-                    text.lines()
-                        .map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
-                );
+            let label = format!("{} {}", hit.reference(result), hit.kind);
+            entry += &hit_line(console, &label, &hit.snippet, &hit.highlights);
+            if let Some(radius) = self.radius(hit) {
+                for line in excerpt(app, hit.holder(result), hit.message, radius)?.lines() {
+                    entry += format!("    {line}").trim_end();
+                    entry.push('\n');
+                }
             }
         }
         Ok(entry)
     }
+}
+
+fn explain_no_match(app: &App, query: &str, filter: &Filter) -> Result<()> {
+    if app.explain_if_empty()? {
+        return Ok(());
+    }
+    if app.archive()?.has_sessions(filter)? {
+        note(format!("Nothing matches {}.", one_line(query)));
+    } else {
+        note("No session fits these filters.");
+    }
+    Ok(())
+}
+
+/// A session and its hits as one line of tab-separated fields.
+fn session_line(console: &Console, result: &SearchResult) -> String {
+    let session = &result.session;
+    let mut fields = vec![
+        session.id().to_string(),
+        one_line(&session.caption()),
+        session.agent().to_string(),
+        one_line(session.project_name()),
+        session.last_active().on_screen(),
+    ];
+    fields.extend(hit_fields(console, result));
+    fields.join("\t") + "\n"
+}
+
+/// For each hit, its reference and its snippet with a tab between them.
+fn hit_fields(console: &Console, result: &SearchResult) -> Vec<String> {
+    let fields = |hit: &Hit| {
+        let snippet = highlighted(console, pieces(&hit.snippet, &hit.highlights));
+        format!("{}\t{snippet}", hit.reference(result))
+    };
+    result.hits.iter().map(fields).collect()
 }
 
 fn memory_entry(console: &Console, hit: &MemoryHit) -> String {
@@ -229,50 +242,38 @@ fn memory_entry(console: &Console, hit: &MemoryHit) -> String {
         heading(console, &id, "", &ago(hit.memory.modified))
             + &hit_line(console, "memory", &hit.snippet, &hit.highlights)
     } else {
-        format!(
-            "{id}\t{}\n",
-            highlighted(console, &hit.snippet, &hit.highlights)
-        )
+        let snippet = highlighted(console, pieces(&hit.snippet, &hit.highlights));
+        format!("{id}\t{snippet}\n")
     }
 }
 
 fn heading(console: &Console, id: &str, title: &str, facts: &str) -> String {
-    let title = fit(
-        title,
-        console.width.saturating_sub(id.width() + facts.width() + 4),
-    );
+    let room = console
+        .width
+        .saturating_sub(id.width() + facts.width() + SPACING);
     format!(
         "{}  {}  {}\n",
         console.paint(ID, id),
-        console.paint(BOLD, title),
+        console.paint(BOLD, fit(title, room)),
         console.paint(DIM, facts)
     )
 }
 
 fn hit_line(console: &Console, label: &str, snippet: &str, highlights: &[Range<usize>]) -> String {
-    let shown = pieces_within(
-        snippet,
-        highlights,
-        console.width.saturating_sub(label.width() + 4),
-    );
-    let text: String = shown
-        .iter()
-        .map(|(text, is_match)| paint(console, text, *is_match))
-        .collect();
-    format!("  {}  {text}\n", console.paint(DIM, label))
+    let room = console.width.saturating_sub(label.width() + SPACING);
+    let snippet = highlighted(console, pieces_within(snippet, highlights, room));
+    format!("  {}  {snippet}\n", console.paint(DIM, label))
 }
 
-fn highlighted(console: &Console, snippet: &str, highlights: &[Range<usize>]) -> String {
-    pieces(snippet, highlights)
-        .iter()
-        .map(|(text, is_match)| paint(console, text, *is_match))
-        .collect()
-}
-
-fn paint(console: &Console, text: &str, is_match: bool) -> String {
-    if is_match && !text.is_empty() {
-        console.paint(MATCH, text)
-    } else {
-        text.into()
+fn highlighted(console: &Console, pieces: Vec<(impl AsRef<str>, bool)>) -> String {
+    let mut out = String::new();
+    for (text, is_match) in pieces {
+        let text = text.as_ref();
+        if is_match && !text.is_empty() {
+            out += &console.paint(MATCH, text);
+        } else {
+            out += text;
+        }
     }
+    out
 }

@@ -1,16 +1,18 @@
-use std::collections::BTreeMap;
+//! `sessions show`: a session's facts, one of its messages, or a memory.
 
-use serde_json::json;
-
+use crate::archive::reading::{MEMORY_PREFIX, Overview};
 use crate::cli::app::App;
-use crate::cli::console::{BOLD, DIM};
+use crate::cli::console::{BOLD, Console, DIM};
+use crate::cli::excerpt::excerpt;
 use crate::cli::human;
 use crate::error::Result;
-use crate::model::{Kind, Message, Session, SessionId, Transcript, tool};
-use crate::ops::context::memory;
+use crate::model::{Message, Session, SessionId, Tokens, tool};
+use crate::render::json::{self, overview::OverviewJson};
 use crate::render::screen::fit;
-use crate::render::{Detail, Page, json, text};
-use crate::text::{Redactor, one_line};
+use crate::text::one_line;
+
+/// Stands before each line of a section.
+const INDENT: &str = "  ";
 
 /// Show a session's facts, or one message with its neighbours
 #[derive(clap::Args)]
@@ -26,204 +28,165 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, app: &App) -> Result<()> {
-        let home = app.caught_up_archive()?.home();
-        if let Some(name) = self.session.strip_prefix(memory::ID_PREFIX) {
+        let archive = app.caught_up_archive()?;
+        if let Some(name) = self.session.strip_prefix(MEMORY_PREFIX) {
             return super::memory::show(app, name);
         }
-        match app.archive()?.find_reference(&self.session)? {
-            (session, Some(number)) if app.globals.json => {
-                let around =
-                    home.store
-                        .read()?
-                        .around(session.id(), number, self.context, self.context)?;
-                app.console.json(around.iter().map(json::message))
-            }
-            (session, Some(number)) => {
-                app.console
-                    .page(&excerpt(app, session.id(), number, self.context)?)
-            }
-            (session, None) => {
-                let overview = Overview::load(app, session.id())?;
-                if app.globals.json {
-                    app.console.json([overview.json()])
-                } else {
-                    app.console.page(&overview.text(app))
-                }
-            }
+        let (session, number) = archive.find_reference(&self.session)?;
+        if let Some(number) = number {
+            return show_message(app, session.id(), number, self.context);
+        }
+        let overview = archive.overview(session.id())?;
+        if app.globals.json {
+            app.console.json([OverviewJson::of(&overview)])
+        } else {
+            app.console.page(&overview_text(&app.console, &overview))
         }
     }
 }
 
-pub fn excerpt(app: &App, id: SessionId, number: u32, radius: usize) -> Result<String> {
-    let db = app.archive()?.home().store.read()?;
-    let around = db.around(id, number, radius, radius)?;
-    let around: Vec<_> = around.iter().collect();
-    let blocks = Page::excerpt(
-        &db.session(id)?,
-        &around,
-        Detail::WithContext,
-        &Redactor::verbatim(),
+fn show_message(app: &App, id: SessionId, number: u32, radius: usize) -> Result<()> {
+    if app.globals.json {
+        let messages = app.archive()?.messages_around(id, number, radius, radius)?;
+        app.console.json(messages.iter().map(json::message))
+    } else {
+        app.console.page(&excerpt(app, id, number, radius)?)
+    }
+}
+
+fn overview_text(console: &Console, overview: &Overview) -> String {
+    let session = &overview.session;
+    let mut out = console.paint(BOLD, one_line(&session.caption())) + "\n\n";
+    for (name, value) in facts(session) {
+        let name = console.paint(DIM, format!("{name:13}"));
+        out += &format!("{name}{}\n", one_line(&value));
+    }
+    let fitted = |line: String| fit(&line, console.width - INDENT.len());
+    let lineage = lineage(overview).into_iter().map(fitted);
+    let compactions = overview.summaries.iter().map(compaction).map(fitted);
+    out += &section(console, "Lineage", lineage.collect());
+    out += &section(console, "Files changed", changed_files(overview));
+    out += &section(console, "Compactions", compactions.collect());
+    out += &section(
+        console,
+        "Events",
+        overview.events.iter().map(event).collect(),
     );
-    Ok(text::blocks(&blocks, app.console.is_styled))
+    out
 }
 
-struct Overview {
-    session: Session,
-    /// Each with how it is related.
-    relatives: Vec<(String, Session)>,
-    /// With the last message that changed each.
-    files: BTreeMap<String, u32>,
-    summaries: Vec<Message>,
-    events: Vec<Message>,
+/// Empty where there are no lines.
+fn section(console: &Console, title: &str, lines: Vec<String>) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let mut out = format!("\n{}\n", console.paint(BOLD, title));
+    for line in lines {
+        out += &format!("{INDENT}{line}\n");
+    }
+    out
 }
 
-impl Overview {
-    fn load(app: &App, id: SessionId) -> Result<Self> {
-        let db = app.archive()?.home().store.read()?;
-        let outline: Transcript = db.outline(id)?;
-        let mut relatives = Vec::new();
-        if let Some(link) = outline.session.header.parent {
-            relatives.extend(
-                db.find_session(link.id)?
-                    .map(|parent| (format!("{} of", link.relation), parent)),
-            );
+/// The name and value of each fact that has something to say.
+fn facts(session: &Session) -> Vec<(&'static str, String)> {
+    let header = &session.header;
+    let id = session.id().to_string();
+    let mut facts = vec![
+        ("ID", id.clone()),
+        ("Agent", session.agent().product().into()),
+    ];
+    if session.native_id() != id {
+        facts.push(("Agent's ID", session.native_id().into()));
+    }
+    if let Some(project) = session.project() {
+        facts.push(("Project", project.into()));
+    }
+    if let Some(folder) = session.folder()
+        && session.project() != Some(folder)
+    {
+        facts.push(("Folder", folder.into()));
+    }
+    if let Some(branch) = &header.branch {
+        facts.push(("Branch", branch.clone()));
+    }
+    if let Some(model) = session.model() {
+        facts.push(("Model", model.into()));
+    }
+    facts.push(("Started", session.started().on_screen()));
+    facts.push(("Last active", session.last_active().on_screen()));
+    facts.push(("Messages", session.messages.to_string()));
+    if session.tokens().total() > 0 {
+        facts.push(("Tokens", tokens(session.tokens())));
+    }
+    let states = states(session);
+    if !states.is_empty() {
+        facts.push(("State", states.join(", ")));
+    }
+    if !header.skipped.is_empty() {
+        facts.push(("Not read", header.skipped.to_string()));
+    }
+    facts
+}
+
+fn tokens(tokens: Tokens) -> String {
+    format!(
+        "{} in, {} out, {} cache read, {} cache write",
+        human::tokens(tokens.input),
+        human::tokens(tokens.output),
+        human::tokens(tokens.cache_read),
+        human::tokens(tokens.cache_write)
+    )
+}
+
+fn states(session: &Session) -> Vec<&'static str> {
+    let mut states = Vec::new();
+    if session.header.pinned.value {
+        states.push("pinned");
+    }
+    if session.is_ended() {
+        states.push("ended");
+    }
+    if session.is_foreign() {
+        states.push("foreign");
+    }
+    states
+}
+
+fn lineage(overview: &Overview) -> Vec<String> {
+    let line = |relation: String, relative: &Session| {
+        let title = one_line(&relative.caption());
+        format!("{relation:11} {}  {title}", relative.id().short())
+    };
+    let mut lines = Vec::new();
+    if let Some(parent) = &overview.parent
+        && let Some(link) = overview.session.header.parent
+    {
+        lines.push(line(format!("{} of", link.relation), parent));
+    }
+    for child in &overview.children {
+        if let Some(link) = child.header.parent {
+            lines.push(line(link.relation.to_string(), child));
         }
-        let children = db.children(id)?.into_iter();
-        relatives.extend(
-            children.filter_map(|child| Some((child.header.parent?.relation.to_string(), child))),
-        );
-        Ok(Self {
-            relatives,
-            files: db.changed_files(id)?,
-            summaries: db.fill(id, &outline.of_kind(Kind::Summary).collect::<Vec<_>>())?,
-            events: db.fill(id, &outline.events())?,
-            session: outline.session,
-        })
     }
+    lines
+}
 
-    fn json(&self) -> serde_json::Value {
-        let mut object = json::session(&self.session);
-        let is_child = |other: &&Session| {
-            other
-                .header
-                .parent
-                .is_some_and(|link| link.id == self.session.id())
-        };
-        let children = self
-            .relatives
-            .iter()
-            .map(|(_, other)| other)
-            .filter(is_child);
-        object["children"] = children.map(|child| json!(child.id())).collect();
-        object["files"] = self.files.keys().cloned().collect();
-        let event =
-            |event: &Message| json!({ "time": event.time, "type": event.tool, "text": event.text });
-        object["event_log"] = self.events.iter().map(event).collect();
-        object
+fn changed_files(overview: &Overview) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (path, number) in &overview.files {
+        let path = one_line(tool::relative(path, overview.session.folder()));
+        lines.push(format!("{path}  (:{number})"));
     }
+    lines
+}
 
-    fn text(&self, app: &App) -> String {
-        let (console, session) = (&app.console, &self.session);
-        let mut out = console.paint(BOLD, one_line(&session.caption())) + "\n\n";
-        for (name, value) in self.facts() {
-            out += &format!(
-                "{}{}\n",
-                console.paint(DIM, format!("{name:13}")),
-                one_line(&value)
-            );
-        }
-        let mut section = |title: &str, lines: Vec<String>| {
-            if !lines.is_empty() {
-                out += &format!("\n{}\n", console.paint(BOLD, title));
-                out.extend(lines.iter().map(|line| format!("  {line}\n")));
-            }
-        };
-        let brief = |line: String| fit(&line, console.width - 2);
-        let relative = |(relation, other): &(String, Session)| {
-            brief(format!(
-                "{relation:11} {}  {}",
-                other.id().short(),
-                one_line(&other.caption())
-            ))
-        };
-        section("Lineage", self.relatives.iter().map(relative).collect());
-        let cwd = session.header.cwd.as_deref();
-        let file = |(path, number): (&String, &u32)| {
-            format!("{}  (:{number})", one_line(tool::relative(path, cwd)))
-        };
-        section("Files changed", self.files.iter().map(file).collect());
-        let summary = |summary: &Message| {
-            brief(format!(
-                "{}  :{}  {}",
-                summary.time.on_screen(),
-                summary.number,
-                one_line(&summary.text)
-            ))
-        };
-        section("Compactions", self.summaries.iter().map(summary).collect());
-        let event = |event: &Message| {
-            format!(
-                "{}  {:14}  {}",
-                event.time.on_screen(),
-                event.tool.as_deref().unwrap_or_default(),
-                one_line(&event.text)
-            )
-        };
-        section("Events", self.events.iter().map(event).collect());
-        out
-    }
+fn compaction(summary: &Message) -> String {
+    let time = summary.time.on_screen();
+    format!("{time}  :{}  {}", summary.number, one_line(&summary.text))
+}
 
-    fn facts(&self) -> Vec<(&'static str, String)> {
-        let (session, header, tokens) =
-            (&self.session, &self.session.header, self.session.tokens());
-        let [input, output, read, written] = [
-            tokens.input,
-            tokens.output,
-            tokens.cache_read,
-            tokens.cache_write,
-        ]
-        .map(human::tokens);
-        let states = [
-            (header.pinned.value, "pinned"),
-            (session.is_ended(), "ended"),
-            (session.is_foreign(), "foreign"),
-        ];
-        let states: Vec<_> = states
-            .iter()
-            .filter_map(|(holds, state)| holds.then_some(*state))
-            .collect();
-        let facts = [
-            ("ID", Some(session.id().to_string())),
-            ("Agent", Some(session.agent().product().into())),
-            (
-                "Agent's ID",
-                Some(session.native_id().into()).filter(|id| *id != session.id().to_string()),
-            ),
-            ("Project", header.project.clone()),
-            (
-                "Folder",
-                header.cwd.clone().filter(|_| header.cwd != header.project),
-            ),
-            ("Branch", header.branch.clone()),
-            ("Model", header.model.clone()),
-            ("Started", Some(session.started().on_screen())),
-            ("Last active", Some(session.last_active().on_screen())),
-            ("Messages", Some(session.messages.to_string())),
-            (
-                "Tokens",
-                (tokens.total() > 0).then(|| {
-                    format!("{input} in, {output} out, {read} cache read, {written} cache write")
-                }),
-            ),
-            ("State", (!states.is_empty()).then(|| states.join(", "))),
-            (
-                "Not read",
-                (!header.skipped.is_empty()).then(|| header.skipped.to_string()),
-            ),
-        ];
-        facts
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect()
-    }
+fn event(event: &Message) -> String {
+    let time = event.time.on_screen();
+    let kind = event.tool.as_deref().unwrap_or_default();
+    format!("{time}  {kind:14}  {}", one_line(&event.text))
 }

@@ -1,21 +1,24 @@
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+//! `sessions stats`: totals, a chart of activity, and the largest sessions.
 
-use chrono::{Days, NaiveDate};
-use serde_json::json;
+use std::collections::BTreeMap;
 
+use chrono::NaiveDate;
+
+use crate::archive::stats::{self, Group, SizedSession};
 use crate::cli::app::App;
-use crate::cli::console::BOLD;
+use crate::cli::console::{BOLD, Console};
 use crate::cli::filters::Filters;
 use crate::cli::human::{self, count};
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
-use crate::model::{Session, SessionId, Tokens};
-use crate::store::Depth;
+use crate::render::json::stats::StatsJson;
 
-const MOST_ROWS: usize = 10;
-const LARGEST: usize = 5;
+const MOST_GROUPS: usize = 10;
+const MOST_BARS: usize = 12;
+const WIDEST_CHART: usize = 80;
+/// The columns that a bar's date and number take.
+const BAR_LABEL_WIDTH: usize = 22;
 
 /// Show totals, activity and the largest sessions
 #[derive(clap::Args)]
@@ -29,178 +32,108 @@ pub struct Stats {
     filters: Filters,
 }
 
-#[derive(Clone, Copy, Default, serde::Serialize)]
-struct Totals {
-    sessions: u64,
-    messages: u64,
-    tokens: Tokens,
-    bytes: u64,
-}
-
 impl Stats {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, filter) = (app.caught_up_archive()?.home(), self.filters.resolve(app)?);
-        let db = home.store.read()?;
-        let sessions = db.sessions(&filter, Depth::WithSubagents, None)?;
-        let sizes: HashMap<_, _> = db.sizes(&filter)?.into_iter().collect();
-        let mut days = BTreeMap::<NaiveDate, u64>::new();
-        for (time, messages) in db.activity(&filter)? {
-            *days.entry(time.local().date_naive()).or_default() += messages;
-        }
-        drop(db);
-        let by = |key: fn(&Session) -> Option<String>| totals_by(&sessions, &sizes, key);
-        let total = by(|_| None).pop().unwrap_or_default().1;
-        let groups = [
-            ("Agent", by(|session| Some(session.agent().to_string()))),
-            ("Project", by(|session| session.header.project.clone())),
-            ("Model", by(|session| session.header.model.clone())),
-        ];
-        let (largest, file) = (largest(&sessions, &sizes), home.store.bytes()?);
+        let archive = app.caught_up_archive()?;
+        let stats = archive.stats(&self.filters.resolve(app)?)?;
         if app.globals.json {
-            let mut object = json!(total);
-            object["database_bytes"] = json!(file);
-            for (name, rows) in &groups {
-                object[format!("by_{}", name.to_lowercase())] =
-                    rows.iter().map(|(key, of)| (key, json!(of))).collect();
-            }
-            object["activity"] = days
-                .iter()
-                .map(|(day, messages)| (day.to_string(), *messages))
-                .collect();
-            object["largest"] = largest
-                .iter()
-                .map(|(of, bytes)| json!({ "id": of.id(), "bytes": bytes }))
-                .collect();
-            return app.console.json([object]);
+            return app.console.json([StatsJson::of(&stats)]);
         }
-        if sessions.is_empty() && app.explain_if_empty()? {
+        if stats.by_agent.is_empty() && app.explain_if_empty()? {
             return Ok(());
         }
-        let mut parts = vec![format!(
-            "{}, {}, {} tokens. The database takes {}.\n",
-            count(total.sessions, "session"),
-            count(total.messages, "message"),
-            human::tokens(total.tokens.total()),
-            human::bytes(file)
-        )];
-        parts.extend(
-            groups
-                .iter()
-                .map(|(name, rows)| group_table(app, name, rows)),
-        );
-        parts.extend(chart(app, &days));
-        let mut table = Table::new(
-            &app.console,
-            [
-                Text("Largest"),
-                Wide("Title"),
-                Text("Active"),
-                Number("Disk"),
-            ],
-        );
-        for (session, bytes) in largest {
-            table.row([
-                session.id().short(),
-                session.caption(),
-                table.time(session.last_active()),
-                human::bytes(bytes),
-            ]);
+        let mut parts = vec![
+            summary(&stats),
+            group_table(app, "Agent", &stats.by_agent),
+            group_table(app, "Project", &stats.by_project),
+            group_table(app, "Model", &stats.by_model),
+        ];
+        if let Some(chart) = chart(&app.console, &stats.activity) {
+            parts.push(chart);
         }
-        parts.push(table.aligned());
+        parts.push(largest_table(&app.console, &stats.largest));
         app.console.page(&parts.join("\n"))
     }
 }
 
-/// The largest on disk first. A sub-agent adds its work, but is no session of its own.
-fn totals_by(
-    sessions: &[Session],
-    sizes: &HashMap<SessionId, u64>,
-    key: fn(&Session) -> Option<String>,
-) -> Vec<(String, Totals)> {
-    let mut groups = BTreeMap::<String, Totals>::new();
-    for session in sessions {
-        let totals = groups
-            .entry(key(session).unwrap_or("-".into()))
-            .or_default();
-        totals.sessions += u64::from(session.header.supervisor().is_none());
-        totals.messages += session.messages;
-        totals.tokens = totals.tokens.plus(session.tokens());
-        totals.bytes += sizes.get(&session.id()).unwrap_or(&0);
-    }
-    let mut rows: Vec<_> = groups.into_iter().collect();
-    rows.sort_by_key(|(_, totals)| Reverse(totals.bytes));
-    rows
+fn summary(stats: &stats::Stats) -> String {
+    format!(
+        "{}, {}, {} tokens. The database takes {}.\n",
+        count(stats.total.sessions, "session"),
+        count(stats.total.messages, "message"),
+        human::tokens(stats.total.tokens.total()),
+        human::bytes(stats.database_bytes)
+    )
 }
 
-fn largest<'a>(
-    sessions: &'a [Session],
-    sizes: &HashMap<SessionId, u64>,
-) -> Vec<(&'a Session, u64)> {
-    let mut families = HashMap::<SessionId, u64>::new();
-    for session in sessions {
-        *families
-            .entry(session.header.supervisor().unwrap_or(session.id()))
-            .or_default() += sizes.get(&session.id()).unwrap_or(&0);
-    }
-    let mut largest: Vec<_> = sessions
-        .iter()
-        .filter_map(|one| Some((one, *families.get(&one.id())?)))
-        .collect();
-    largest.sort_by_key(|(_, bytes)| Reverse(*bytes));
-    largest.truncate(LARGEST);
-    largest
-}
-
-fn group_table(app: &App, name: &'static str, rows: &[(String, Totals)]) -> String {
+fn group_table(app: &App, heading: &'static str, groups: &[Group]) -> String {
     let columns = [
-        Wide(name),
+        Wide(heading),
         Number("Sessions"),
         Number("Messages"),
         Number("Tokens"),
         Number("Disk"),
     ];
     let mut table = Table::new(&app.console, columns);
-    for (key, totals) in rows.iter().take(MOST_ROWS) {
-        let (tokens, bytes) = (
-            human::tokens(totals.tokens.total()),
-            human::bytes(totals.bytes),
-        );
-        let key = human::path(key.as_ref(), &app.environment);
+    for Group { name, totals } in groups.iter().take(MOST_GROUPS) {
         table.row([
-            key,
+            human::path(name.as_ref(), &app.environment),
             totals.sessions.to_string(),
             totals.messages.to_string(),
-            tokens,
-            bytes,
+            human::tokens(totals.tokens.total()),
+            human::bytes(totals.bytes),
         ]);
     }
-    let more = (rows.len() > MOST_ROWS).then(|| format!("and {} more\n", rows.len() - MOST_ROWS));
-    table.aligned() + &more.unwrap_or_default()
+    let mut out = table.aligned();
+    if groups.len() > MOST_GROUPS {
+        out += &format!("and {} more\n", groups.len() - MOST_GROUPS);
+    }
+    out
 }
 
-/// One bar for each of a dozen equal stretches of days, at most.
-fn chart(app: &App, days: &BTreeMap<NaiveDate, u64>) -> Option<String> {
-    const BARS: u64 = 12;
-    let (first, last) = (*days.first_key_value()?.0, *days.last_key_value()?.0);
-    let offset = |day: NaiveDate| (day - first).num_days().unsigned_abs();
-    let stretch = (offset(last) + 1).div_ceil(BARS);
-    let mut bars = vec![0; (offset(last) / stretch + 1) as usize];
-    days.iter()
-        .for_each(|(day, messages)| bars[(offset(*day) / stretch) as usize] += messages);
-    let (most, room) = (*bars.iter().max()?, app.console.width.min(80) as u64 - 22);
-    let unit = if stretch == 1 {
-        "day".into()
-    } else {
-        count(stretch, "day")
+fn largest_table(console: &Console, largest: &[SizedSession]) -> String {
+    let columns = [
+        Text("Largest"),
+        Wide("Title"),
+        Text("Active"),
+        Number("Disk"),
+    ];
+    let mut table = Table::new(console, columns);
+    for SizedSession { session, bytes } in largest {
+        table.row([
+            session.id().short(),
+            session.caption(),
+            table.time(session.last_active()),
+            human::bytes(*bytes),
+        ]);
+    }
+    table.aligned()
+}
+
+/// A bar for each of some equal stretches of days. `None` if there was no activity.
+fn chart(console: &Console, activity: &BTreeMap<NaiveDate, u64>) -> Option<String> {
+    let first_day = *activity.keys().next()?;
+    let last_day = *activity.keys().next_back()?;
+    let days_after_first = |day: NaiveDate| (day - first_day).num_days().unsigned_abs() as usize;
+    let days = days_after_first(last_day) + 1;
+    let days_per_bar = days.div_ceil(MOST_BARS);
+    let mut bars = vec![0; days.div_ceil(days_per_bar)];
+    for (day, messages) in activity {
+        bars[days_after_first(*day) / days_per_bar] += messages;
+    }
+
+    let title = match days_per_bar {
+        1 => "Messages per day".into(),
+        days => format!("Messages per {}", count(days, "day")),
     };
-    let mut out = app.console.paint(BOLD, format!("Messages per {unit}")) + "\n";
-    for (index, messages) in (0..).zip(bars) {
-        let bar = "█".repeat((messages * room).div_ceil(most.max(1)) as usize);
-        out += format!(
-            "{} {messages:>9}  {bar}",
-            first.checked_add_days(Days::new(index * stretch))?
-        )
-        .trim_end();
+    let mut out = console.paint(BOLD, title) + "\n";
+    let most = bars.iter().copied().fold(1, u64::max);
+    let room = console.width.min(WIDEST_CHART) - BAR_LABEL_WIDTH;
+    let starts = first_day.iter_days().step_by(days_per_bar);
+    for (messages, start) in bars.into_iter().zip(starts) {
+        let length = (messages * room as u64).div_ceil(most);
+        let bar = "█".repeat(length as usize);
+        out += format!("{start} {messages:>9}  {bar}").trim_end();
         out.push('\n');
     }
     Some(out)
