@@ -18,11 +18,11 @@ use crate::{bundle, files};
 pub(crate) type Images = HashMap<MessageKey, String>;
 
 /// The archive as it was at one moment, so that an import cannot change it under an export.
-pub(crate) struct ExportSource<'a> {
-    pub(crate) db: &'a Db,
+pub(crate) struct ExportSource {
+    db: Db,
 }
 
-impl ExportSource<'_> {
+impl ExportSource {
     pub fn transcript(&self, id: SessionId) -> Result<Transcript> {
         self.db.transcript(id)
     }
@@ -37,7 +37,7 @@ impl ExportSource<'_> {
         if transcript.of_kind(Kind::Attachment).next().is_none() {
             return Ok(Images::default());
         }
-        Ok(StoredFiles::findings(self.db, &transcript.session)?.attachments)
+        Ok(StoredFiles::findings(&self.db, &transcript.session)?.attachments)
     }
 
     /// Writes sessions, with their sub-agents, as one bundle. `path` names the output in errors.
@@ -49,7 +49,7 @@ impl ExportSource<'_> {
     ) -> Result<()> {
         bundle::write_to(out, path, |emit| {
             for session in sessions {
-                bundle::family(self.db, session.id(), emit)?;
+                bundle::family(&self.db, session.id(), emit)?;
             }
             Ok(())
         })
@@ -57,12 +57,9 @@ impl ExportSource<'_> {
 }
 
 impl Archive {
-    pub(crate) fn read_for_export<T>(
-        &self,
-        read: impl FnOnce(&ExportSource) -> Result<T>,
-    ) -> Result<T> {
+    pub(crate) fn export_source(&self) -> Result<ExportSource> {
         let db = self.home.store.read()?;
-        read(&ExportSource { db: &db })
+        Ok(ExportSource { db })
     }
 
     /// Those of the named sessions that the filter allows. With no name, all that it allows.

@@ -10,7 +10,6 @@ use super::html::{self, IndexEntry};
 use super::page::{Page, Pictures};
 use super::{markdown, text};
 use crate::archive::Archive;
-use crate::archive::export::ExportSource;
 use crate::error::{At, Result};
 use crate::files;
 use crate::model::Session;
@@ -60,13 +59,39 @@ impl Export<'_> {
         out: &mut dyn Write,
         path: &Path,
     ) -> Result<()> {
-        archive.read_for_export(|source| self.write_from(source, sessions, out, path))
+        let source = archive.export_source()?;
+        let load = |session: &Session, pictures| {
+            Page::load(&source, session.id(), self.detail, pictures, self.redactor)
+        };
+        let draw = match self.format {
+            Format::Markdown => markdown::document,
+            Format::Text => text::document,
+            Format::Jsonl => return source.write_bundle(sessions, out, path),
+            #[cfg(feature = "cli")]
+            Format::Html => {
+                let mut pages = Vec::new();
+                for session in sessions {
+                    pages.push(load(session, Pictures::Embedded)?);
+                }
+                return out.write_all(html::document(&pages).as_bytes()).at(path);
+            }
+        };
+        for session in sessions {
+            let page = load(session, Pictures::Described)?;
+            out.write_all(draw(&page).as_bytes()).at(path)?;
+        }
+        Ok(())
     }
 
     /// Writes one session into a folder as `<timestamp>-<slug>.<ext>`, and returns that name. An
     /// earlier export of the same session is replaced, and any other file is left alone.
     pub fn save_in(&self, archive: &Archive, session: &Session, folder: &Path) -> Result<String> {
-        archive.read_for_export(|source| self.save_from(source, session, folder))
+        let name = self.file_name(session, folder);
+        let path = folder.join(&name);
+        files::write_with(&path, |out| {
+            self.write(archive, std::slice::from_ref(session), out, &path)
+        })?;
+        Ok(name)
     }
 
     /// Writes each session as a file in a folder, and an index if they are several HTML pages.
@@ -103,55 +128,6 @@ impl Export<'_> {
             names.push(INDEX.into());
         }
         Ok(names)
-    }
-
-    /// [`Self::save_in`], for callers that still hold the database themselves.
-    pub fn write_into(
-        &self,
-        db: &crate::store::Db,
-        session: &Session,
-        folder: &Path,
-    ) -> Result<String> {
-        self.save_from(&ExportSource { db }, session, folder)
-    }
-
-    fn save_from(&self, source: &ExportSource, session: &Session, folder: &Path) -> Result<String> {
-        let name = self.file_name(session, folder);
-        let path = folder.join(&name);
-        files::write_with(&path, |out| {
-            self.write_from(source, std::slice::from_ref(session), out, &path)
-        })?;
-        Ok(name)
-    }
-
-    fn write_from(
-        &self,
-        source: &ExportSource,
-        sessions: &[Session],
-        out: &mut dyn Write,
-        path: &Path,
-    ) -> Result<()> {
-        let load = |session: &Session, pictures| {
-            Page::load(source, session.id(), self.detail, pictures, self.redactor)
-        };
-        let draw = match self.format {
-            Format::Markdown => markdown::document,
-            Format::Text => text::document,
-            Format::Jsonl => return source.write_bundle(sessions, out, path),
-            #[cfg(feature = "cli")]
-            Format::Html => {
-                let mut pages = Vec::new();
-                for session in sessions {
-                    pages.push(load(session, Pictures::Embedded)?);
-                }
-                return out.write_all(html::document(&pages).as_bytes()).at(path);
-            }
-        };
-        for session in sessions {
-            let page = load(session, Pictures::Described)?;
-            out.write_all(draw(&page).as_bytes()).at(path)?;
-        }
-        Ok(())
     }
 
     fn file_name(&self, session: &Session, folder: &Path) -> String {

@@ -10,16 +10,11 @@ pub mod resume;
 pub mod stats;
 pub mod upkeep;
 
-pub use objects::{MessageJson, SessionJson, memory, message};
+pub use objects::{MessageJson, SessionJson, memory, message, session};
 
 use serde::Serialize;
 
 use crate::text::is_unsafe;
-
-/// A session as a value that can be added to. A struct with a flattened [`SessionJson`] is better.
-pub fn session(session: &crate::model::Session) -> serde_json::Value {
-    serde_json::json!(SessionJson::of(session))
-}
 
 /// One line, in which even the controls that JSON allows are escaped, since a terminal may be
 /// reading.

@@ -27,6 +27,10 @@ pub struct SessionJson {
     tokens: Tokens,
 }
 
+pub fn session(session: &Session) -> SessionJson {
+    SessionJson::of(session)
+}
+
 impl SessionJson {
     pub fn of(session: &Session) -> Self {
         let header = &session.header;
