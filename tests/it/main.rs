@@ -20,6 +20,7 @@ mod export;
 mod hooks;
 mod import;
 mod install;
+mod layers;
 mod library;
 mod mcp;
 mod memory;
