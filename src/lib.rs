@@ -54,6 +54,7 @@ mod text;
 pub use archive::Archive;
 pub use archive::importing::{ImportAs, ImportReport};
 pub use archive::opening::Options;
+pub use archive::usage::{Usage, UsageBy};
 pub use error::{Error, ErrorKind, Result};
 pub use model::Parent;
 pub use model::{

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use super::{Archive, Progress};
 use crate::error::{Error, Result};
@@ -9,6 +10,10 @@ use crate::home::LockedHome;
 use crate::model::Agent;
 pub(crate) use crate::ops::import::Report;
 use crate::ops::import::{self, Scan};
+
+/// After an upgrade, how long one request waits for older sessions to be read again. The next
+/// request goes on from there.
+const REFRESH_PER_REQUEST: Duration = Duration::from_secs(10);
 
 /// Whether an archive imports what changed in the agents' folders without being asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +42,28 @@ impl Archive {
         if !self.imports_by_itself() || self.home.store.is_read_only() {
             return CatchUp::NotWanted;
         }
-        match import::catch_up(&self.home, &self.environment, Scan::CatchUp, progress) {
-            Ok(Some(report)) => CatchUp::Done(Box::new(report)),
-            Ok(None) => CatchUp::Busy,
+        let imported = match self.home.try_lock() {
+            Ok(Some(home)) => self.import_what_changed(&home, progress),
+            Ok(None) => return CatchUp::Busy,
+            Err(error) => Err(error),
+        };
+        match imported {
+            Ok(report) => CatchUp::Done(Box::new(report)),
             Err(error) => CatchUp::Failed(error),
         }
+    }
+
+    fn import_what_changed(&self, home: &LockedHome, progress: Progress) -> Result<Report> {
+        let mut report = import::import_agents(home, &self.environment, Scan::CatchUp, progress)?;
+        let deadline = Instant::now() + REFRESH_PER_REQUEST;
+        import::refresh(
+            home,
+            &self.environment,
+            Some(deadline),
+            progress,
+            &mut report,
+        )?;
+        Ok(report)
     }
 
     /// Waits for any other importer and then imports, for requests that must not act on an old
@@ -49,9 +71,7 @@ impl Archive {
     pub(crate) fn lock_and_catch_up(&self, progress: Progress) -> Result<(LockedHome<'_>, Report)> {
         let home = self.home.lock()?;
         let report = match self.auto_import {
-            AutoImport::On => {
-                import::import_agents(&home, &self.environment, Scan::CatchUp, progress)?
-            }
+            AutoImport::On => self.import_what_changed(&home, progress)?,
             AutoImport::Off => Report::default(),
         };
         Ok((home, report))

@@ -108,7 +108,7 @@ impl Archive {
     ) -> Result<Imported> {
         let home = self.home.lock()?;
         let environment = &self.environment;
-        let report = match request {
+        let mut report = match request {
             ImportRequest::Agents => {
                 import::import_agents(&home, environment, Scan::Thorough, progress)?
             }
@@ -117,6 +117,7 @@ impl Archive {
             }
             ImportRequest::Originals => import::reparse(&home, environment, progress)?,
         };
+        import::refresh(&home, environment, None, progress, &mut report)?;
         let db = home.store.read()?;
         let total = db.session_rows(&Filter::default(), Depth::TopLevel)?.len();
         Ok(Imported { report, total })

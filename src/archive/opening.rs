@@ -147,6 +147,7 @@ impl Archive {
         if report.sessions.is_empty() && !report.failures.is_empty() {
             return Err(report.failures.swap_remove(0));
         }
+        import::refresh(&home.lock()?, environment, None, progress, &mut report)?;
         let mut archive = Self::for_front_end(home, environment, AutoImport::Off);
         archive.throwaway = Some(Arc::new(folder));
         Ok((archive, report))

@@ -9,8 +9,14 @@ use tempfile::SpooledTempFile;
 use super::Record;
 use super::originals::{self, Candidate};
 use crate::error::{At, Error, Result};
-use crate::model::{Digest, Header};
-use crate::store::{Change, Db, Encoder, OpenChanges, Origin, Prepared, Store, Writer, decompress};
+use crate::files;
+use crate::model::{Agent, Digest, Header, Kind, SessionId};
+use crate::store::{
+    Change, Db, Encoder, OpenChanges, Origin, Original, Prepared, Store, Writer, decompress,
+};
+
+/// An original that is arriving is kept in memory up to this size, and in a file beyond it.
+const LARGEST_IN_MEMORY: usize = 16 << 20;
 
 /// Whose the sessions are taken to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,19 +35,24 @@ struct Arriving {
     hash: Digest,
     /// Where its first chunk starts. What lies before must be in a generation that we hold.
     from: Option<u64>,
-    tail: SpooledTempFile,
+    tail: RefCell<SpooledTempFile>,
 }
 
-/// Takes records, and lifts the tombstones of their sessions: the caller has decided that they come in.
+/// Takes records, and lifts the tombstones of their sessions: the caller has decided that they
+/// come in.
 pub struct Merger<'a> {
     store: &'a Store,
     /// Reads what is committed, while `writer` adds to it.
     db: Db,
     pub writer: Writer,
-    lane: OpenChanges,
+    open: OpenChanges,
     encoder: Encoder,
     trust: Trust,
     session: Option<Header>,
+    /// The session that was opened last, whether or not it has ended.
+    latest_session: Option<SessionId>,
+    /// Unknown records from before any session. They are kept with the first one.
+    early_records: Vec<String>,
     original: Option<Arriving>,
     /// How many originals were passed over, because part of them was missing or altered.
     pub incomplete: u64,
@@ -49,48 +60,40 @@ pub struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     pub fn new(store: &'a Store, trust: Trust) -> Result<Self> {
-        let (db, writer, lane, encoder) = (
-            store.connection()?,
-            store.writer()?,
-            OpenChanges::default(),
-            Encoder::default(),
-        );
         Ok(Self {
             store,
-            db,
-            writer,
-            lane,
-            encoder,
+            db: store.connection()?,
+            writer: store.writer()?,
+            open: OpenChanges::default(),
+            encoder: Encoder::default(),
             trust,
             session: None,
+            latest_session: None,
+            early_records: Vec::new(),
             original: None,
             incomplete: 0,
         })
     }
 
     pub fn take(&mut self, record: Record) -> Result<()> {
-        if !matches!(record, Record::Chunk { .. }) {
+        if !matches!(record, Record::Chunk { .. } | Record::Unknown(_)) {
             self.finish_original()?;
         }
-        match (record, self.session.as_ref().map(|header| header.id)) {
-            (Record::Bundle { .. } | Record::End, _) => self.finish_session()?,
-            (Record::Session(mut header), _) => {
+        let session = self.session.as_ref().map(|header| header.id);
+        match (record, session) {
+            (Record::Bundle { .. }, _) => {
                 self.finish_session()?;
-                if self.trust != Trust::AsStored {
-                    header.set_foreign(self.trust == Trust::Foreign);
-                }
-                self.writer.apply(&mut self.lane, Change::Lift(header.id))?;
-                self.writer.apply(
-                    &mut self.lane,
-                    Change::Open(header.clone(), Origin::Archive),
-                )?;
-                self.session = Some(*header);
+                self.latest_session = None;
             }
-            (Record::Message(message), Some(id)) if message.kind != crate::model::Kind::Title => {
-                self.writer.apply(
-                    &mut self.lane,
-                    Change::Message(id, Prepared::lazily(message)),
-                )?;
+            (Record::End, _) => self.finish_session()?,
+            (Record::Session(header), _) => self.begin_session(header)?,
+            (Record::Unknown(line), _) => match self.latest_session {
+                Some(id) => self.apply(Change::UnknownRecord(id, line))?,
+                None => self.early_records.push(line),
+            },
+            // A title's message is derived from the header.
+            (Record::Message(message), Some(id)) if message.kind != Kind::Title => {
+                self.apply(Change::Message(id, Prepared::lazily(message)))?;
             }
             (
                 Record::Original {
@@ -101,33 +104,34 @@ impl<'a> Merger<'a> {
                 },
                 Some(id),
             ) => {
-                let is_new = !self
-                    .writer
-                    .generations(id, &path)?
-                    .iter()
-                    .any(|held| held.hash == hash);
-                let tail = tempfile::spooled_tempfile_in(
-                    16 << 20,
-                    crate::files::folder_of(self.store.path()),
-                );
-                self.original = is_new.then_some(Arriving {
-                    name: path,
-                    is_transcript: transcript,
-                    size,
-                    hash,
-                    from: None,
-                    tail,
-                });
+                let held = self.writer.generations(id, &path)?;
+                if held.iter().all(|generation| generation.hash != hash) {
+                    let folder = files::folder_of(self.store.path());
+                    let tail = tempfile::spooled_tempfile_in(LARGEST_IN_MEMORY, folder);
+                    self.original = Some(Arriving {
+                        name: path,
+                        is_transcript: transcript,
+                        size,
+                        hash,
+                        from: None,
+                        tail: RefCell::new(tail),
+                    });
+                }
             }
             (Record::Chunk { start, zstd }, _) => {
                 // A chunk that cannot be read shows in the hash of the whole.
-                if let Some((original, bytes)) = self.original.as_mut().zip(decompress(&zstd).ok())
+                if let Some(original) = &mut self.original
+                    && let Ok(bytes) = decompress(&zstd)
                 {
                     original.from.get_or_insert(start);
-                    original.tail.write_all(&bytes).at(self.store.path())?;
+                    original
+                        .tail
+                        .get_mut()
+                        .write_all(&bytes)
+                        .at(self.store.path())?;
                 }
             }
-            _ => {}
+            (Record::Message(_) | Record::Original { .. }, _) => {}
         }
         self.writer.commit_if_large()
     }
@@ -135,99 +139,127 @@ impl<'a> Merger<'a> {
     /// Links what came in, and commits it.
     pub fn finish(&mut self) -> Result<()> {
         self.take(Record::End)?;
-        self.writer.link_new_sessions(crate::Agent::fork_style)?;
+        self.writer.link_new_sessions(Agent::fork_style)?;
         self.writer.commit()
     }
 
+    /// An error if anything was passed over.
+    pub fn verify(&self, path: &Path) -> Result<()> {
+        let path = path.display();
+        if self.incomplete > 0 {
+            let problem = format!(
+                "{path}: {} of its original files are damaged",
+                self.incomplete
+            );
+            return Err(Error::damaged_input(problem, "the rest was read"));
+        }
+        if !self.early_records.is_empty() {
+            let problem = format!("{path}: it holds no session, only records of a later release");
+            return Err(Error::unavailable(problem, "upgrade sessions"));
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, change: Change) -> Result<()> {
+        self.writer.apply(&mut self.open, change)
+    }
+
+    fn begin_session(&mut self, mut header: Box<Header>) -> Result<()> {
+        self.finish_session()?;
+        if self.trust != Trust::AsStored {
+            header.set_foreign(self.trust == Trust::Foreign);
+        }
+        self.apply(Change::Lift(header.id))?;
+        self.apply(Change::Open(header.clone(), Origin::Archive))?;
+        for line in std::mem::take(&mut self.early_records) {
+            self.apply(Change::UnknownRecord(header.id, line))?;
+        }
+        self.latest_session = Some(header.id);
+        self.session = Some(*header);
+        Ok(())
+    }
+
     fn finish_session(&mut self) -> Result<()> {
-        self.session.take().map_or(Ok(()), |header| {
-            self.writer
-                .apply(&mut self.lane, Change::Close(header.into()))
-        })
+        match self.session.take() {
+            Some(header) => self.apply(Change::Close(Box::new(header))),
+            None => Ok(()),
+        }
     }
 
     fn finish_original(&mut self) -> Result<()> {
-        let Some((arriving, id)) = self
-            .original
-            .take()
-            .zip(self.session.as_ref().map(|header| header.id))
-        else {
+        let (Some(arriving), Some(session)) = (self.original.take(), &self.session) else {
             return Ok(());
         };
-        let held = self.writer.generations(id, &arriving.name)?;
+        let held = self.writer.generations(session.id, &arriving.name)?;
         if !held.is_empty() {
+            // They are read through `self.db`, which sees only what is committed.
             self.writer.commit()?;
         }
-        let (from, tail, db) = (
-            arriving.from.unwrap_or(0),
-            RefCell::new(arriving.tail),
-            &self.db,
-        );
-        let bases = held
-            .iter()
-            .rev()
-            .filter(|base| from > 0 && base.size >= from)
-            .map(Some);
-        for base in bases.chain((from == 0).then_some(None)) {
-            let open = || -> io::Result<Box<dyn Read>> {
-                tail.borrow_mut().rewind()?;
-                Ok(match base {
-                    Some(base) => Box::new(db.open_original(base).take(from).chain(Shared(&tail))),
-                    None => Box::new(Shared(&tail)),
-                })
-            };
-            if open()
+        for base in arriving.possible_bases(&held) {
+            let open = || arriving.open(&self.db, base);
+            let digest = open()
                 .and_then(originals::digest_of)
-                .map_err(originals::damage)?
-                == (arriving.size, arriving.hash)
-            {
-                let (name, is_transcript, size) = (
-                    arriving.name.as_str(),
-                    arriving.is_transcript,
-                    arriving.size,
-                );
-                let file = Candidate {
-                    name,
-                    is_transcript,
-                    size,
-                    path: Path::new(name),
-                    open: &open,
-                };
-                return originals::archive(
-                    db,
-                    id,
-                    &held,
-                    &file,
-                    &mut self.encoder,
-                    &mut |change| {
-                        self.writer.apply(&mut self.lane, change)?;
-                        self.writer.commit_if_large()
-                    },
-                );
+                .map_err(originals::damage)?;
+            if digest != (arriving.size, arriving.hash) {
+                continue;
             }
+            let file = Candidate {
+                name: &arriving.name,
+                is_transcript: arriving.is_transcript,
+                size: arriving.size,
+                path: Path::new(&arriving.name),
+                open: &open,
+            };
+            let mut apply = |change| {
+                self.writer.apply(&mut self.open, change)?;
+                self.writer.commit_if_large()
+            };
+            return originals::archive(
+                &self.db,
+                session.id,
+                &held,
+                &file,
+                &mut self.encoder,
+                &mut apply,
+            );
         }
         self.incomplete += 1;
         Ok(())
     }
+}
 
-    /// An error if an original was passed over.
-    pub fn verify(&self, path: &Path) -> Result<()> {
-        let problem = format!(
-            "{}: {} of its original files are damaged",
-            path.display(),
-            self.incomplete
-        );
-        if self.incomplete == 0 {
-            Ok(())
-        } else {
-            Err(Error::damaged_input(problem, "the rest was read"))
+impl Arriving {
+    fn start(&self) -> u64 {
+        self.from.unwrap_or(0)
+    }
+
+    /// The generations that it may go on from, newest first. `None` where it has arrived whole.
+    fn possible_bases<'a>(&self, held: &'a [Original]) -> Vec<Option<&'a Original>> {
+        if self.start() == 0 {
+            return vec![None];
         }
+        held.iter()
+            .rev()
+            .filter(|base| base.size >= self.start())
+            .map(Some)
+            .collect()
+    }
+
+    /// The whole file: the start of `base`, and then what has arrived.
+    fn open<'a>(&'a self, db: &'a Db, base: Option<&Original>) -> io::Result<Box<dyn Read + 'a>> {
+        self.tail.borrow_mut().rewind()?;
+        let tail = SharedReader(&self.tail);
+        Ok(match base {
+            Some(base) => Box::new(db.open_original(base).take(self.start()).chain(tail)),
+            None => Box::new(tail),
+        })
     }
 }
 
-struct Shared<'a>(&'a RefCell<SpooledTempFile>);
+/// Lets one temporary file be opened for reading again and again.
+struct SharedReader<'a>(&'a RefCell<SpooledTempFile>);
 
-impl Read for Shared<'_> {
+impl Read for SharedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.borrow_mut().read(buffer)
     }

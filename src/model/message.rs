@@ -1,7 +1,9 @@
+//! Messages, and the details that hang on them.
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{MessageKey, Timestamp};
+use super::{MessageKey, ReaderVersion, Request, Timestamp, Tokens};
 
 /// What a message is.
 #[derive(
@@ -82,64 +84,6 @@ pub(crate) enum Label {
     Error,
 }
 
-/// Tokens that a model was billed for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Tokens {
-    /// Input that was not read from a cache.
-    pub input: u64,
-    /// Output, reasoning included.
-    pub output: u64,
-    /// Input read from a cache.
-    pub cache_read: u64,
-    /// Input written to a cache.
-    pub cache_write: u64,
-}
-
-impl Tokens {
-    /// Far above any real count, and low enough that sums fit SQLite's integers.
-    const LIMIT: u64 = 1 << 40;
-
-    /// Counts in the order of the fields.
-    pub fn new(input: u64, output: u64, cache_read: u64, cache_write: u64) -> Self {
-        Self {
-            input,
-            output,
-            cache_read,
-            cache_write,
-        }
-        .with(Self::default(), |count, _| count)
-    }
-
-    fn with(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
-        let field = |of: fn(&Self) -> u64| combine(of(&self), of(&other)).min(Self::LIMIT);
-        Self {
-            input: field(|tokens| tokens.input),
-            output: field(|tokens| tokens.output),
-            cache_read: field(|tokens| tokens.cache_read),
-            cache_write: field(|tokens| tokens.cache_write),
-        }
-    }
-
-    pub(crate) fn plus(self, other: Self) -> Self {
-        self.with(other, u64::saturating_add)
-    }
-
-    pub(crate) fn minus(self, other: Self) -> Self {
-        self.with(other, u64::saturating_sub)
-    }
-
-    pub(crate) fn highest(self, other: Self) -> Self {
-        self.with(other, u64::max)
-    }
-
-    pub(crate) fn total(self) -> u64 {
-        [self.input, self.output, self.cache_read, self.cache_write]
-            .into_iter()
-            .fold(0, u64::saturating_add)
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum ChangeKind {
@@ -200,6 +144,10 @@ pub struct Message {
     pub(crate) echo: bool,
     pub(crate) changes: Vec<FileChange>,
     pub(crate) compaction: Option<Compaction>,
+    /// What `usage` is the sum of, where the agent tells more than that sum. See
+    /// [`Message::billed_requests`].
+    pub(crate) requests: Vec<Request>,
+    pub(crate) reader: ReaderVersion,
 }
 
 impl Message {
@@ -256,6 +204,8 @@ impl Message {
             echo: false,
             changes: Vec::new(),
             compaction: (kind == Kind::Summary).then(Compaction::default),
+            requests: Vec::new(),
+            reader: ReaderVersion::default(),
         }
     }
 
@@ -297,6 +247,19 @@ impl Message {
             tool: Some(kind.to_string()),
             ..Self::new(Kind::Event, time, text)
         }
+    }
+
+    /// Its requests. Where none is spelt out, its token counts stand for one at its own time.
+    pub(crate) fn billed_requests(&self) -> Vec<Request> {
+        if !self.requests.is_empty() || self.usage == Tokens::default() {
+            return self.requests.clone();
+        }
+        vec![Request {
+            time: self.time,
+            model: self.model.clone(),
+            tokens: self.usage.clamped(),
+            ..Request::default()
+        }]
     }
 
     pub(crate) fn label(&self) -> Option<Label> {

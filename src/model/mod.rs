@@ -10,6 +10,7 @@ mod moment;
 mod session;
 mod time;
 pub(crate) mod tool;
+mod usage;
 
 pub use agent::{Agent, AgentName};
 pub(crate) use agent::{ForkStyle, ReaderVersion};
@@ -19,11 +20,13 @@ pub use filter::Filter;
 pub use id::SessionId;
 pub(crate) use id::{Digest, MessageKey};
 pub(crate) use message::{ChangeKind, Compaction, FileChange, Label};
-pub use message::{EventType, Kind, Message, Tokens};
+pub use message::{EventType, Kind, Message};
 pub(crate) use moment::Moment;
 pub use session::Session;
 pub(crate) use session::{Header, Latest, Link, Relation, Skipped};
 pub use time::Timestamp;
+pub(crate) use usage::Request;
+pub use usage::Tokens;
 
 /// Implements serde through `Display` and `FromStr`.
 macro_rules! serde_as_text {
@@ -44,3 +47,8 @@ macro_rules! serde_as_text {
     };
 }
 use serde_as_text;
+
+/// For serde, to leave a field out where it says nothing.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,9 +1,11 @@
+//! Sessions, and the facts about them that merge between copies.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::{Agent, MessageKey, SessionId, Timestamp, Tokens};
+use super::{Agent, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens};
 
 /// How a session came from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
@@ -51,18 +53,14 @@ pub(crate) struct Skipped {
 
 impl std::fmt::Display for Skipped {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let invalid = (self.invalid > 0).then(|| format!("{} invalid", self.invalid));
-        let unknown = self
-            .unknown
-            .iter()
-            .map(|(kind, count)| format!("{count} of unknown type {kind}"));
-        f.write_str(
-            &invalid
-                .into_iter()
-                .chain(unknown)
-                .collect::<Vec<_>>()
-                .join(", "),
-        )
+        let mut parts = Vec::new();
+        if self.invalid > 0 {
+            parts.push(format!("{} invalid", self.invalid));
+        }
+        for (kind, count) in &self.unknown {
+            parts.push(format!("{count} of unknown type {kind}"));
+        }
+        f.write_str(&parts.join(", "))
     }
 }
 
@@ -91,10 +89,9 @@ impl Skipped {
 
     pub fn add(&mut self, other: &Self) {
         self.invalid = self.invalid.saturating_add(other.invalid);
-        other
-            .unknown
-            .iter()
-            .for_each(|(kind, times)| self.count(kind.clone(), *times));
+        for (kind, times) in &other.unknown {
+            self.count(kind.clone(), *times);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -131,6 +128,9 @@ pub(crate) struct Header {
     /// Tokens that the agent reports for the session as a whole, and not for its messages.
     pub reported: Tokens,
     pub skipped: Skipped,
+    /// The oldest reader that any part of it has come from.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub reader: ReaderVersion,
 }
 
 impl Header {
@@ -156,6 +156,7 @@ impl Header {
             ended: Latest::default(),
             reported: Tokens::default(),
             skipped: Skipped::default(),
+            reader: ReaderVersion::default(),
         }
     }
 
@@ -293,23 +294,25 @@ impl Session {
     /// A copy with its titles passed through a filter, which must come before any cut.
     pub(crate) fn filtered(&self, filter: impl Fn(&str) -> String) -> Self {
         let mut copy = self.clone();
-        let Header {
-            name,
-            title,
-            cwd,
-            project,
-            branch,
-            model,
-            ..
-        } = &mut copy.header;
-        let shown = [&mut name.value, &mut title.value, &mut copy.opening]
-            .into_iter()
-            .flatten()
-            .take(1);
-        shown
-            .chain([cwd, project, branch, model].into_iter().flatten())
-            .for_each(|text| *text = filter(text));
-        copy.header.native_id = filter(&copy.header.native_id);
+        let header = &mut copy.header;
+        // Only the title that is shown passes the filter, which counts the secrets that it masks.
+        let shown_title = header
+            .name
+            .value
+            .as_mut()
+            .or(header.title.value.as_mut())
+            .or(copy.opening.as_mut());
+        let texts = [
+            shown_title,
+            header.cwd.as_mut(),
+            header.project.as_mut(),
+            header.branch.as_mut(),
+            header.model.as_mut(),
+            Some(&mut header.native_id),
+        ];
+        for text in texts.into_iter().flatten() {
+            *text = filter(text);
+        }
         copy
     }
 

@@ -5,7 +5,8 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRe
 
 use super::{Fingerprint, OriginalId, SessionRow, TextId};
 use crate::model::{
-    Agent, ChangeKind, Digest, Kind, MessageKey, Relation, SessionId, Timestamp, Tokens,
+    Agent, ChangeKind, Digest, Kind, Latest, MessageKey, ReaderVersion, Relation, SessionId,
+    Timestamp, Tokens, is_default,
 };
 
 macro_rules! column {
@@ -38,7 +39,7 @@ macro_rules! hashes {
     )*};
 }
 
-macro_rules! row_ids {
+macro_rules! small_numbers {
     ($($type:ty),*) => {$(
         column!($type, u32, |id| id.0, |value| u32::column_result(value).map(Self));
     )*};
@@ -49,7 +50,7 @@ column!(Agent, &'static str, |agent| agent.into(), |value| {
     Agent::named(value.as_str()?).ok_or(FromSqlError::InvalidType)
 });
 hashes!(MessageKey, Fingerprint);
-row_ids!(SessionRow, TextId, OriginalId);
+small_numbers!(SessionRow, TextId, OriginalId, ReaderVersion);
 column!(SessionId, String, |id| id.to_string(), |value| value
     .as_str()?
     .parse()
@@ -61,24 +62,59 @@ column!(Digest, Vec<u8>, |digest| digest.0.to_vec(), |value| {
     FromSql::column_result(value).map(Digest)
 });
 
-/// Reads four columns of token counts, starting at `first`.
-pub fn tokens(row: &rusqlite::Row, first: usize) -> rusqlite::Result<Tokens> {
-    Ok(Tokens::new(
-        row.get(first)?,
-        row.get(first + 1)?,
-        row.get(first + 2)?,
-        row.get(first + 3)?,
-    ))
+/// Reads a row's columns from left to right, so that a long list needs no positions.
+pub struct Columns<'a> {
+    row: &'a rusqlite::Row<'a>,
+    /// Of the next column.
+    pub position: usize,
+}
+
+impl<'a> Columns<'a> {
+    pub fn of(row: &'a rusqlite::Row<'a>) -> Self {
+        Self { row, position: 0 }
+    }
+
+    pub fn read<T: FromSql>(&mut self) -> rusqlite::Result<T> {
+        self.position += 1;
+        self.row.get(self.position - 1)
+    }
+
+    /// Four columns: input, output, cache read and cache write.
+    pub fn tokens(&mut self) -> rusqlite::Result<Tokens> {
+        Ok(Tokens::new(
+            self.read()?,
+            self.read()?,
+            self.read()?,
+            self.read()?,
+        ))
+    }
+
+    /// Two columns: a value, and the time that it was set.
+    pub fn latest<T: FromSql>(&mut self) -> rusqlite::Result<Latest<T>> {
+        Ok(Latest {
+            value: self.read()?,
+            at: self.read()?,
+        })
+    }
+
+    /// A column that [`to_json`] wrote.
+    pub fn json<T: serde::de::DeserializeOwned + Default>(&mut self) -> rusqlite::Result<T> {
+        let json: Option<String> = self.read()?;
+        let value = json.and_then(|json| serde_json::from_str(&json).ok());
+        Ok(value.unwrap_or_default())
+    }
 }
 
 /// A value as JSON, or NULL for the default.
 pub fn to_json<T: serde::Serialize + Default + PartialEq>(value: &T) -> Option<String> {
-    (*value != T::default())
-        .then(|| serde_json::to_string(value).ok())
-        .flatten()
+    if is_default(value) {
+        return None;
+    }
+    serde_json::to_string(value).ok()
 }
 
-pub fn from_json<T: serde::de::DeserializeOwned + Default>(json: Option<String>) -> T {
-    json.and_then(|json| serde_json::from_str(&json).ok())
-        .unwrap_or_default()
+/// SQL that is true where `id_column` holds the id of one of the user's own sessions. Those ids
+/// are even, which shows in the last of their 16 hexadecimal digits.
+pub fn is_own_session(id_column: &str) -> String {
+    format!("(instr('02468ace', substr({id_column}, 16)) > 0)")
 }

@@ -134,6 +134,7 @@ impl Writer {
             "INSERT INTO terms (rowid, document) VALUES (?, ?)",
             (id, document),
         )?;
+        self.note_if_index_is_newer(id)?;
         self.facts.update(&self.db, id, |_| Some(facts))
     }
 
@@ -157,6 +158,7 @@ impl Writer {
         self.begin()?;
         self.facts = Default::default();
         self.db.0.execute_batch(EMPTY_INDEX)?;
+        self.set_outdated_texts(None)?;
         let mut last = TextId(0);
         let sql = "SELECT id, class, body FROM texts WHERE id > ? ORDER BY id LIMIT 1";
         let read = |row: &rusqlite::Row| {
@@ -168,11 +170,9 @@ impl Writer {
         };
         while let Some((id, class, text)) = self.first(sql, [last], read)? {
             let document = self.encoder.document(class, &text);
-            self.index(
-                id,
-                &document,
-                TextFacts::new(SessionRow(u32::MAX), Kind::Context, document.len()),
-            )?;
+            // Releasing the text finds the session and the kind that take the place of these.
+            let placeholder = TextFacts::new(SessionRow(u32::MAX), Kind::Context, document.len());
+            self.index(id, &document, placeholder)?;
             self.release(id)?;
             last = id;
         }

@@ -1,25 +1,21 @@
-//! The `messages` table, with the compactions and file changes that hang on it.
+//! The `messages` table.
 
 use std::path::Path;
 
-use foldhash::HashMap;
-use rusqlite::{Row, params};
+use rusqlite::{Row, named_params};
 
-use super::columns::tokens;
+use super::columns::Columns;
 use super::sessions::{as_suffix, ends_with};
 use super::texts::verified;
 use super::{Db, Prepared, SessionRow, TextId, Writer};
 use crate::error::Result;
-use crate::model::{
-    Compaction, Digest, FileChange, Kind, Message, MessageKey, SessionId, Transcript,
-};
+use crate::model::{Digest, Message, MessageKey, SessionId, Transcript};
 
-const COLUMNS: &str =
-    "m.number, m.key, m.parent, m.kind, m.time, m.tool, m.call_id, m.model, m.failed, m.inherited,
-    m.partial, m.echo, m.input, m.output, m.cache_read, m.cache_write";
+const COLUMNS: &str = "m.number, m.key, m.parent, m.kind, m.time, m.tool, m.call_id, m.model,
+    m.failed, m.inherited, m.partial, m.echo, m.input, m.output, m.cache_read, m.cache_write,
+    m.reader";
 /// The position of the first column after [`COLUMNS`].
-const NEXT: usize = 16;
-
+const AFTER_COLUMNS: usize = 17;
 const LOST: &str = "[This text was lost to damage.]";
 
 /// How the texts of messages are read.
@@ -32,21 +28,28 @@ pub enum Texts {
     Salvaged,
 }
 
-/// A message without its text, changes or compaction.
+/// Reads [`COLUMNS`]: a message without its text and its details.
 fn read(row: &Row) -> Result<Message> {
+    let mut columns = Columns::of(row);
     Ok(Message {
-        number: row.get(0)?,
-        key: row.get(1)?,
-        parent: row.get(2)?,
-        tool: row.get(5)?,
-        call_id: row.get(6)?,
-        model: row.get(7)?,
-        failed: row.get(8)?,
-        inherited: row.get(9)?,
-        partial: row.get(10)?,
-        echo: row.get(11)?,
-        usage: tokens(row, 12)?,
-        ..Message::new(row.get(3)?, row.get(4)?, "")
+        number: columns.read()?,
+        key: columns.read()?,
+        parent: columns.read()?,
+        kind: columns.read()?,
+        time: columns.read()?,
+        tool: columns.read()?,
+        call_id: columns.read()?,
+        model: columns.read()?,
+        failed: columns.read()?,
+        inherited: columns.read()?,
+        partial: columns.read()?,
+        echo: columns.read()?,
+        usage: columns.tokens()?,
+        reader: columns.read()?,
+        text: String::new(),
+        changes: Vec::new(),
+        compaction: None,
+        requests: Vec::new(),
     })
 }
 
@@ -69,7 +72,8 @@ impl Db {
     }
 
     fn collect(&self, id: SessionId, texts: Texts) -> Result<Transcript> {
-        let (session, mut messages) = (self.session(id)?, Vec::new());
+        let session = self.session(id)?;
+        let mut messages = Vec::new();
         self.each_message(id, texts, |message| {
             messages.push(message);
             Ok(())
@@ -79,18 +83,19 @@ impl Db {
 
     /// Copies of messages from an outline, with their texts.
     pub fn fill(&self, id: SessionId, messages: &[&Message]) -> Result<Vec<Message>> {
-        let (row, sql) = (
-            self.row_of(id)?,
-            "SELECT text FROM messages WHERE session = ? AND number = ?",
-        );
-        let filled = |message: &&Message| {
-            let text = self.text(self.value(sql, (row, message.number))?.unwrap_or(TextId(0)))?;
-            Ok(Message {
+        let session = self.row_of(id)?;
+        let sql = "SELECT text FROM messages WHERE session = ? AND number = ?";
+        let mut filled = Vec::with_capacity(messages.len());
+        for &message in messages {
+            // No text has the id 0, so a message that is gone is reported as a lost text.
+            let text_id = self.value(sql, (session, message.number))?;
+            let text = self.text(text_id.unwrap_or(TextId(0)))?;
+            filled.push(Message {
                 text,
-                ..(*message).clone()
-            })
-        };
-        messages.iter().map(filled).collect()
+                ..message.clone()
+            });
+        }
+        Ok(filled)
     }
 
     /// Visits a session's messages in the order that they were stored.
@@ -101,35 +106,8 @@ impl Db {
         mut visit: impl FnMut(Message) -> Result<()>,
     ) -> Result<()> {
         let session = self.row_of(id)?;
-        let mut changes: HashMap<MessageKey, Vec<FileChange>> = HashMap::default();
-        self.each(
-            "SELECT message, path, change FROM file_changes WHERE session = ?",
-            [session],
-            |row| {
-                changes.entry(row.get(0)?).or_default().push(FileChange {
-                    path: row.get(1)?,
-                    change: row.get(2)?,
-                });
-                Ok(())
-            },
-        )?;
-        let mut compactions: HashMap<MessageKey, Compaction> = HashMap::default();
-        self.each(
-            "SELECT summary, from_key, until_key, author FROM compactions WHERE session = ?",
-            [session],
-            |row| {
-                compactions.insert(
-                    row.get(0)?,
-                    Compaction {
-                        from: row.get(1)?,
-                        until: row.get(2)?,
-                        author: row.get(3)?,
-                    },
-                );
-                Ok(())
-            },
-        )?;
-        let (body, join) = match texts {
+        let mut details = self.details_of_session(session)?;
+        let (text_columns, join) = match texts {
             Texts::Omitted => ("NULL", ""),
             _ => (
                 "t.class, t.body, t.hash",
@@ -137,36 +115,41 @@ impl Db {
             ),
         };
         let sql = format!(
-            "SELECT {COLUMNS}, {body} FROM messages m {join} WHERE session = ? AND number > 0 ORDER BY number"
+            "SELECT {COLUMNS}, {text_columns} FROM messages m {join}
+            WHERE session = ? AND number > 0 ORDER BY number"
         );
         self.each(&sql, [session], |row| {
             let mut message = read(row)?;
-            match (texts != Texts::Omitted).then(|| verified(row, NEXT)) {
-                Some(Err(_)) if texts == Texts::Salvaged => {
-                    (message.text, message.partial) = (LOST.into(), true)
+            if texts != Texts::Omitted {
+                match verified(row, AFTER_COLUMNS) {
+                    Ok(text) => message.text = text,
+                    Err(_) if texts == Texts::Salvaged => {
+                        message.text = LOST.into();
+                        message.partial = true;
+                    }
+                    Err(error) => return Err(error),
                 }
-                Some(text) => message.text = text?,
-                None => {}
             }
-            visit(Message {
-                changes: changes.remove(&message.key).unwrap_or_default(),
-                compaction: compactions.remove(&message.key),
-                ..message
-            })
+            if let Some(details) = details.remove(&message.key) {
+                details.attach_to(&mut message);
+            }
+            visit(message)
         })
     }
 
     pub(super) fn held(&self, session: SessionRow, key: MessageKey) -> Result<Option<Held>> {
+        // An import runs this for every message, so the statement is put together only once.
         static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
             format!(
-                "SELECT {COLUMNS}, t.id, t.hash FROM messages m JOIN texts t ON t.id = m.text WHERE session = ? AND key = ?"
+                "SELECT {COLUMNS}, t.id, t.hash FROM messages m JOIN texts t ON t.id = m.text
+                WHERE session = ? AND key = ?"
             )
         });
         self.first(&SQL, (session, key), |row| {
             Ok(Held {
                 message: read(row)?,
-                text: row.get(NEXT)?,
-                hash: row.get(NEXT + 1)?,
+                text: row.get(AFTER_COLUMNS)?,
+                hash: row.get(AFTER_COLUMNS + 1)?,
             })
         })
     }
@@ -202,7 +185,8 @@ impl Db {
         ancestor: Option<MessageKey>,
         avoiding: Option<MessageKey>,
     ) -> Result<bool> {
-        let (mut seen, mut at) = (foldhash::HashSet::from_iter(avoiding), key);
+        let mut seen = foldhash::HashSet::from_iter(avoiding);
+        let mut at = key;
         while seen.insert(at) {
             let sql = "SELECT parent FROM messages WHERE session = ? AND key = ?";
             match self.first(sql, (session, at), |row| {
@@ -225,54 +209,71 @@ impl Writer {
         prepared: &mut Prepared,
     ) -> Result<()> {
         let text = self.intern(session, prepared)?;
-        let m = &prepared.message;
-        let sql =
-            "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let usage = m.usage.plus(Default::default());
-        #[rustfmt::skip]
-        self.execute(sql, params![
-            session, number, m.key, m.parent, m.kind, m.time, text, m.tool, m.call_id, m.model, m.failed, m.inherited,
-            m.partial, m.echo, usage.input, usage.output, usage.cache_read, usage.cache_write,
-        ])?;
-        self.insert_details(session, m).map(drop)
+        let message = &prepared.message;
+        let usage = message.usage.clamped();
+        // By position rather than by name, which would cost a lookup for each value of each message.
+        let sql = "INSERT INTO messages (session, number, key, parent, kind, time, text, tool,
+            call_id, model, failed, inherited, partial, echo, input, output, cache_read,
+            cache_write, reader) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let values = rusqlite::params![
+            session,
+            number,
+            message.key,
+            message.parent,
+            message.kind,
+            message.time,
+            text,
+            message.tool,
+            message.call_id,
+            message.model,
+            message.failed,
+            message.inherited,
+            message.partial,
+            message.echo,
+            usage.input,
+            usage.output,
+            usage.cache_read,
+            usage.cache_write,
+            message.reader
+        ];
+        self.execute(sql, values)?;
+        self.add_changes_and_compaction(session, message)?;
+        self.insert_requests(session, message.key, &message.billed_requests())
     }
 
+    /// Writes all of a held message but its place in the tree, its time and its details.
     pub(super) fn update_message(
         &mut self,
         session: SessionRow,
-        m: &Message,
+        message: &Message,
         text: TextId,
     ) -> Result<()> {
-        let sql = "UPDATE messages SET (kind, text, tool, model, failed, inherited, partial, echo, input, output,
-                   cache_read, cache_write) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE session = ? AND number = ?";
-        #[rustfmt::skip]
-        self.execute(sql, params![
-            m.kind, text, m.tool, m.model, m.failed, m.inherited, m.partial, m.echo, m.usage.input, m.usage.output,
-            m.usage.cache_read, m.usage.cache_write, session, m.number,
-        ])?;
+        let sql =
+            "UPDATE messages SET kind = :kind, text = :text, tool = :tool, call_id = :call_id,
+            model = :model, failed = :failed, inherited = :inherited, partial = :partial,
+            echo = :echo, input = :input, output = :output, cache_read = :cache_read,
+            cache_write = :cache_write, reader = :reader
+            WHERE session = :session AND number = :number";
+        let usage = message.usage.clamped();
+        let values = named_params! {
+            ":session": session,
+            ":number": message.number,
+            ":text": text,
+            ":kind": message.kind,
+            ":tool": message.tool,
+            ":call_id": message.call_id,
+            ":model": message.model,
+            ":failed": message.failed,
+            ":inherited": message.inherited,
+            ":partial": message.partial,
+            ":echo": message.echo,
+            ":reader": message.reader,
+            ":input": usage.input,
+            ":output": usage.output,
+            ":cache_read": usage.cache_read,
+            ":cache_write": usage.cache_write,
+        };
+        self.execute(sql, values)?;
         Ok(())
-    }
-
-    /// Adds the message's file changes and compaction. Returns whether any was new.
-    pub(super) fn insert_details(
-        &mut self,
-        session: SessionRow,
-        message: &Message,
-    ) -> Result<bool> {
-        let mut added = 0;
-        for FileChange { path, change } in &message.changes {
-            let sql = "INSERT INTO file_changes VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
-            added += self.execute(sql, (session, message.key, path, change))?;
-        }
-        if message.kind == Kind::Summary {
-            let Compaction {
-                from,
-                until,
-                author,
-            } = message.compaction.clone().unwrap_or_default();
-            let sql = "INSERT INTO compactions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
-            added += self.execute(sql, (session, message.key, from, until, author))?;
-        }
-        Ok(added > 0)
     }
 }

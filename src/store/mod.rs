@@ -3,9 +3,11 @@
 //! A [`Db`] reads. A [`Writer`] applies [`Change`]s, and is the one way in for imports, appends, undo and sync.
 
 mod columns;
+mod details;
 mod excerpts;
 mod facts;
 mod forks;
+mod headers;
 mod index;
 mod links;
 mod maintenance;
@@ -14,14 +16,20 @@ mod messages;
 mod migrate;
 mod originals;
 mod parallel;
+mod reindex;
 mod removal;
 mod sessions;
 mod state;
 mod stats;
 mod texts;
+mod tombstones;
+mod totals;
+mod unknown_records;
+mod usage;
 mod writer;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use r2d2_sqlite::SqliteConnectionManager;
@@ -33,10 +41,12 @@ pub use index::{Holder, Node};
 pub use merge::Origin;
 pub use messages::Texts;
 pub use originals::{Chunk, Original, OriginalId};
-pub use removal::{Removal, Tombstone};
+pub use removal::Removal;
 pub use sessions::{Depth, SessionRow};
 pub use state::{Fingerprint, SourceState};
 pub use texts::{Claims, Encoder, Prepared, TextId, decompress};
+pub use tombstones::{Pruned, Revival, Tombstone};
+pub use usage::UsageSlice;
 pub use writer::{Change, OpenChanges, Tally, Writer};
 
 use crate::error::{At, Error, Result};
@@ -52,6 +62,8 @@ pub struct Store {
     pool: r2d2::Pool<SqliteConnectionManager>,
     path: PathBuf,
     read_only: bool,
+    /// Holds the migrated copy that is read in place of an older database which cannot be written.
+    stand_in: Option<Arc<tempfile::TempDir>>,
 }
 
 impl Store {
@@ -67,21 +79,36 @@ impl Store {
                 _ => {}
             }
         }
-        let opened = Self::connect(path, path.into(), OpenFlags::SQLITE_OPEN_READ_WRITE);
-        match opened.and_then(|store| migrate::bring_up_to_date(&store).map(|()| store)) {
-            Err(error)
-                if matches!(
-                    error.sqlite_code(),
-                    Some(ReadOnly | CannotOpen | SystemIoFailure | DiskFull)
-                ) =>
-            {
-                Self::open_read_only(path)
-                    .ok()
-                    .filter(|store| store.is_current().unwrap_or(false))
-                    .ok_or(error)
-            }
+        let opened =
+            Self::connect(path, path.into(), OpenFlags::SQLITE_OPEN_READ_WRITE).and_then(|store| {
+                if store.read_only {
+                    return store.or_migrated_copy();
+                }
+                migrate::bring_up_to_date(&store)?;
+                Ok(store)
+            });
+        match opened {
+            Err(error) if is_unwritable(&error) => Self::open_read_only(path)
+                .and_then(Self::or_migrated_copy)
+                .or(Err(error)),
             other => other,
         }
+    }
+
+    /// For a store that is only read: itself if its schema is this release's, and otherwise a
+    /// temporary copy that has been migrated.
+    fn or_migrated_copy(self) -> Result<Self> {
+        if self.is_current()? {
+            return Ok(self);
+        }
+        let folder = tempfile::tempdir().at(std::env::temp_dir())?;
+        let copy = folder.path().join("migrated.db");
+        migrate::copy_pages(&self.connection()?, &copy)?;
+        let migrated = Self::connect(&copy, copy.clone(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        migrate::bring_copy_up_to_date(&migrated)?;
+        let mut store = Self::connect(&self.path, copy, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        store.stand_in = Some(Arc::new(folder));
+        Ok(store)
     }
 
     /// Opens a database without changing anything in its folder.
@@ -111,6 +138,7 @@ impl Store {
             pool,
             path: path.into(),
             read_only,
+            stand_in: None,
         })
     }
 
@@ -153,6 +181,21 @@ impl Store {
         let value = work(&mut writer)?;
         writer.commit()?;
         Ok(value)
+    }
+}
+
+/// True for a failure that reading alone might get past.
+fn is_unwritable(error: &Error) -> bool {
+    use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem, StorageFull};
+    match error {
+        Error::Io { source, .. } => matches!(
+            source.kind(),
+            PermissionDenied | ReadOnlyFilesystem | StorageFull
+        ),
+        _ => matches!(
+            error.sqlite_code(),
+            Some(ReadOnly | CannotOpen | SystemIoFailure | DiskFull)
+        ),
     }
 }
 

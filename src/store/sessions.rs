@@ -1,14 +1,12 @@
-//! The `sessions` table.
+//! Reading the `sessions` table.
 
 use rusqlite::types::Value;
-use rusqlite::{Row, params, params_from_iter};
+use rusqlite::{Row, params_from_iter};
 
-use super::columns::{from_json, to_json, tokens};
-use super::{Db, Prepared, Writer};
+use super::Db;
+use super::columns::{Columns, is_own_session};
 use crate::error::{Error, Result};
-use crate::model::{
-    Filter, Header, Kind, Latest, Link, Message, MessageKey, Session, SessionId, Timestamp,
-};
+use crate::model::{Agent, Filter, Header, Link, ReaderVersion, Session, SessionId, Timestamp};
 
 /// A session's row in this database. Unlike its id, it means nothing elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,48 +20,50 @@ pub enum Depth {
     Everything,
 }
 
-const COLUMNS: &str = "id, agent, native_id, parent, relation, cwd, project, remote, branch, model, root, started,
-    last_active, head, head_at, title, title_at, name, name_at, pinned, pinned_at, ended, ended_at, reported, skipped,
-    opening, messages, compactions, events, snapshots, input, output, cache_read, cache_write, owner, folders";
+const COLUMNS: &str = "parent, relation, id, agent, native_id, cwd, folders, project, remote,
+    branch, model, root, started, last_active, head, head_at, title, title_at, name, name_at,
+    pinned, pinned_at, ended, ended_at, reported, skipped, reader, opening, messages, compactions,
+    events, snapshots, input, output, cache_read, cache_write, owner";
 
+/// Reads [`COLUMNS`].
 fn read(row: &Row) -> Result<Session> {
-    fn latest<T: rusqlite::types::FromSql>(row: &Row, first: usize) -> rusqlite::Result<Latest<T>> {
-        Ok(Latest {
-            value: row.get(first)?,
-            at: row.get(first + 1)?,
-        })
-    }
+    let mut columns = Columns::of(row);
+    let parent: Option<SessionId> = columns.read()?;
+    let relation = columns.read()?;
     let header = Header {
-        id: row.get(0)?,
-        agent: row.get(1)?,
-        native_id: row.get(2)?,
-        parent: Option::zip(row.get(3)?, row.get(4)?).map(|(id, relation)| Link { id, relation }),
-        cwd: row.get(5)?,
-        folders: from_json(row.get(35)?),
-        project: row.get(6)?,
-        remote: row.get(7)?,
-        branch: row.get(8)?,
-        model: row.get(9)?,
-        root: row.get(10)?,
-        started: row.get(11)?,
-        last_active: row.get(12)?,
-        head: latest(row, 13)?,
-        title: latest(row, 15)?,
-        name: latest(row, 17)?,
-        pinned: latest(row, 19)?,
-        ended: latest(row, 21)?,
-        reported: from_json(row.get(23)?),
-        skipped: from_json(row.get(24)?),
+        parent: parent
+            .zip(relation)
+            .map(|(id, relation)| Link { id, relation }),
+        id: columns.read()?,
+        agent: columns.read()?,
+        native_id: columns.read()?,
+        cwd: columns.read()?,
+        folders: columns.json()?,
+        project: columns.read()?,
+        remote: columns.read()?,
+        branch: columns.read()?,
+        model: columns.read()?,
+        root: columns.read()?,
+        started: columns.read()?,
+        last_active: columns.read()?,
+        head: columns.latest()?,
+        title: columns.latest()?,
+        name: columns.latest()?,
+        pinned: columns.latest()?,
+        ended: columns.latest()?,
+        reported: columns.json()?,
+        skipped: columns.json()?,
+        reader: columns.read()?,
     };
     Ok(Session {
         header,
-        opening: row.get(25)?,
-        messages: row.get(26)?,
-        compactions: row.get(27)?,
-        events: row.get(28)?,
-        snapshots: row.get(29)?,
-        usage: tokens(row, 30)?,
-        owner: row.get(34)?,
+        opening: columns.read()?,
+        messages: columns.read()?,
+        compactions: columns.read()?,
+        events: columns.read()?,
+        snapshots: columns.read()?,
+        usage: columns.tokens()?,
+        owner: columns.read()?,
     })
 }
 
@@ -103,18 +103,16 @@ pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
         clauses.push(format!("s.agent IN ({})", agents.join(", ")));
     }
     if let Some(project) = &filter.project {
-        clauses.push(if project.has_root() {
-            let (path, remote) = (
-                bind(project.to_string_lossy().into_owned().into()),
-                bind(filter.remote.clone().into()),
-            );
-            format!("(s.project = {path} OR s.cwd = {path} OR s.remote = {remote})")
+        if project.has_root() {
+            let path = bind(project.to_string_lossy().into_owned().into());
+            let remote = bind(filter.remote.clone().into());
+            clauses.push(format!(
+                "(s.project = {path} OR s.cwd = {path} OR s.remote = {remote})"
+            ));
         } else {
-            format!(
-                "{} COLLATE NOCASE",
-                ends_with("s.project", &bind(as_suffix(project).into()))
-            )
-        });
+            let has_name = ends_with("s.project", &bind(as_suffix(project).into()));
+            clauses.push(format!("{has_name} COLLATE NOCASE"));
+        }
     }
     if let Some(branch) = &filter.branch {
         clauses.push(format!("s.branch = {}", bind(branch.clone().into())));
@@ -248,11 +246,28 @@ impl Db {
     /// The folders of the user's own projects.
     pub fn projects(&self) -> Result<Vec<String>> {
         // Hops along the index from one project to the next, and so reads no row twice.
-        let sql = "WITH RECURSIVE hops (project) AS (SELECT min(project) FROM sessions UNION ALL
-                   SELECT (SELECT min(project) FROM sessions WHERE project > hops.project) FROM hops WHERE project NOT NULL)
-                   SELECT project FROM hops WHERE EXISTS (SELECT 1 FROM sessions s
-                       WHERE s.project = hops.project AND instr('02468ace', substr(s.id, 16)))";
-        self.values(sql, [])
+        let sql = format!(
+            "WITH RECURSIVE hops (project) AS (
+                SELECT min(project) FROM sessions
+                UNION ALL
+                SELECT (SELECT min(project) FROM sessions WHERE project > hops.project)
+                FROM hops WHERE project NOT NULL)
+            SELECT project FROM hops
+            WHERE EXISTS (SELECT 1 FROM sessions s WHERE s.project = hops.project AND {})",
+            is_own_session("s.id")
+        );
+        self.values(&sql, [])
+    }
+
+    /// The sessions of an agent whose originals an older reader has read, with their last activity.
+    pub fn sessions_read_before(
+        &self,
+        agent: Agent,
+        reader: ReaderVersion,
+    ) -> Result<Vec<(Option<Timestamp>, SessionId)>> {
+        let sql = "SELECT last_active, id FROM sessions s WHERE agent = ? AND reader < ?
+            AND EXISTS (SELECT 1 FROM originals WHERE session = s.row)";
+        self.all(sql, (agent, reader), |row| Ok(row.try_into()?))
     }
 
     /// Every session's id, with a number that changes whenever the session does.
@@ -262,99 +277,5 @@ impl Db {
             [],
             |row| Ok(row.try_into()?),
         )
-    }
-}
-
-impl Writer {
-    /// The session's row, made if need be.
-    pub(super) fn ensure_session(&mut self, header: &Header) -> Result<SessionRow> {
-        // A random first revision, so that a session removed and brought back never looks unchanged to sync.
-        let sql = "INSERT INTO sessions (id, agent, native_id, parent, relation, revision)
-                   VALUES (?, ?, ?, ?, ?, random() >> 8) ON CONFLICT DO NOTHING";
-        let parent = header.parent;
-        self.execute(
-            sql,
-            (
-                header.id,
-                header.agent,
-                &header.native_id,
-                parent.map(|p| p.id),
-                parent.map(|p| p.relation),
-            ),
-        )?;
-        self.row_of(header.id)
-    }
-
-    /// Changes a session's header. Returns whether anything changed.
-    pub fn edit(&mut self, id: SessionId, change: impl FnOnce(&mut Header)) -> Result<bool> {
-        self.begin()?;
-        let session = self.session(id)?;
-        let (before, mut after) = (&session.header, session.header.clone());
-        change(&mut after);
-        if after == *before {
-            return Ok(false);
-        }
-        let Header {
-            parent,
-            head,
-            title,
-            name,
-            pinned,
-            ended,
-            ..
-        } = &after;
-        let sql =
-            "UPDATE sessions SET (parent, relation, cwd, project, remote, branch, model, root, started, last_active,
-                   head, head_at, title, title_at, name, name_at, pinned, pinned_at, ended, ended_at, reported, skipped,
-                   folders) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?),
-                   linked = linked AND ?, revision = revision + 1 WHERE id = ?";
-        #[rustfmt::skip]
-        self.execute(sql, params![
-            parent.map(|link| link.id), parent.map(|link| link.relation), after.cwd, after.project, after.remote,
-            after.branch, after.model, after.root, after.started, after.last_active, head.value, head.at, title.value,
-            title.at, name.value, name.at, pinned.value, pinned.at, ended.value, ended.at, to_json(&after.reported),
-            to_json(&after.skipped), to_json(&after.folders), *parent == before.parent, id,
-        ])?;
-        if (&title.value, &name.value) != (&before.title.value, &before.name.value) {
-            self.index_title(&after)?;
-        }
-        if let Some((owner, time)) = session.owner.zip(after.last_active) {
-            self.touch(owner, time)?;
-        }
-        Ok(true)
-    }
-
-    pub(super) fn touch(&mut self, id: SessionId, time: Timestamp) -> Result<()> {
-        let sql =
-            "UPDATE sessions SET last_active = ?2 WHERE id = ?1 AND coalesce(last_active, 0) < ?2";
-        self.execute(sql, (id, time)).map(drop)
-    }
-
-    /// Keeps name and title in message 0, where search finds them.
-    fn index_title(&mut self, header: &Header) -> Result<()> {
-        let row = self.row_of(header.id)?;
-        let old = self.value(
-            "SELECT text FROM messages WHERE session = ? AND number = 0",
-            [row],
-        )?;
-        self.execute(
-            "DELETE FROM messages WHERE session = ? AND number = 0",
-            [row],
-        )?;
-        let lines: Vec<_> = [&header.name.value, &header.title.value]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect();
-        if !lines.is_empty() {
-            let mut title = Message::new(
-                Kind::Title,
-                header.started.unwrap_or_default(),
-                lines.join("\n"),
-            );
-            title.key = MessageKey::of("\0title");
-            self.insert_message(row, 0, &mut Prepared::lazily(title))?;
-        }
-        old.map_or(Ok(()), |text| self.release(text))
     }
 }

@@ -1,19 +1,16 @@
 //! The one write path.
 
-use std::collections::hash_map::Entry;
-
 use foldhash::{HashMap, HashSet};
-use rusqlite::params;
 
 use super::facts::FactPages;
-use super::merge::Merge;
+use super::merge::{Merge, Replaced};
 use super::originals::Growing;
+use super::reindex::IndexAge;
+use super::totals::Additions;
+pub(super) use super::totals::{RECOUNT, TOTALS};
 use super::{Chunk, Db, Encoder, Origin, OriginalId, Prepared, SessionRow, SourceState};
 use crate::error::{Error, Result};
-use crate::model::{Header, Kind, Message, MessageKey, SessionId, Timestamp, Tokens};
-
-/// How far into a session its opening is looked for, so that a later append does not pay for it.
-const OPENING_WITHIN: u32 = 200;
+use crate::model::{Header, Message, MessageKey, SessionId};
 
 /// A step of a merge. The database is valid after any of them, and repeating them changes nothing.
 #[expect(
@@ -45,6 +42,8 @@ pub enum Change {
     Source(SourceState),
     /// A removed session may come back, and its family with it.
     Lift(SessionId),
+    /// A line of a bundle that only a later release understands.
+    UnknownRecord(SessionId, String),
 }
 
 impl Change {
@@ -73,20 +72,6 @@ pub struct Tally {
     pub lifted: bool,
 }
 
-/// What a transaction has added to one session, kept here so that its row is written once.
-#[derive(Default)]
-struct Additions {
-    last_number: u32,
-    messages: u64,
-    compactions: u64,
-    events: u64,
-    snapshots: u64,
-    usage: Tokens,
-    times: Option<(Timestamp, Timestamp)>,
-    needs_recount: bool,
-    needs_opening: bool,
-}
-
 /// Writes in transactions that begin with the first change and end at [`Writer::commit`]. Dropping it rolls back.
 pub struct Writer {
     pub(super) db: Db,
@@ -94,9 +79,9 @@ pub struct Writer {
     pub(super) facts: FactPages,
     /// Bytes stored in this transaction.
     pub(super) written: usize,
-    /// Messages that a reparse has replaced. Later generations of their source may only complete them.
-    pub(super) reparsed: HashSet<(SessionRow, MessageKey)>,
-    additions: HashMap<SessionRow, Additions>,
+    pub(super) replaced: Replaced,
+    pub(super) additions: HashMap<SessionRow, Additions>,
+    pub(super) index_age: IndexAge,
     pub tally: Tally,
 }
 
@@ -115,15 +100,15 @@ impl Writer {
     pub(super) fn new(db: Db) -> Result<Self> {
         db.0.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")?;
         db.values::<i64>("PRAGMA journal_size_limit = 67108864", [])?;
-        let (encoder, facts, reparsed, additions, tally) = Default::default();
         Ok(Self {
             db,
-            encoder,
-            facts,
+            encoder: Encoder::default(),
+            facts: FactPages::default(),
             written: 0,
-            reparsed,
-            additions,
-            tally,
+            replaced: Replaced::default(),
+            additions: HashMap::default(),
+            index_age: IndexAge::Unchecked,
+            tally: Tally::default(),
         })
     }
 
@@ -131,6 +116,7 @@ impl Writer {
     pub(super) fn begin(&mut self) -> Result<()> {
         if self.db.0.is_autocommit() {
             self.execute("BEGIN IMMEDIATE", [])?;
+            self.index_age = IndexAge::Unchecked;
         }
         Ok(())
     }
@@ -157,7 +143,7 @@ impl Writer {
         Ok(self.db.0.execute_batch("PRAGMA synchronous = FULL")?)
     }
 
-    pub fn apply(&mut self, lane: &mut OpenChanges, change: Change) -> Result<()> {
+    pub fn apply(&mut self, open: &mut OpenChanges, change: Change) -> Result<()> {
         self.begin()?;
         let unopened = || {
             Error::damaged_input(
@@ -167,14 +153,14 @@ impl Writer {
         };
         match change {
             Change::Open(header, origin) => {
-                lane.merges
+                open.merges
                     .insert(header.id, self.open_merge(&header, origin)?);
             }
             Change::Message(id, message) => {
-                self.merge_message(lane.merges.get_mut(&id).ok_or_else(unopened)?, message)?
+                self.merge_message(open.merges.get_mut(&id).ok_or_else(unopened)?, message)?
             }
             Change::Close(header) => self.close_merge(
-                lane.merges.remove(&header.id).ok_or_else(unopened)?,
+                open.merges.remove(&header.id).ok_or_else(unopened)?,
                 *header,
             )?,
             Change::Original {
@@ -183,11 +169,11 @@ impl Writer {
                 is_transcript,
                 extends,
             } => {
-                lane.original =
+                open.original =
                     Some(self.begin_original(session, &path, is_transcript, extends)?);
             }
             Change::Chunk(chunk) => {
-                self.add_chunk(lane.original.as_mut().ok_or_else(unopened)?, &chunk)?
+                self.add_chunk(open.original.as_mut().ok_or_else(unopened)?, &chunk)?
             }
             Change::TitleHint {
                 folder,
@@ -197,6 +183,7 @@ impl Writer {
             } => self.add_title_hint(&folder, key, &title, is_foreign)?,
             Change::Source(state) => self.save_source(&state)?,
             Change::Lift(id) => self.lift(id)?,
+            Change::UnknownRecord(id, line) => self.keep_unknown_record(id, &line)?,
         }
         Ok(())
     }
@@ -220,99 +207,4 @@ impl Writer {
         u32::try_from(self.db.0.last_insert_rowid())
             .map_err(|_| Error::unavailable("the archive is full", "start a second home"))
     }
-
-    fn additions(&mut self, session: SessionRow) -> Result<&mut Additions> {
-        Ok(match self.additions.entry(session) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let last = self.db.value(
-                    "SELECT max(number) FROM messages WHERE session = ?",
-                    [session],
-                )?;
-                entry.insert(Additions {
-                    last_number: last.unwrap_or(0),
-                    ..Additions::default()
-                })
-            }
-        })
-    }
-
-    /// Counts a new message, and returns its number.
-    pub(super) fn count_message(&mut self, session: SessionRow, message: &Message) -> Result<u32> {
-        let added = self.additions(session)?;
-        added.last_number += 1;
-        added.messages += u64::from(message.kind.is_counted());
-        added.compactions += u64::from(message.kind == Kind::Summary);
-        added.events += u64::from(message.kind == Kind::Event);
-        added.snapshots += u64::from(message.kind == Kind::Snapshot);
-        added.needs_opening |= added.last_number <= OPENING_WITHIN;
-        if !message.inherited {
-            added.usage = added.usage.plus(message.usage);
-        }
-        let (first, last) = added.times.unwrap_or((message.time, message.time));
-        added.times = Some((first.min(message.time), last.max(message.time)));
-        Ok(added.last_number)
-    }
-
-    /// For when held messages changed, so that adding to the totals is not enough.
-    pub(super) fn mark_for_recount(&mut self, session: SessionRow) -> Result<()> {
-        let added = self.additions(session)?;
-        (added.needs_recount, added.needs_opening) = (true, true);
-        Ok(())
-    }
-
-    /// Writes the totals and facts that were kept in memory.
-    pub(super) fn flush(&mut self) -> Result<()> {
-        for (session, added) in std::mem::take(&mut self.additions) {
-            let sql = "UPDATE sessions SET messages = messages + ?, compactions = compactions + ?, events = events + ?,
-                snapshots = snapshots + ?, input = input + ?, output = output + ?, cache_read = cache_read + ?,
-                cache_write = cache_write + ?, started = coalesce(min(started, ?9), started, ?9),
-                last_active = coalesce(max(last_active, ?10), last_active, ?10), revision = revision + 1,
-                linked = linked AND listed, listed = 1 WHERE row = ?11";
-            let (usage, (first, last)) = (added.usage, added.times.unzip());
-            #[rustfmt::skip]
-            self.execute(sql, params![
-                added.messages, added.compactions, added.events, added.snapshots, usage.input, usage.output,
-                usage.cache_read, usage.cache_write, first, last, session,
-            ])?;
-            if added.needs_recount {
-                self.execute(
-                    &format!("UPDATE sessions SET ({TOTALS}) = ({RECOUNT}) WHERE row = ?"),
-                    [session],
-                )?;
-            }
-            if added.needs_opening {
-                self.refresh_opening(session)?;
-            }
-        }
-        self.facts.flush(&self.db)
-    }
-
-    /// The first prompt among the first messages, else the first reply.
-    fn refresh_opening(&mut self, session: SessionRow) -> Result<()> {
-        const CHARS: usize = 400;
-        let sql = "SELECT text FROM messages WHERE session = ? AND number <= ? AND kind IN ('prompt', 'reply')
-                   ORDER BY kind = 'reply', time, number LIMIT 1";
-        if let Some(id) = self.value(sql, (session, OPENING_WITHIN))? {
-            let text = self.text(id)?;
-            let line = crate::text::one_line(&text[..text.floor_char_boundary(8 * CHARS)]);
-            let opening =
-                Some(line.chars().take(CHARS).collect::<String>()).filter(|line| !line.is_empty());
-            self.execute(
-                "UPDATE sessions SET opening = ?1 WHERE row = ?2 AND opening IS NOT ?1",
-                (opening, session),
-            )?;
-        }
-        Ok(())
-    }
 }
-
-/// The columns of `sessions` that [`RECOUNT`] derives from its messages.
-pub(super) const TOTALS: &str =
-    "messages, compactions, events, snapshots, input, output, cache_read, cache_write";
-pub(super) const RECOUNT: &str = "SELECT
-    count(*) FILTER (WHERE kind NOT IN ('context', 'event', 'snapshot', 'title')),
-    count(*) FILTER (WHERE kind = 'summary'), count(*) FILTER (WHERE kind = 'event'),
-    count(*) FILTER (WHERE kind = 'snapshot'), coalesce(sum(m.input * NOT inherited), 0),
-    coalesce(sum(m.output * NOT inherited), 0), coalesce(sum(m.cache_read * NOT inherited), 0),
-    coalesce(sum(m.cache_write * NOT inherited), 0) FROM messages m WHERE m.session = sessions.row";

@@ -1,51 +1,77 @@
-//! What each released format stored opens whole. The folders in `tests/data/releases` are never changed.
+//! What each released format stored opens whole. The folders in `tests/data/releases` are never
+//! changed.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
+use crate::later_releases::{UNKNOWN_RECORD, import, later_export};
 use crate::support::*;
 
-/// Later releases may add fields, but these keep their values.
+fn releases() -> Vec<PathBuf> {
+    let folders = std::fs::read_dir(repository().join("tests/data/releases")).unwrap();
+    let releases: Vec<_> = folders.map(|entry| entry.unwrap().path()).collect();
+    assert!(!releases.is_empty());
+    releases
+}
+
+/// Later releases may add fields, but the old ones keep their values.
+#[track_caller]
+fn assert_fields_kept(old: &Value, new: &Value) {
+    for (field, value) in old.as_object().unwrap() {
+        assert_eq!(&new[field], value, "{field} of {new}");
+    }
+}
+
+/// Every message of an export, abandoned ones too, by its session's id and its key.
+fn exported_messages(export: &str) -> BTreeMap<(String, String), Value> {
+    let mut messages = BTreeMap::new();
+    let mut session = String::new();
+    for line in export.lines() {
+        let record: Value = serde_json::from_str(line).unwrap();
+        if record["type"] == "session" {
+            session = text(&record["id"]).into();
+        } else if record["type"] == "message" {
+            messages.insert((session.clone(), text(&record["key"]).into()), record);
+        }
+    }
+    messages
+}
+
 fn assert_holds(sandbox: &Sandbox, release: &Path) {
     let expected: Vec<(Value, Vec<Value>)> =
         serde_json::from_str(&read(&release.join("state.json"))).unwrap();
-    let (found, is_kept) = (sandbox.state(), |old: &Value, new: &Value| {
-        old.as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(field, value)| assert_eq!(&new[field], value, "{field} of {new}"));
-    });
+    let found = sandbox.state();
     assert_eq!(found.len(), expected.len());
     for ((session, messages), (old_session, old_messages)) in found.iter().zip(&expected) {
-        is_kept(old_session, session);
+        assert_fields_kept(old_session, session);
         assert_eq!(messages.len(), old_messages.len());
-        old_messages
-            .iter()
-            .zip(messages)
-            .for_each(|(old, new)| is_kept(old, new));
+        for (old, new) in old_messages.iter().zip(messages) {
+            assert_fields_kept(old, new);
+        }
     }
-    assert_eq!(
-        field(
-            &sandbox.json(&["search", "segfault connection pool", "--exact"]),
-            "title"
-        ),
-        ["pool-crash"]
-    );
+
+    // The export also has each message's model and usage, and the abandoned branches.
+    let export = sandbox.ok(&["export", "--all", "--format", "jsonl", "--no-import"]);
+    let found = exported_messages(&export);
+    for (key, old) in exported_messages(&read(&release.join("export.jsonl"))) {
+        assert_fields_kept(&old, &found[&key]);
+    }
+
+    let results = sandbox.json(&["search", "segfault connection pool", "--exact"]);
+    assert_eq!(field(&results, "title"), ["pool-crash"]);
     sandbox.assert_sound();
 }
 
 #[test]
-fn every_released_format_opens_whole() {
-    let releases: Vec<_> = std::fs::read_dir(repository().join("tests/data/releases"))
-        .unwrap()
-        .collect();
-    assert!(!releases.is_empty());
-    for release in releases.into_iter().map(|entry| entry.unwrap().path()) {
-        let ways: [&[&str]; 4] = [
-            &["import", "--mine", "home"],
-            &["import", "--mine", "export.jsonl"],
-            &["sync", "remote"],
-            &["sync", "sealed"],
-        ];
+fn every_released_backup_export_and_remote_opens_whole() {
+    let ways: [&[&str]; 4] = [
+        &["import", "--mine", "home"],
+        &["import", "--mine", "export.jsonl"],
+        &["sync", "remote"],
+        &["sync", "sealed"],
+    ];
+    for release in releases() {
         for way in ways {
             let sandbox = Sandbox::new();
             copy_tree(&release, &sandbox.project);
@@ -55,10 +81,85 @@ fn every_released_format_opens_whole() {
             sandbox.ok(way);
             assert_holds(&sandbox, &release);
         }
+    }
+}
+
+#[test]
+fn every_released_home_opens_whole_before_and_after_it_is_read_again() {
+    for release in releases() {
         let sandbox = Sandbox::new();
         copy_tree(&release.join("home"), &sandbox.archive());
         assert_holds(&sandbox, &release);
+        sandbox.ok(&["import"]);
+        assert_holds(&sandbox, &release);
+        let billed = "SELECT sum(input + output + cache_read + cache_write) FROM";
+        assert_eq!(
+            query::<u64>(&sandbox.database(), &format!("{billed} requests")),
+            query::<u64>(&sandbox.database(), &format!("{billed} messages"))
+        );
         sandbox.ok(&["undo"]);
         assert_eq!(sandbox.texts("in-the-trash", "prompt"), ["Bring me back"]);
     }
+}
+
+#[test]
+fn a_migration_leaves_a_private_copy_in_the_old_format() {
+    let sandbox = Sandbox::new();
+    copy_tree(
+        &repository().join("tests/data/releases/1/home"),
+        &sandbox.archive(),
+    );
+    let count = "SELECT count(*) FROM messages";
+    let messages: u64 = query(&sandbox.database(), count);
+    sandbox.ok(&["list"]);
+    let copy = sandbox.archive().join("sessions.db.before-v2");
+    assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(query::<u64>(&copy, "PRAGMA user_version"), 1);
+    assert_eq!(query::<u64>(&copy, count), messages);
+}
+
+#[test]
+#[ignore = "needs the binary of release 1"]
+fn release_1_goes_on_syncing_through_a_shared_remote() {
+    let binary = provided("SESSIONS_TOOLS").join("release-1/bin/sessions");
+    let old = Sandbox::new();
+    let new = Sandbox::with_samples();
+    let remote = new.path("remote");
+    let run_old = |arguments: &[&str]| Ran::of(old.program(&binary).args(arguments), b"");
+    let sync_both = || {
+        new.ok(&["sync", &remote]);
+        let ran = run_old(&["sync", &remote]);
+        lacks(&ran.err, "warning");
+        ran.ok();
+        new.ok(&["sync", &remote]);
+    };
+    import(&new, &later_export("newcomer", "walrus"));
+    import(&new, &later_export("sessions", "narwhal"));
+    let chat = Chat::saved(&old, 1, "manatee");
+    sync_both();
+
+    // The old machine has all but the agent that it does not know.
+    let listed = run_old(&["list"]).ok();
+    assert_eq!(listed.lines().count(), new.json(&["list"]).len() - 1);
+    has(&listed, "narwhal");
+    lacks(&listed, "walrus");
+
+    run_old(&["rename", "narwhal", "renamed-there"]).ok();
+    let chat = chat.turn("dugong", "Also a sea cow.").save();
+    sync_both();
+    assert_eq!(new.texts(&chat.id, "prompt"), ["manatee", "dugong"]);
+    has(
+        &new.ok(&["export", "renamed-there", "--format", "jsonl"]),
+        UNKNOWN_RECORD,
+    );
+    run_old(&["check", "--deep"]).ok();
+
+    sync_both();
+    let objects = files_under(remote.as_ref());
+    sync_both();
+    assert_eq!(
+        files_under(remote.as_ref()),
+        objects,
+        "the two never come to rest"
+    );
 }

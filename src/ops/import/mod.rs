@@ -5,13 +5,15 @@ mod named;
 mod pipeline;
 mod reading;
 mod recognition;
+mod reread;
 mod scan;
 mod stored;
 mod worker;
 
 pub use named::{Ownership, import_backup, import_paths};
+pub use reread::{refresh, reparse};
 pub use scan::{Scan, catch_up, import_agents, known_roots};
-pub use stored::{StoredFiles, reparse};
+pub use stored::StoredFiles;
 
 use crate::agents::Source;
 use crate::error::{Error, Result};

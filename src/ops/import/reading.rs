@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use crate::agents::Sink;
+use crate::agents::{self, Sink};
 use crate::error::{Error, Result};
 use crate::home::project::{Project, plain_remote};
 use crate::home::{Environment, Home};
-use crate::model::{Header, Message, MessageKey, SessionId, Skipped, Transcript};
-use crate::store::{Change, Claims, Db, Encoder, Fingerprint, Origin, Prepared, Tombstone};
+use crate::model::{Header, Message, MessageKey, ReaderVersion, SessionId, Skipped, Transcript};
+use crate::store::{
+    Change, Claims, Db, Encoder, Fingerprint, Origin, Prepared, Pruned, Revival, Tombstone,
+};
 
 /// What holds for a whole run.
 pub struct Rules {
@@ -79,10 +81,10 @@ enum State {
         header: Box<Header>,
         is_new: bool,
     },
-    /// Pruned. Any key but these lifts the tombstone.
-    Buried {
-        grave: SessionId,
-        keys: HashSet<MessageKey>,
+    /// It returns if the source shows that it has gone on.
+    Pruned {
+        pruned: Pruned,
+        reader: ReaderVersion,
     },
     PassedOver,
 }
@@ -104,6 +106,9 @@ pub struct Reading<'a> {
     root: Option<String>,
     is_foreign: bool,
     sessions: HashMap<SessionId, State>,
+    /// The ids of the tombstones of the pruned sessions that were met.
+    pruned: Vec<SessionId>,
+    revival: Revival,
     pub outcome: Outcome,
 }
 
@@ -122,10 +127,12 @@ impl<'a> Reading<'a> {
         is_foreign: bool,
         emit: &'a mut dyn FnMut(Change) -> Result<()>,
     ) -> Self {
-        let root = root
-            .filter(|_| !is_foreign)
-            .and_then(Path::to_str)
-            .map(Into::into);
+        // Someone else's root says nothing about this machine.
+        let root = if is_foreign {
+            None
+        } else {
+            root.and_then(Path::to_str).map(Into::into)
+        };
         let outcome = Outcome {
             owner: Owner::Nobody,
             has_lifted: false,
@@ -139,6 +146,8 @@ impl<'a> Reading<'a> {
             root,
             is_foreign,
             sessions: HashMap::default(),
+            pruned: Vec::new(),
+            revival: Revival::default(),
             outcome,
         }
     }
@@ -150,16 +159,47 @@ impl<'a> Reading<'a> {
                 (self.emit)(Change::Close(header))?;
             }
         }
+        // Our own originals hold nothing that came after a prune.
+        if self.rules.origin != Origin::Reparse && self.revival.has_gone_on() {
+            for id in self.pruned {
+                (self.emit)(Change::Lift(id))?;
+            }
+            self.outcome.has_lifted = true;
+        }
         Ok(self.outcome)
+    }
+
+    /// Decides whether a session comes in, and if so begins its merge.
+    fn admit(&mut self, header: Box<Header>) -> Result<(State, Owner)> {
+        if self.rules.excludes(&header) {
+            return Ok((State::PassedOver, Owner::Excluded));
+        }
+        match self.tools.db.tombstone_covering(&header)? {
+            None => {}
+            Some(_) if self.rules.overrides_tombstones => (self.emit)(Change::Lift(header.id))?,
+            Some((id, Tombstone::Deleted)) => return Ok((State::PassedOver, Owner::Removed(id))),
+            Some((id, Tombstone::Pruned(pruned))) => {
+                self.pruned.push(id);
+                let reader = header.reader;
+                return Ok((State::Pruned { pruned, reader }, Owner::Removed(id)));
+            }
+        }
+        (self.emit)(Change::Open(header.clone(), self.rules.origin))?;
+        let id = header.id;
+        let is_new = self.tools.db.find_session(id)?.is_none();
+        Ok((State::Merging { header, is_new }, Owner::Session(id)))
     }
 
     /// Adds what this machine knows. Someone else's paths say nothing about our disk.
     fn localise(&mut self, mut header: Header) -> Box<Header> {
         header.set_foreign(self.is_foreign);
+        header.reader = agents::reader_version(header.agent);
         header.root.clone_from(&self.root);
         header.remote = header.remote.as_deref().map(plain_remote);
         header.project.clone_from(&header.cwd);
-        if let Some(cwd) = header.cwd.clone().filter(|_| !self.is_foreign) {
+        if !self.is_foreign
+            && let Some(cwd) = header.cwd.clone()
+        {
             let find = |cwd: &String| Project::of(Path::new(cwd), self.rules.user_home.as_deref());
             let project = self.tools.projects.entry(cwd).or_insert_with_key(find);
             header.project = Some(project.root.to_string_lossy().into());
@@ -171,34 +211,20 @@ impl<'a> Reading<'a> {
 
 impl Sink for Reading<'_> {
     fn open(&mut self, header: &Header) -> Result<()> {
-        let (own_id, header) = (header.id, self.localise(header.clone()));
-        let (state, owner) = match self.tools.db.tombstone_covering(&header)? {
-            _ if self.rules.excludes(&header) => (State::PassedOver, Owner::Excluded),
-            Some((grave, Tombstone::Deleted)) if !self.rules.overrides_tombstones => {
-                (State::PassedOver, Owner::Removed(grave))
-            }
-            Some((grave, Tombstone::Pruned(keys))) if !self.rules.overrides_tombstones => {
-                (State::Buried { grave, keys }, Owner::Removed(grave))
-            }
-            grave => {
-                if grave.is_some() {
-                    (self.emit)(Change::Lift(header.id))?;
-                }
-                (self.emit)(Change::Open(header.clone(), self.rules.origin))?;
-                let (id, is_new) = (header.id, self.tools.db.find_session(header.id)?.is_none());
-                (State::Merging { header, is_new }, Owner::Session(id))
-            }
-        };
+        let readers_id = header.id;
+        let header = self.localise(header.clone());
+        let (state, owner) = self.admit(header)?;
         if self.outcome.owner == Owner::Nobody {
             self.outcome.owner = owner;
         }
-        self.sessions.insert(own_id, state);
+        self.sessions.insert(readers_id, state);
         Ok(())
     }
 
-    fn message(&mut self, session: SessionId, message: Message) -> Result<()> {
+    fn message(&mut self, session: SessionId, mut message: Message) -> Result<()> {
         match self.sessions.get_mut(&session) {
             Some(State::Merging { header, is_new }) => {
+                message.reader = header.reader;
                 if message.kind.is_in_tree() {
                     header.head.value = Some(message.key);
                 }
@@ -209,15 +235,12 @@ impl Sink for Reading<'_> {
                 };
                 (self.emit)(Change::Message(header.id, prepared))
             }
-            Some(State::Buried { grave, keys })
-                if message.kind.is_counted() && !keys.contains(&message.key) =>
-            {
-                let lift = Change::Lift(*grave);
-                self.sessions.insert(session, State::PassedOver);
-                self.outcome.has_lifted = true;
-                (self.emit)(lift)
+            Some(State::Pruned { pruned, reader }) => {
+                message.reader = *reader;
+                self.revival.observe(pruned, &message);
+                Ok(())
             }
-            _ => Ok(()),
+            Some(State::PassedOver) | None => Ok(()),
         }
     }
 
@@ -241,11 +264,10 @@ impl Sink for Reading<'_> {
 
     fn held(&mut self, session: SessionId) -> Result<Option<Transcript>> {
         let id = session.with_foreign(self.is_foreign);
-        self.tools
-            .db
-            .find_session(id)?
-            .map(|_| self.tools.db.transcript(id))
-            .transpose()
+        if self.tools.db.find_session(id)?.is_none() {
+            return Ok(None);
+        }
+        self.tools.db.transcript(id).map(Some)
     }
 
     fn refuse(&mut self, path: PathBuf, reason: String) {

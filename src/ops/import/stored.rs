@@ -1,4 +1,4 @@
-//! Reads a session's originals again, as if they were the agent's files.
+//! A session's originals, as if they were the agent's files.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -6,16 +6,10 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 
-use super::reading::{Reading, Rules, Tools};
-use super::{Progress, Report};
 use crate::agents::{self, Evidence, Files, Sink};
 use crate::error::{Error, Result};
-use crate::home::Environment;
-use crate::home::LockedHome;
-use crate::model::{
-    Filter, Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
-};
-use crate::store::{Db, Depth, OpenChanges, Origin, Original};
+use crate::model::{Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript};
+use crate::store::{Db, Original};
 
 /// One generation of each of a session's files.
 pub struct StoredFiles<'a> {
@@ -99,7 +93,7 @@ impl<'a> StoredFiles<'a> {
         Ok(findings)
     }
 
-    fn read(&self, sink: &mut dyn Sink) -> Result<()> {
+    pub(super) fn read(&self, sink: &mut dyn Sink) -> Result<()> {
         agents::reader(self.session.agent())?.read(self.session.agent(), self, sink)
     }
 }
@@ -174,47 +168,4 @@ impl Sink for Findings<'_> {
     fn evidence(&mut self) -> Option<&mut Evidence> {
         Some(&mut self.evidence)
     }
-}
-
-/// Reads every original with today's parser. What the user added stays.
-pub fn reparse(home: &LockedHome, environment: &Environment, progress: Progress) -> Result<Report> {
-    let rules = Rules {
-        origin: Origin::Reparse,
-        overrides_tombstones: false,
-        ..Rules::named(home, environment)
-    };
-    let (db, mut writer, mut report) = (
-        home.store.connection()?,
-        home.store.writer()?,
-        Report::default(),
-    );
-    let mut tools = Tools::new(home.store.connection()?);
-    let (sessions, bytes) = (
-        db.sessions(&Filter::default(), Depth::Everything, None)?,
-        home.store.bytes()?,
-    );
-    for (done, session) in (1..).zip(&sessions) {
-        for files in StoredFiles::history(&db, session)? {
-            let mut lane = OpenChanges::default();
-            let mut emit = |change| {
-                writer
-                    .apply(&mut lane, change)
-                    .and_then(|()| writer.commit_if_large())
-            };
-            let mut reading =
-                Reading::new(&rules, &mut tools, None, session.is_foreign(), &mut emit);
-            match files.read(&mut reading) {
-                Err(error @ Error::Database(_)) => return Err(error),
-                read => report.failures.extend(read.err()),
-            }
-            report.skipped.add(&reading.finish()?.skipped);
-            report.found += 1;
-            writer.commit()?;
-        }
-        progress(done * bytes / sessions.len() as u64, bytes);
-    }
-    writer.link_new_sessions(crate::Agent::fork_style)?;
-    writer.commit()?;
-    report.add(&mut writer.tally);
-    Ok(report)
 }

@@ -11,9 +11,6 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::Environment;
 
-/// Objects lie below this. A format that older releases could not read would get a folder of its own.
-const LAYOUT: &str = "sessions-v1";
-
 pub enum Remote {
     Folder(PathBuf),
     Bucket(Box<Bucket>),
@@ -52,11 +49,11 @@ impl Remote {
         }
     }
 
-    /// Names and sizes.
-    pub fn list(&self) -> Result<Vec<(String, u64)>> {
+    /// The names and sizes of the objects below `layout`, named from there.
+    pub fn list(&self, layout: &str) -> Result<Vec<(String, u64)>> {
         match self {
             Self::Folder(folder) => {
-                let mut walk = Walk::new(&folder.join(LAYOUT));
+                let mut walk = Walk::new(&folder.join(layout));
                 let found = walk.below("", false, 2);
                 match walk.failures.pop() {
                     Some(failure) => Err(failure),
@@ -66,18 +63,18 @@ impl Remote {
                         .collect()),
                 }
             }
-            Self::Bucket(bucket) => bucket.list(LAYOUT),
+            Self::Bucket(bucket) => bucket.list(layout),
         }
     }
 
     pub fn get(&self, name: &str, out: &mut File) -> Result<()> {
         match self {
             Self::Folder(folder) => {
-                let path = folder.join(LAYOUT).join(name);
+                let path = folder.join(name);
                 io::copy(&mut File::open(&path).at(&path)?, out).at(&path)?;
                 Ok(())
             }
-            Self::Bucket(bucket) => bucket.get(&format!("{LAYOUT}/{name}"), out),
+            Self::Bucket(bucket) => bucket.get(name, out),
         }
     }
 
@@ -85,11 +82,11 @@ impl Remote {
     pub fn put(&self, name: &str, mut content: File, size: u64) -> Result<()> {
         match self {
             Self::Folder(folder) => {
-                let path = folder.join(LAYOUT).join(name);
+                let path = folder.join(name);
                 files::write_with(&path, |out| io::copy(&mut content, out).at(&path))?;
                 Ok(())
             }
-            Self::Bucket(bucket) => bucket.put(&format!("{LAYOUT}/{name}"), &content, size),
+            Self::Bucket(bucket) => bucket.put(name, &content, size),
         }
     }
 }

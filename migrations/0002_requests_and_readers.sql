@@ -1,0 +1,95 @@
+-- The version of the reader that gave each message, and the oldest one that any part of a session
+-- has come from. 0 is the first release. A session behind this build's reader is read again.
+ALTER TABLE messages ADD COLUMN reader INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN reader INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX sessions_by_reader ON sessions (agent, reader);
+
+-- What a pruned session's keys are worth: another reader may give other keys to the same lines.
+ALTER TABLE tombstones ADD COLUMN reader INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tombstones ADD COLUMN last_active INTEGER;
+
+-- The machine that a session was first archived on, and for a teammate's session, its author.
+ALTER TABLE sessions ADD COLUMN machine TEXT;
+ALTER TABLE sessions ADD COLUMN author TEXT;
+
+-- A row for each request to a model. A message's token counts are the sum of its requests.
+CREATE TABLE requests (
+    session          INTEGER NOT NULL REFERENCES sessions,
+    message          INTEGER NOT NULL, -- the key of the message that it is billed with
+    position         INTEGER NOT NULL, -- among that message's requests
+    id               INTEGER,          -- a hash of the provider's id, the same in every replay
+    time             INTEGER NOT NULL,
+    model            TEXT,
+    input            INTEGER NOT NULL,
+    output           INTEGER NOT NULL,
+    cache_read       INTEGER NOT NULL,
+    cache_write      INTEGER NOT NULL,
+    cache_write_long INTEGER NOT NULL, -- the part of cache_write that is kept for an hour
+    cost             INTEGER,          -- in millionths of a US dollar, where the agent reports it
+    PRIMARY KEY (session, message, position)
+) WITHOUT ROWID;
+
+INSERT INTO requests
+SELECT session, key, 0, NULL, time, model, input, output, cache_read, cache_write, 0, NULL
+FROM messages WHERE input + output + cache_read + cache_write > 0;
+
+CREATE INDEX requests_by_id ON requests (id) WHERE id IS NOT NULL;
+
+-- Bundle records of a type that only a later release knows, kept to be passed on.
+CREATE TABLE unknown_records (
+    session INTEGER NOT NULL REFERENCES sessions,
+    hash    BLOB NOT NULL,
+    line    TEXT NOT NULL,
+    UNIQUE (session, hash)
+);
+
+-- Shell commands that agents ran, and commits that they made. Both are derived from messages.
+CREATE TABLE commands (
+    session INTEGER NOT NULL REFERENCES sessions,
+    call    INTEGER NOT NULL, -- the key of the tool call
+    result  INTEGER,          -- the key of its result
+    time    INTEGER NOT NULL,
+    command TEXT NOT NULL,
+    failed  INTEGER,          -- NULL without a result
+    PRIMARY KEY (session, call)
+) WITHOUT ROWID;
+
+CREATE TABLE commits (
+    session INTEGER NOT NULL REFERENCES sessions,
+    message INTEGER NOT NULL, -- the key of the tool result that reports it
+    hash    TEXT NOT NULL,    -- as it was printed, so perhaps only the start
+    subject TEXT,
+    PRIMARY KEY (session, message, hash)
+) WITHOUT ROWID;
+
+-- The user's tags and notes. As with names, the latest wins in a merge, so a removed one stays.
+CREATE TABLE tags (
+    session INTEGER NOT NULL REFERENCES sessions,
+    tag     TEXT NOT NULL,
+    is_set  INTEGER NOT NULL,
+    set_at  INTEGER NOT NULL,
+    PRIMARY KEY (session, tag)
+) WITHOUT ROWID;
+
+CREATE TABLE notes (
+    session INTEGER NOT NULL REFERENCES sessions,
+    message INTEGER NOT NULL, -- the key of a message, or 0 for the whole session
+    text    TEXT,             -- NULL once it is removed
+    set_at  INTEGER NOT NULL,
+    PRIMARY KEY (session, message)
+) WITHOUT ROWID;
+
+-- Embeddings of a text's passages, and how far a growing source was parsed. Both are caches:
+-- emptying them costs only time.
+CREATE TABLE vectors (
+    text_hash BLOB NOT NULL,
+    model     TEXT NOT NULL,
+    vectors   BLOB NOT NULL,
+    UNIQUE (text_hash, model)
+);
+
+CREATE TABLE checkpoints (
+    source INTEGER PRIMARY KEY, -- a key of `sources`
+    reader INTEGER NOT NULL,
+    state  BLOB NOT NULL
+);

@@ -1,0 +1,115 @@
+//! The records of a bundle, and their JSON form.
+
+use base64::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Compaction, Digest, FileChange, Header, Kind, Message, MessageKey, ReaderVersion, Request,
+    Timestamp, Tokens, is_default,
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every record is a message"
+)]
+pub enum Record {
+    /// The first line.
+    Bundle {
+        format: String,
+        version: u32,
+    },
+    Session(Box<Header>),
+    Message(#[serde(with = "MessageForm")] Message),
+    /// One generation of a source file. Its chunks follow; in a sync object, only those of its new tail.
+    Original {
+        path: String,
+        transcript: bool,
+        size: u64,
+        hash: Digest,
+    },
+    Chunk {
+        start: u64,
+        #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
+        zstd: Vec<u8>,
+    },
+    /// Ends a session, so that a bundle that was cut short is known.
+    End,
+    /// A line that only a later release understands, as it was read.
+    #[serde(skip)]
+    Unknown(String),
+}
+
+/// A message without its number, which means nothing in another archive.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Message")]
+struct MessageForm {
+    #[serde(skip)]
+    number: u32,
+    key: MessageKey,
+    parent: Option<MessageKey>,
+    kind: Kind,
+    time: Timestamp,
+    text: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    tool: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    call_id: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    failed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    model: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    usage: Tokens,
+    #[serde(default, skip_serializing_if = "is_default")]
+    inherited: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    partial: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    echo: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    changes: Vec<FileChange>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    compaction: Option<Compaction>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    requests: Vec<Request>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    reader: ReaderVersion,
+}
+
+fn to_base64<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+}
+
+fn from_base64<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    BASE64_STANDARD
+        .decode(String::deserialize(deserializer)?)
+        .map_err(serde::de::Error::custom)
+}
+
+impl Record {
+    /// `None` for a line that is damaged.
+    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Labels {
+            r#type: String,
+            #[serde(default)]
+            kind: serde_json::Value,
+        }
+        const KNOWN_TYPES: [&str; 6] = ["bundle", "session", "message", "original", "chunk", "end"];
+
+        if let Ok(record) = serde_json::from_slice(line) {
+            return Some(record);
+        }
+        let labels: Labels = serde_json::from_slice(line).ok()?;
+        let has_unknown_kind = labels
+            .kind
+            .as_str()
+            .is_some_and(|kind| kind.parse::<Kind>().is_err());
+        let is_unknown = !KNOWN_TYPES.contains(&labels.r#type.as_str())
+            || (labels.r#type == "message" && has_unknown_kind);
+        let text = str::from_utf8(line).ok()?.trim();
+        is_unknown.then(|| Self::Unknown(text.into()))
+    }
+}

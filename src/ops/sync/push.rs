@@ -1,0 +1,72 @@
+//! Sends what the remote lacks.
+
+use super::Outcome;
+use super::name::Layout;
+use super::object::Objects;
+use super::state::SessionState;
+use crate::bundle;
+use crate::error::Result;
+use crate::home::LockedHome;
+use crate::model::SessionId;
+use crate::ops::import::Progress;
+use crate::store::Texts;
+
+pub fn all(
+    home: &LockedHome,
+    objects: &Objects,
+    progress: Progress,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let revisions = home.store.connection()?.revisions()?;
+    for (done, &(id, revision)) in (1..).zip(&revisions) {
+        session(home, objects, id, revision, outcome)?;
+        progress(done, revisions.len() as u64);
+    }
+    Ok(())
+}
+
+fn session(
+    home: &LockedHome,
+    objects: &Objects,
+    id: SessionId,
+    revision: i64,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let db = home.store.read()?;
+    let mut state = SessionState::load(&db, objects, id)?;
+    if state.revision == Some(revision) {
+        return Ok(());
+    }
+    let held = &mut state.holdings;
+    let mut packed = Vec::new();
+
+    let (file, has_news) = objects.pack(|out, path| {
+        bundle::write_to(out, path, |emit| {
+            bundle::session(&db, id, Texts::Verified, Some(held), emit)
+        })
+    })?;
+    if has_news {
+        let is_for_all = bundle::is_known_to_release_1(db.session(id)?.agent());
+        packed.push((if is_for_all { Layout::V1 } else { Layout::V2 }, file));
+    }
+
+    if !db.unknown_records(id)?.is_empty() {
+        let (file, has_news) = objects.pack(|out, path| {
+            bundle::write_to(out, path, |emit| {
+                bundle::unknown_records(&db, id, held, emit)
+            })
+        })?;
+        if has_news {
+            packed.push((Layout::V2, file));
+        }
+    }
+
+    // No transaction stays open while we wait for the network.
+    drop(db);
+    for (layout, file) in packed {
+        let name = objects.upload_to(layout, &id.to_string(), file, outcome)?;
+        state.objects.insert(name.to_string());
+    }
+    state.revision = Some(revision);
+    home.store.write(|writer| state.save(writer, objects, id))
+}

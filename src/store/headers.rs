@@ -1,0 +1,142 @@
+//! Writing the `sessions` table.
+
+use rusqlite::named_params;
+
+use super::columns::to_json;
+use super::{Prepared, SessionRow, Writer};
+use crate::error::Result;
+use crate::model::{Header, Kind, Message, MessageKey, ReaderVersion, SessionId, Timestamp};
+
+impl Writer {
+    /// The session's row, made if need be.
+    pub(super) fn ensure_session(&mut self, header: &Header) -> Result<SessionRow> {
+        // The first revision is random, so that a session that is removed and brought back never
+        // looks unchanged to sync.
+        let sql = "INSERT INTO sessions (id, agent, native_id, parent, relation, reader, revision)
+            VALUES (?, ?, ?, ?, ?, ?, random() >> 8) ON CONFLICT DO NOTHING";
+        let parent = header.parent.map(|link| link.id);
+        let relation = header.parent.map(|link| link.relation);
+        self.execute(
+            sql,
+            (
+                header.id,
+                header.agent,
+                &header.native_id,
+                parent,
+                relation,
+                header.reader,
+            ),
+        )?;
+        self.row_of(header.id)
+    }
+
+    /// Changes a session's header. Returns whether anything changed.
+    pub fn edit(&mut self, id: SessionId, change: impl FnOnce(&mut Header)) -> Result<bool> {
+        self.begin()?;
+        let session = self.session(id)?;
+        let before = &session.header;
+        let mut after = before.clone();
+        change(&mut after);
+        if after == *before {
+            return Ok(false);
+        }
+        self.update_header(&after)?;
+        if after.parent != before.parent {
+            self.execute("UPDATE sessions SET linked = 0 WHERE id = ?", [id])?;
+        }
+        if after.title.value != before.title.value || after.name.value != before.name.value {
+            self.index_title(&after)?;
+        }
+        if let Some((owner, time)) = session.owner.zip(after.last_active) {
+            self.touch(owner, time)?;
+        }
+        Ok(true)
+    }
+
+    fn update_header(&mut self, header: &Header) -> Result<()> {
+        let sql = "UPDATE sessions SET parent = :parent, relation = :relation, cwd = :cwd,
+            folders = :folders, project = :project, remote = :remote, branch = :branch,
+            model = :model, root = :root, started = :started, last_active = :last_active,
+            head = :head, head_at = :head_at, title = :title, title_at = :title_at, name = :name,
+            name_at = :name_at, pinned = :pinned, pinned_at = :pinned_at, ended = :ended,
+            ended_at = :ended_at, reported = :reported, skipped = :skipped, revision = revision + 1
+            WHERE id = :id";
+        let values = named_params! {
+            ":id": header.id,
+            ":parent": header.parent.map(|link| link.id),
+            ":relation": header.parent.map(|link| link.relation),
+            ":cwd": header.cwd,
+            ":project": header.project,
+            ":remote": header.remote,
+            ":branch": header.branch,
+            ":model": header.model,
+            ":root": header.root,
+            ":started": header.started,
+            ":last_active": header.last_active,
+            ":head": header.head.value,
+            ":head_at": header.head.at,
+            ":title": header.title.value,
+            ":title_at": header.title.at,
+            ":name": header.name.value,
+            ":name_at": header.name.at,
+            ":pinned": header.pinned.value,
+            ":pinned_at": header.pinned.at,
+            ":ended": header.ended.value,
+            ":ended_at": header.ended.at,
+            ":folders": to_json(&header.folders),
+            ":reported": to_json(&header.reported),
+            ":skipped": to_json(&header.skipped),
+        };
+        self.execute(sql, values)?;
+        Ok(())
+    }
+
+    /// Notes that all of a session's originals have been read by this version of its reader.
+    pub fn mark_as_read_by(&mut self, id: SessionId, reader: ReaderVersion) -> Result<()> {
+        self.begin()?;
+        self.execute(
+            "UPDATE sessions SET reader = max(reader, ?) WHERE id = ?",
+            (reader, id),
+        )?;
+        self.replaced = Default::default();
+        Ok(())
+    }
+
+    /// Moves a session's last activity forward to `time`.
+    pub(super) fn touch(&mut self, id: SessionId, time: Timestamp) -> Result<()> {
+        let sql = "UPDATE sessions SET last_active = ?2
+            WHERE id = ?1 AND coalesce(last_active, 0) < ?2";
+        self.execute(sql, (id, time))?;
+        Ok(())
+    }
+
+    /// Keeps name and title in message 0, where search finds them.
+    fn index_title(&mut self, header: &Header) -> Result<()> {
+        let row = self.row_of(header.id)?;
+        let old_text = self.value(
+            "SELECT text FROM messages WHERE session = ? AND number = 0",
+            [row],
+        )?;
+        self.execute(
+            "DELETE FROM messages WHERE session = ? AND number = 0",
+            [row],
+        )?;
+        let lines: Vec<&str> = [header.name.value.as_deref(), header.title.value.as_deref()]
+            .into_iter()
+            .flatten()
+            .collect();
+        if !lines.is_empty() {
+            let mut title = Message::new(
+                Kind::Title,
+                header.started.unwrap_or_default(),
+                lines.join("\n"),
+            );
+            title.key = MessageKey::of("\0title");
+            self.insert_message(row, 0, &mut Prepared::lazily(title))?;
+        }
+        if let Some(text) = old_text {
+            self.release(text)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! Merging what is known about a session as a whole.
+
+use std::cmp::Ordering;
+
+use super::{Merge, Origin};
+use crate::error::Result;
+use crate::model::{Header, MessageKey};
+use crate::store::Writer;
+
+/// How far a copy has got, beside what we hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Behind,
+    /// At least as far.
+    Current,
+}
+
+impl Writer {
+    pub(super) fn merge_header(&mut self, merge: &Merge, mut copy: Header) -> Result<()> {
+        let held = self.session(merge.id)?.header;
+        let progress = match merge.origin {
+            Origin::Archive if copy.head >= held.head => Progress::Current,
+            Origin::Archive => Progress::Behind,
+            Origin::Source | Origin::Reparse => {
+                let progress = self.progress_of_source(merge, copy.head.value)?;
+                date_head_and_title(&mut copy, &held, merge, progress);
+                progress
+            }
+        };
+        let reading = copy.reader.cmp(&merge.held_reader);
+        let is_correction = match merge.origin {
+            Origin::Source => false,
+            Origin::Archive => reading.is_gt() && progress == Progress::Current,
+            Origin::Reparse => reading.is_ge() && self.replaced.headers.insert(merge.row),
+        };
+        let is_changed = self.edit(merge.id, |held| {
+            settle_title(held, &mut copy, reading);
+            if is_correction {
+                correct(held, &copy);
+            }
+            combine(held, copy, progress);
+        })?;
+        if is_changed {
+            self.tally.changed.insert(merge.id);
+        }
+        Ok(())
+    }
+
+    fn progress_of_source(&self, merge: &Merge, head: Option<MessageKey>) -> Result<Progress> {
+        let Some(ours) = self.head_of(merge.row)? else {
+            return Ok(Progress::Current);
+        };
+        if head.is_none() || merge.latest < ours.time {
+            return Ok(Progress::Behind);
+        }
+        // A source that was cut short ends on a message that we had already, above our head.
+        let is_cut_short = head != merge.last_added
+            && head != Some(ours.key)
+            && self.descends(merge.row, ours.key, head, None)?;
+        Ok(if is_cut_short {
+            Progress::Behind
+        } else {
+            Progress::Current
+        })
+    }
+}
+
+/// An agent's files do not say when their head and title were set. This gives them times that win
+/// if the source is current, and otherwise leaves ours in force.
+fn date_head_and_title(copy: &mut Header, held: &Header, merge: &Merge, progress: Progress) {
+    let head = std::mem::replace(&mut copy.head, held.head.clone()).value;
+    let title = std::mem::replace(&mut copy.title, held.title.clone()).value;
+    if progress == Progress::Current {
+        copy.head.set(head, merge.latest);
+    }
+    if title.is_some() && (progress == Progress::Current || held.title.value.is_none()) {
+        copy.title.set(title, merge.latest);
+    }
+}
+
+/// Where two readers have read the same conversation, the newer one's title wins whatever the
+/// times say. `reading` compares the copy's reader with ours.
+fn settle_title(held: &mut Header, copy: &mut Header, reading: Ordering) {
+    if held.head.value != copy.head.value || held.title.value == copy.title.value {
+        return;
+    }
+    match reading {
+        Ordering::Greater if copy.title.value.is_some() => held.title = copy.title.clone(),
+        Ordering::Less if held.title.value.is_some() => copy.title = held.title.clone(),
+        _ => {}
+    }
+}
+
+/// Takes from a newer reading the facts that are otherwise set once, or only grow.
+fn correct(held: &mut Header, copy: &Header) {
+    held.parent = copy.parent.or(held.parent);
+    held.reported = copy.reported;
+    let was_moved_by_user = !held.folders.is_empty();
+    if copy.cwd.is_some() && copy.cwd != held.cwd && !was_moved_by_user {
+        held.cwd.clone_from(&copy.cwd);
+        held.project.clone_from(&copy.project);
+    }
+}
+
+fn combine(held: &mut Header, copy: Header, progress: Progress) {
+    fn keep_first<T>(held: &mut Option<T>, copy: Option<T>) {
+        *held = held.take().or(copy);
+    }
+    fn keep_latest<T: Ord + Default>(held: &mut T, copy: T) {
+        *held = std::mem::take(held).max(copy);
+    }
+    let keep_current = |held: &mut Option<String>, copy: Option<String>| {
+        if copy.is_some() && (progress == Progress::Current || held.is_none()) {
+            *held = copy;
+        }
+    };
+
+    for time in copy.started.into_iter().chain(copy.last_active) {
+        held.span(time);
+    }
+    held.folders.extend(copy.folders);
+    keep_first(&mut held.parent, copy.parent);
+    keep_first(&mut held.cwd, copy.cwd);
+    keep_first(&mut held.project, copy.project);
+    keep_first(&mut held.remote, copy.remote);
+    keep_first(&mut held.root, copy.root);
+    keep_current(&mut held.branch, copy.branch);
+    keep_current(&mut held.model, copy.model);
+    keep_latest(&mut held.head, copy.head);
+    keep_latest(&mut held.title, copy.title);
+    keep_latest(&mut held.name, copy.name);
+    keep_latest(&mut held.pinned, copy.pinned);
+    keep_latest(&mut held.ended, copy.ended);
+    held.reported = held.reported.highest(copy.reported);
+    if progress == Progress::Current {
+        held.skipped = copy.skipped;
+    }
+}

@@ -1,0 +1,150 @@
+//! A session's totals and its opening, which are derived from its messages.
+
+use std::collections::hash_map::Entry;
+
+use rusqlite::named_params;
+
+use super::{SessionRow, Writer};
+use crate::error::Result;
+use crate::model::{Kind, Message, Timestamp, Tokens};
+use crate::text::one_line;
+
+/// How far into a session its opening is looked for, so that a later append does not pay for it.
+const OPENING_WITHIN: u32 = 200;
+const OPENING_CHARS: usize = 400;
+
+/// The columns of `sessions` that [`RECOUNT`] derives from its messages.
+pub(super) const TOTALS: &str =
+    "messages, compactions, events, snapshots, input, output, cache_read, cache_write";
+pub(super) const RECOUNT: &str = "SELECT
+    count(*) FILTER (WHERE kind NOT IN ('context', 'event', 'snapshot', 'title')),
+    count(*) FILTER (WHERE kind = 'summary'),
+    count(*) FILTER (WHERE kind = 'event'),
+    count(*) FILTER (WHERE kind = 'snapshot'),
+    coalesce(sum(m.input) FILTER (WHERE NOT inherited), 0),
+    coalesce(sum(m.output) FILTER (WHERE NOT inherited), 0),
+    coalesce(sum(m.cache_read) FILTER (WHERE NOT inherited), 0),
+    coalesce(sum(m.cache_write) FILTER (WHERE NOT inherited), 0)
+    FROM messages m WHERE m.session = sessions.row";
+
+/// What a transaction has added to one session, kept here so that its row is written once.
+#[derive(Default)]
+pub(super) struct Additions {
+    last_number: u32,
+    messages: u64,
+    compactions: u64,
+    events: u64,
+    snapshots: u64,
+    usage: Tokens,
+    first_time: Option<Timestamp>,
+    last_time: Option<Timestamp>,
+    needs_recount: bool,
+    needs_opening: bool,
+}
+
+impl Writer {
+    fn additions(&mut self, session: SessionRow) -> Result<&mut Additions> {
+        Ok(match self.additions.entry(session) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let last = self.db.value(
+                    "SELECT max(number) FROM messages WHERE session = ?",
+                    [session],
+                )?;
+                entry.insert(Additions {
+                    last_number: last.unwrap_or(0),
+                    ..Additions::default()
+                })
+            }
+        })
+    }
+
+    /// Counts a new message, and returns its number.
+    pub(super) fn count_message(&mut self, session: SessionRow, message: &Message) -> Result<u32> {
+        let added = self.additions(session)?;
+        added.last_number += 1;
+        added.messages += u64::from(message.kind.is_counted());
+        added.compactions += u64::from(message.kind == Kind::Summary);
+        added.events += u64::from(message.kind == Kind::Event);
+        added.snapshots += u64::from(message.kind == Kind::Snapshot);
+        added.needs_opening |= added.last_number <= OPENING_WITHIN;
+        if !message.inherited {
+            added.usage = added.usage.plus(message.usage);
+        }
+        added.first_time = Some(
+            added
+                .first_time
+                .map_or(message.time, |first| first.min(message.time)),
+        );
+        added.last_time = added.last_time.max(Some(message.time));
+        Ok(added.last_number)
+    }
+
+    /// For when held messages changed, so that adding to the totals is not enough.
+    pub(super) fn mark_for_recount(&mut self, session: SessionRow) -> Result<()> {
+        let added = self.additions(session)?;
+        added.needs_recount = true;
+        added.needs_opening = true;
+        Ok(())
+    }
+
+    /// Writes the totals and facts that were kept in memory.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        for (session, added) in std::mem::take(&mut self.additions) {
+            self.add_to_totals(session, &added)?;
+            if added.needs_recount {
+                let sql = format!("UPDATE sessions SET ({TOTALS}) = ({RECOUNT}) WHERE row = ?");
+                self.execute(&sql, [session])?;
+            }
+            if added.needs_opening {
+                self.refresh_opening(session)?;
+            }
+        }
+        self.facts.flush(&self.db)
+    }
+
+    fn add_to_totals(&mut self, session: SessionRow, added: &Additions) -> Result<()> {
+        // A session that is listed for the first time has yet to be linked.
+        let sql = "UPDATE sessions SET messages = messages + :messages,
+            compactions = compactions + :compactions, events = events + :events,
+            snapshots = snapshots + :snapshots, input = input + :input, output = output + :output,
+            cache_read = cache_read + :cache_read, cache_write = cache_write + :cache_write,
+            started = coalesce(min(started, :first), started, :first),
+            last_active = coalesce(max(last_active, :last), last_active, :last),
+            revision = revision + 1, linked = linked AND listed, listed = 1
+            WHERE row = :session";
+        let values = named_params! {
+            ":session": session,
+            ":first": added.first_time,
+            ":last": added.last_time,
+            ":messages": added.messages,
+            ":compactions": added.compactions,
+            ":events": added.events,
+            ":snapshots": added.snapshots,
+            ":input": added.usage.input,
+            ":output": added.usage.output,
+            ":cache_read": added.usage.cache_read,
+            ":cache_write": added.usage.cache_write,
+        };
+        self.execute(sql, values)?;
+        Ok(())
+    }
+
+    /// The opening is the first prompt among the first messages, else the first reply.
+    fn refresh_opening(&mut self, session: SessionRow) -> Result<()> {
+        let sql = "SELECT text FROM messages
+            WHERE session = ? AND number <= ? AND kind IN ('prompt', 'reply')
+            ORDER BY kind = 'reply', time, number LIMIT 1";
+        let Some(id) = self.value(sql, (session, OPENING_WITHIN))? else {
+            return Ok(());
+        };
+        let text = self.text(id)?;
+        // Enough bytes for that many characters, even with much white space between them.
+        let start = &text[..text.floor_char_boundary(8 * OPENING_CHARS)];
+        let line: String = one_line(start).chars().take(OPENING_CHARS).collect();
+        let opening = Some(line).filter(|line| !line.is_empty());
+        let sql = "UPDATE sessions SET opening = ?1 WHERE row = ?2 AND opening IS NOT ?1";
+        self.execute(sql, (opening, session))?;
+        Ok(())
+    }
+}
