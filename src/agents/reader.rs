@@ -46,23 +46,8 @@ pub trait Reader: Sync {
 /// The files of one session, by their names below the agent's root.
 pub trait Files {
     /// Those that hold conversation, in the order of their names.
-    fn transcripts(&self) -> Vec<String> {
-        self.names(true)
-    }
-
-    fn side_files(&self) -> Vec<String> {
-        self.names(false)
-    }
-
-    /// Implement either this, or both `transcripts` and `side_files`.
-    fn names(&self, of_transcripts: bool) -> Vec<String> {
-        if of_transcripts {
-            self.transcripts()
-        } else {
-            self.side_files()
-        }
-    }
-
+    fn transcripts(&self) -> Vec<String>;
+    fn side_files(&self) -> Vec<String>;
     fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>>;
     /// How to call a file in a message to the user.
     fn path(&self, name: &str) -> PathBuf;

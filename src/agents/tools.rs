@@ -81,10 +81,6 @@ impl<'a> Call<'a> {
         ToolKind::of(&self.name)
     }
 
-    pub fn is_one_of(&self, names: &[&str]) -> bool {
-        names.contains(&self.name.as_str())
-    }
-
     pub fn mentions(&self, text: &str) -> bool {
         self.raw.contains(text)
     }

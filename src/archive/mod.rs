@@ -75,14 +75,6 @@ impl std::fmt::Debug for Archive {
 }
 
 impl Archive {
-    pub(crate) fn home(&self) -> &Home {
-        &self.home
-    }
-
-    pub(crate) fn summary_writer(&self) -> &SummaryWriter {
-        &self.summary_writer
-    }
-
     pub(crate) fn environment(&self) -> &Environment {
         &self.environment
     }

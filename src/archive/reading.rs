@@ -6,7 +6,6 @@ use super::Archive;
 use crate::error::Result;
 use crate::model::{Kind, Message, Session, SessionId};
 /// What a memory's id starts with, where a session's could stand.
-pub(crate) use crate::ops::context::memory::ID_PREFIX as MEMORY_PREFIX;
 use crate::ops::context::window;
 
 /// What there is to know about a session, short of its conversation.

@@ -85,7 +85,7 @@ impl Archive {
     /// changed that very file, else the end of a path.
     #[cfg(feature = "cli")]
     pub(crate) fn file_for_filter(&self, typed: &Path) -> Result<std::path::PathBuf> {
-        crate::ops::resume::blame::locate(&self.home.store.read()?, &self.environment, typed)
+        crate::ops::blame::locate(&self.home.store.read()?, &self.environment, typed)
     }
 
     /// The agent of this name, if this build knows it or the archive holds sessions of it.

@@ -6,6 +6,7 @@ use super::Archive;
 use crate::error::{At, Error, Result};
 use crate::model::SessionId;
 use crate::ops::resume;
+pub(crate) use crate::ops::resume::LaterChanges;
 use crate::ops::retention::trash::{self, Operation, OperationKind};
 
 /// An operation in the trash, and what [`Archive::undo`] would put back.
@@ -22,13 +23,6 @@ pub(crate) enum Contents {
     Sessions(usize),
     /// The earlier state of these files of a project.
     Files(Vec<PathBuf>),
-}
-
-/// What undoing a code rewind does about a file that was changed after it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ChangedFiles {
-    Refuse,
-    Overwrite,
 }
 
 impl UndoPlan {
@@ -74,7 +68,7 @@ impl Archive {
     }
 
     /// Puts back what the operation took away, and takes it out of the trash.
-    pub(crate) fn undo(&self, plan: &UndoPlan, changed_files: ChangedFiles) -> Result<()> {
+    pub(crate) fn undo(&self, plan: &UndoPlan, later_changes: LaterChanges) -> Result<()> {
         let home = self.home.lock()?;
         let operation = &plan.operation;
         if !operation.folder.try_exists().at(&operation.folder)? {
@@ -85,9 +79,7 @@ impl Archive {
         }
         match plan.contents {
             Contents::Sessions(_) => operation.bring_back(&home)?,
-            Contents::Files(_) => {
-                resume::undo(operation, changed_files == ChangedFiles::Overwrite)?
-            }
+            Contents::Files(_) => resume::undo(&home, operation, later_changes)?,
         };
         Ok(())
     }

@@ -162,23 +162,6 @@ impl App {
     }
 }
 
-/// What commands use until each has its method in the service layer.
-impl App {
-    pub fn lock_and_catch_up(&self) -> Result<crate::home::LockedHome<'_>> {
-        let archive = self.existing_archive()?;
-        let (home, report) = archive.lock_and_catch_up(&Meter::of_bytes("Importing").report())?;
-        warn_of(&report);
-        Ok(home)
-    }
-
-    pub fn with_summary_writer<T>(
-        &self,
-        work: impl FnOnce(&crate::ops::context::summarizer::SummaryWriter) -> Result<T>,
-    ) -> Result<T> {
-        self.summarizing(|archive| work(archive.summary_writer()))
-    }
-}
-
 pub fn warn_of(report: &Report) {
     report
         .failures

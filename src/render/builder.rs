@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::block::{Block, Body, Code, Detail, Note, ToolUse};
 use super::diff::diff;
-use crate::agents::tools::{Action, Call, Edit};
+use crate::agents::tools::{Action, Call, Edit, ToolKind};
 use crate::archive::export::Images;
 use crate::model::{Kind, Label, Message, tool};
 use crate::text::{Redactor, one_line, shorten};
@@ -126,7 +126,7 @@ impl Builder<'_> {
             Some(Code { language, text })
         };
         // Codex's `exec` takes a script in place of arguments.
-        if call.is_one_of(&["exec"]) {
+        if call.kind() == ToolKind::Script {
             return code("js", &message.text);
         }
         if let Some(command) = call.command() {

@@ -6,17 +6,10 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use super::Writer;
+use super::columns::is_own_session;
 use super::forks::ForkPoints;
 use crate::error::Result;
 use crate::model::{Agent, ForkStyle, Latest, MessageKey, Session, SessionId, Timestamp};
-
-/// An SQL condition: the id in `column` is that of one of the user's own sessions.
-///
-/// The lowest bit of an id marks a foreign session (see [`SessionId::is_foreign`]). Ids are stored
-/// as 16 hexadecimal digits, so that bit is clear when the last digit is even.
-pub(super) fn is_own_session(column: &str) -> String {
-    format!("(instr('02468ace', substr({column}, 16)) > 0)")
-}
 
 impl Writer {
     pub(super) fn add_title_hint(

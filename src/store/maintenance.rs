@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::migrate::COPY_SUFFIX;
 use super::texts::verified;
-use super::writer::{RECOUNT, TOTALS};
+use super::totals::{RECOUNT, TOTALS};
 use super::{Db, FactReader, SessionRow, Store, Writer};
 use crate::error::{At, Error, Result};
 use crate::files;

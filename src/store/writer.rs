@@ -7,7 +7,7 @@ use super::merge::{Merge, Replaced};
 use super::originals::Growing;
 use super::reindex::IndexAge;
 use super::totals::Additions;
-pub(super) use super::totals::{RECOUNT, TOTALS};
+
 use super::{Chunk, Db, Encoder, Origin, OriginalId, Prepared, SessionRow, SourceState};
 use crate::error::{Error, Result};
 use crate::model::{Header, Message, MessageKey, SessionId};

@@ -71,15 +71,6 @@ impl Walk {
         files
     }
 
-    pub fn below(&mut self, folder: &str, follows_links: bool, depth: usize) -> Vec<SourceFile> {
-        let links = if follows_links {
-            Links::Follow
-        } else {
-            Links::Skip
-        };
-        self.files_below(folder, links, depth)
-    }
-
     fn entries(&mut self, folder: &str, links: Links) -> Listing {
         let path = self.root.join(folder);
         let mut listing = Listing::default();

@@ -1,6 +1,7 @@
 //! `sessions show`: a session's facts, one of its messages, or a memory.
 
-use crate::archive::reading::{MEMORY_PREFIX, Overview};
+use crate::archive::memories;
+use crate::archive::reading::Overview;
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM};
 use crate::cli::excerpt::excerpt;
@@ -29,7 +30,7 @@ pub struct Show {
 impl Show {
     pub fn run(self, app: &App) -> Result<()> {
         let archive = app.caught_up_archive()?;
-        if let Some(name) = self.session.strip_prefix(MEMORY_PREFIX) {
+        if let Some(name) = self.session.strip_prefix(memories::ID_PREFIX) {
             return super::memory::show(app, name);
         }
         let (session, number) = archive.find_reference(&self.session)?;

@@ -1,6 +1,6 @@
 //! `sessions undo`.
 
-use crate::archive::undo::{ChangedFiles, Contents, UndoPlan};
+use crate::archive::undo::{Contents, LaterChanges, UndoPlan};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
@@ -58,12 +58,12 @@ impl Undo {
         if !consent.is_given(app, &format!("Put back {contents}?"), Unattended::GoAhead)? {
             return Ok(());
         }
-        let changed_files = if self.force {
-            ChangedFiles::Overwrite
+        let later_changes = if self.force {
+            LaterChanges::Overwrite
         } else {
-            ChangedFiles::Refuse
+            LaterChanges::Keep
         };
-        archive.undo(&plan, changed_files)?;
+        archive.undo(&plan, later_changes)?;
         note(format!("Put back {contents}."));
         Ok(())
     }

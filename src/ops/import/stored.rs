@@ -99,12 +99,14 @@ impl<'a> StoredFiles<'a> {
 }
 
 impl Files for StoredFiles<'_> {
-    fn names(&self, of_transcripts: bool) -> Vec<String> {
-        self.files
-            .values()
-            .filter(|file| file.is_transcript == of_transcripts)
-            .map(|file| file.path.clone())
-            .collect()
+    fn transcripts(&self) -> Vec<String> {
+        let transcripts = self.files.values().filter(|file| file.is_transcript);
+        transcripts.map(|file| file.path.clone()).collect()
+    }
+
+    fn side_files(&self) -> Vec<String> {
+        let side_files = self.files.values().filter(|file| !file.is_transcript);
+        side_files.map(|file| file.path.clone()).collect()
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>> {

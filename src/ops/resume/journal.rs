@@ -186,12 +186,11 @@ pub fn recover(home: &LockedHome) -> Result<bool> {
 }
 
 /// Reverses a code rewind, and returns the number of files.
-pub fn undo(operation: &Operation, forced: bool) -> Result<usize> {
-    let later_changes = if forced {
-        LaterChanges::Overwrite
-    } else {
-        LaterChanges::Keep
-    };
+pub fn undo(
+    _home: &LockedHome,
+    operation: &Operation,
+    later_changes: LaterChanges,
+) -> Result<usize> {
     for entry in entries(operation)? {
         if later_changes == LaterChanges::Keep {
             let content = entry.on_disk()?;

@@ -11,5 +11,4 @@ mod place;
 pub mod restore;
 pub mod rewind;
 
-pub use super::blame;
-pub use journal::{FileChange, recover, rewound_files, undo};
+pub use journal::{FileChange, LaterChanges, recover, rewound_files, undo};

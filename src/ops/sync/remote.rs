@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::bucket::Bucket;
-use crate::agents::Walk;
+use crate::agents::{Links, Walk};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::Environment;
@@ -54,7 +54,7 @@ impl Remote {
         match self {
             Self::Folder(folder) => {
                 let mut walk = Walk::new(&folder.join(layout));
-                let found = walk.below("", false, 2);
+                let found = walk.files_below("", Links::Skip, 2);
                 match walk.failures.pop() {
                     Some(failure) => Err(failure),
                     None => Ok(found

@@ -10,7 +10,7 @@ pub mod resume;
 pub mod stats;
 pub mod upkeep;
 
-pub use objects::{MessageJson, SessionJson, memory, message, session};
+pub use objects::{MessageJson, SessionJson, memory, message};
 
 use serde::Serialize;
 

@@ -27,10 +27,6 @@ pub struct SessionJson {
     tokens: Tokens,
 }
 
-pub fn session(session: &Session) -> SessionJson {
-    SessionJson::of(session)
-}
-
 impl SessionJson {
     pub fn of(session: &Session) -> Self {
         let header = &session.header;
