@@ -63,12 +63,13 @@ fn the_library_gives_the_facts_that_the_command_lists() {
 #[test]
 fn an_unknown_agent_is_a_filter_only_if_the_archive_holds_it() {
     let sandbox = Sandbox::new();
-    let later = sandbox.record("later", &["from an agent of the future"]);
+    sandbox.record("later", &["from an agent of the future"]);
     sandbox.record("ours", &["recorded here"]);
     let rename_agent = "UPDATE sessions SET agent = 'next-agent' WHERE name = 'later'";
     execute(&sandbox.database(), rename_agent);
 
-    assert_eq!(sandbox.ids(&["list", "--agent", "Next-Agent"]), [later]);
+    let listed = sandbox.json(&["list", "--agent", "Next-Agent"]);
+    assert_eq!(field(&listed, "title"), ["later"]);
     assert!(sandbox.ids(&["list", "--agent", "codex"]).is_empty());
     for wrong in ["other-agent", "no name"] {
         sandbox.run(&["list", "--agent", wrong]).fails(&format!(
