@@ -68,7 +68,7 @@ impl Archive {
 
     /// Waits for any other importer and then imports, for requests that must not act on an old
     /// picture.
-    pub(crate) fn lock_and_catch_up(&self, progress: Progress) -> Result<(LockedHome<'_>, Report)> {
+    pub(super) fn lock_and_catch_up(&self, progress: Progress) -> Result<(LockedHome<'_>, Report)> {
         let home = self.home.lock()?;
         let report = match self.auto_import {
             AutoImport::On => self.import_what_changed(&home, progress)?,

@@ -8,6 +8,7 @@ mod excerpts;
 mod facts;
 mod forks;
 mod headers;
+mod ids;
 mod index;
 mod links;
 mod maintenance;
@@ -32,25 +33,32 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
 use r2d2_sqlite::SqliteConnectionManager;
 use rusqlite::ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
 use rusqlite::{Connection, OpenFlags, Params, Row};
 
 pub use facts::{FactReader, TextFacts};
+pub use ids::{Fingerprint, OriginalId, SessionRow, TextId};
 pub use index::{Holder, Node};
 pub use merge::Origin;
 pub use messages::Texts;
-pub use originals::{Chunk, Original, OriginalId};
+pub use originals::{Chunk, Original};
 pub use removal::Removal;
-pub use sessions::{Depth, SessionRow};
-pub use state::{Fingerprint, SourceState};
-pub use texts::{Claims, Encoder, Prepared, TextId, decompress};
+pub use sessions::Depth;
+pub use state::SourceState;
+pub use texts::{Claims, Encoder, Prepared, decompress};
 pub use tombstones::{Pruned, Revival, Tombstone};
 pub use usage::UsageSlice;
-pub use writer::{Change, OpenChanges, Tally, Writer};
+pub use writer::{Change, OpenChanges};
 
 use crate::error::{At, Error, Result};
 use crate::files;
+use crate::model::SessionId;
+use facts::FactPages;
+use merge::Replaced;
+use reindex::IndexAge;
+use totals::Additions;
 
 /// How long a call waits for another process's write. Rewriting a large archive can take minutes.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -291,5 +299,35 @@ impl Drop for Db {
             // A rollback fails only when SQLite has already done it.
             let _ = self.0.execute_batch("ROLLBACK");
         }
+    }
+}
+
+/// What a writer has added.
+#[derive(Default)]
+pub struct Tally {
+    pub messages: u64,
+    pub changed: HashSet<SessionId>,
+    pub lifted: bool,
+}
+
+/// Writes in transactions that begin with the first change and end at [`Writer::commit`]. Dropping it
+/// rolls back. Its methods are spread over the files of this module.
+pub struct Writer {
+    db: Db,
+    encoder: Encoder,
+    facts: FactPages,
+    /// Bytes stored in this transaction.
+    written: usize,
+    replaced: Replaced,
+    additions: HashMap<SessionRow, Additions>,
+    index_age: IndexAge,
+    pub tally: Tally,
+}
+
+impl std::ops::Deref for Writer {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        &self.db
     }
 }

@@ -3,12 +3,9 @@
 use std::io::{self, Read};
 
 use super::texts::decompress;
-use super::{Db, SessionRow, Writer};
+use super::{Db, OriginalId, SessionRow, Writer};
 use crate::error::{Error, Result};
 use crate::model::{Digest, SessionId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct OriginalId(pub u32);
 
 /// One generation of one file.
 #[derive(Clone, Debug)]

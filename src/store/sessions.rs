@@ -3,14 +3,10 @@
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 
-use super::Db;
 use super::columns::{Columns, is_own_session};
+use super::{Db, SessionRow};
 use crate::error::{Error, Result};
 use crate::model::{Agent, Filter, Header, Link, ReaderVersion, Session, SessionId, Timestamp};
-
-/// A session's row in this database. Unlike its id, it means nothing elsewhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SessionRow(pub u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {

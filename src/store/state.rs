@@ -5,13 +5,9 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 
 use super::texts::decompress;
-use super::{Db, Writer};
+use super::{Db, Fingerprint, Writer};
 use crate::error::Result;
 use crate::model::{Agent, SessionId};
-
-/// A short hash, to tell whether something has changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fingerprint(pub u64);
 
 #[derive(Clone, Debug)]
 pub struct SourceState {

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use zstd::bulk::{Compressor, Decompressor};
 
-use super::{Db, SessionRow, TextFacts, Writer};
+use super::{Db, SessionRow, TextFacts, TextId, Writer};
 use crate::error::{Error, Result};
 use crate::model::{Digest, Kind, Message, tool};
 use crate::text::{Analyzer, Repeats};
@@ -17,9 +17,6 @@ use crate::text::{Analyzer, Repeats};
 const COMPRESSION_LEVEL: i32 = 3;
 /// Below this, a frame's overhead eats what it saves.
 const SHORTEST_COMPRESSED: usize = 160;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TextId(pub u32);
 
 /// How a text is stored and indexed. The numbers are in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]

@@ -1,14 +1,13 @@
-//! The one write path.
+//! The one write path: transactions, and the changes that a [`Writer`] applies in them.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::facts::FactPages;
 use super::merge::{Merge, Replaced};
 use super::originals::Growing;
 use super::reindex::IndexAge;
-use super::totals::Additions;
 
-use super::{Chunk, Db, Encoder, Origin, OriginalId, Prepared, SessionRow, SourceState};
+use super::{Chunk, Db, Encoder, Origin, OriginalId, Prepared, SourceState, Tally, Writer};
 use crate::error::{Error, Result};
 use crate::model::{Header, Message, MessageKey, SessionId};
 
@@ -62,35 +61,6 @@ impl Change {
 pub struct OpenChanges {
     merges: HashMap<SessionId, Merge>,
     original: Option<Growing>,
-}
-
-/// What a writer has added.
-#[derive(Default)]
-pub struct Tally {
-    pub messages: u64,
-    pub changed: HashSet<SessionId>,
-    pub lifted: bool,
-}
-
-/// Writes in transactions that begin with the first change and end at [`Writer::commit`]. Dropping it rolls back.
-pub struct Writer {
-    pub(super) db: Db,
-    pub(super) encoder: Encoder,
-    pub(super) facts: FactPages,
-    /// Bytes stored in this transaction.
-    pub(super) written: usize,
-    pub(super) replaced: Replaced,
-    pub(super) additions: HashMap<SessionRow, Additions>,
-    pub(super) index_age: IndexAge,
-    pub tally: Tally,
-}
-
-impl std::ops::Deref for Writer {
-    type Target = Db;
-
-    fn deref(&self) -> &Db {
-        &self.db
-    }
 }
 
 impl Writer {

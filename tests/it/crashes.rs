@@ -149,10 +149,18 @@ fn backup() {
     survives(&sandbox, &command, one_is_whole, outcome);
 }
 
-/// The schema is created under the kills of `import`. This is the other kind: an index of another
-/// analyzer.
+/// The copy before it, the new schema, and reading the sessions again.
 #[test]
 fn migration() {
+    let sandbox = Sandbox::new();
+    let release_1 = repository().join("tests/data/releases/1/home");
+    copy_tree(&release_1, &sandbox.archive());
+    let outcome = || (sandbox.full_state(), entries(&sandbox.archive()).len());
+    survives(&sandbox, &["import"], || (), outcome);
+}
+
+#[test]
+fn renewing_the_index() {
     let sandbox = archived();
     execute(
         &sandbox.database(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::cli::app::{App, note_masked};
 use crate::cli::console::warn;
-use crate::cli::values::variant;
+use crate::cli::values::agent;
 use crate::error::{At, Result};
 use crate::files;
 use crate::hook::Call;
@@ -22,7 +22,7 @@ Example:\n  echo '{\"hook_event_name\":\"SessionStart\"}' | sessions hook --agen
 )]
 pub struct Hook {
     /// The agent that calls
-    #[arg(long, default_value = "claude", value_parser = variant::<Agent>)]
+    #[arg(long, default_value = "claude", value_parser = agent)]
     agent: Agent,
 }
 

@@ -318,7 +318,8 @@ fn only_y_deletes() {
 fn deleting_is_refused_while_the_archive_is_locked() {
     let fixture = Fixture::new();
     let mut picker = fixture.open("");
-    let _lock = fixture.archive.lock_and_catch_up(&|_, _| {}).unwrap();
+    let lock_file = crate::files::with_suffix(fixture.archive.database(), ".lock");
+    let _lock = crate::files::lock(&lock_file).unwrap();
     picker.control('d');
     picker.press(KeyCode::Char('y'));
     assert!(picker.state.status.starts_with("an import is running"));

@@ -27,7 +27,7 @@ impl Writer {
                 progress
             }
         };
-        let reading = copy.reader.cmp(&merge.held_reader);
+        let reading = self.compare_readers(merge, &copy)?;
         let is_correction = match merge.origin {
             Origin::Source => false,
             Origin::Archive => reading.is_gt() && progress == Progress::Current,
@@ -44,6 +44,16 @@ impl Writer {
             self.tally.changed.insert(merge.id);
         }
         Ok(())
+    }
+
+    /// The copy's reader beside the one that gave what we held. A header names the oldest reader of
+    /// any part of its session, so a copy that has corrected our head is the newer whatever it says.
+    fn compare_readers(&self, merge: &Merge, copy: &Header) -> Result<Ordering> {
+        let head = self.head_of(merge.row)?;
+        if head.is_some_and(|head| head.reader > merge.held_reader) {
+            return Ok(Ordering::Greater);
+        }
+        Ok(copy.reader.cmp(&merge.held_reader))
     }
 
     fn progress_of_source(&self, merge: &Merge, head: Option<MessageKey>) -> Result<Progress> {
