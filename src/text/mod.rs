@@ -2,6 +2,7 @@
 
 mod characters;
 mod clean;
+pub mod marker;
 mod redactor;
 mod secrets;
 mod stem;
