@@ -1,4 +1,5 @@
-//! The import that comes before a request, so that the answer holds the latest messages.
+//! What comes before a request: the import that gives the answer the latest messages, and the end
+//! of any erasing that was interrupted.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use crate::home::LockedHome;
 use crate::model::Agent;
 pub(crate) use crate::ops::import::Report;
 use crate::ops::import::{self, Scan};
+use crate::ops::retention::scrub;
 
 /// After an upgrade, how long one request waits for older sessions to be read again. The next
 /// request goes on from there.
@@ -39,18 +41,49 @@ impl Archive {
 
     /// Imports what changed in the agents' folders, unless that would mean waiting.
     pub(crate) fn catch_up(&self, progress: Progress) -> CatchUp {
-        if !self.imports_by_itself() || self.home.store.is_read_only() {
+        if self.home.store.is_read_only() || !(self.imports_by_itself() || self.owes_scrub()) {
             return CatchUp::NotWanted;
         }
         let imported = match self.home.try_lock() {
-            Ok(Some(home)) => self.import_what_changed(&home, progress),
-            Ok(None) => return CatchUp::Busy,
+            Ok(Some(home)) => self.catch_up_locked(&home, progress),
+            Ok(None) if self.imports_by_itself() => return CatchUp::Busy,
+            Ok(None) => return CatchUp::NotWanted,
             Err(error) => Err(error),
         };
         match imported {
             Ok(report) => CatchUp::Done(Box::new(report)),
             Err(error) => CatchUp::Failed(error),
         }
+    }
+
+    /// A database that cannot answer this fails the request itself, with a better message.
+    fn owes_scrub(&self) -> bool {
+        let owed = self.home.store.connection().and_then(|db| db.owed_scrub());
+        matches!(owed, Ok(Some(_)))
+    }
+
+    /// Finishes an erasure that was interrupted, if there is one.
+    pub(super) fn finish_erasing(&self, home: &LockedHome) -> Result<()> {
+        self.finish_erasing_in_files(home)?;
+        scrub::finish(home)?;
+        Ok(())
+    }
+
+    /// The part of [`Self::finish_erasing`] that must come before the trash is read.
+    pub(super) fn finish_erasing_in_files(&self, home: &LockedHome) -> Result<()> {
+        scrub::clear_files(home)?;
+        Ok(())
+    }
+
+    fn catch_up_locked(&self, home: &LockedHome, progress: Progress) -> Result<Report> {
+        // A scrub that fails, as on a disk with no room for it, must not keep new messages out.
+        let erasing = self.finish_erasing(home);
+        let mut report = match self.auto_import {
+            AutoImport::On => self.import_what_changed(home, progress)?,
+            AutoImport::Off => Report::default(),
+        };
+        report.failures.extend(erasing.err());
+        Ok(report)
     }
 
     fn import_what_changed(&self, home: &LockedHome, progress: Progress) -> Result<Report> {
@@ -70,10 +103,7 @@ impl Archive {
     /// picture.
     pub(super) fn lock_and_catch_up(&self, progress: Progress) -> Result<(LockedHome<'_>, Report)> {
         let home = self.home.lock()?;
-        let report = match self.auto_import {
-            AutoImport::On => self.import_what_changed(&home, progress)?,
-            AutoImport::Off => Report::default(),
-        };
+        let report = self.catch_up_locked(&home, progress)?;
         Ok((home, report))
     }
 

@@ -63,6 +63,7 @@ impl Archive {
         let mut imported = Report::default();
         if health.is_sound() && !store.is_read_only() {
             let home = self.home.lock()?;
+            self.finish_erasing(&home)?;
             undid_interrupted_rewind = resume::recover(&home)?;
             if self.imports_by_itself() {
                 imported =

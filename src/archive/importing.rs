@@ -107,6 +107,7 @@ impl Archive {
         progress: Progress,
     ) -> Result<Imported> {
         let home = self.home.lock()?;
+        let erasing = self.finish_erasing(&home);
         let environment = &self.environment;
         let mut report = match request {
             ImportRequest::Agents => {
@@ -118,6 +119,7 @@ impl Archive {
             ImportRequest::Originals => import::reparse(&home, environment, progress)?,
         };
         import::refresh(&home, environment, None, progress, &mut report)?;
+        report.failures.extend(erasing.err());
         let db = home.store.read()?;
         let total = db.session_rows(&Filter::default(), Depth::TopLevel)?.len();
         Ok(Imported { report, total })

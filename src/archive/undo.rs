@@ -70,6 +70,7 @@ impl Archive {
     /// Puts back what the operation took away, and takes it out of the trash.
     pub(crate) fn undo(&self, plan: &UndoPlan, later_changes: LaterChanges) -> Result<()> {
         let home = self.home.lock()?;
+        self.finish_erasing_in_files(&home)?;
         let operation = &plan.operation;
         if !operation.folder.try_exists().at(&operation.folder)? {
             return Err(Error::conflict(

@@ -4,6 +4,7 @@
 
 mod columns;
 mod details;
+mod erasures;
 mod excerpts;
 mod facts;
 mod forks;
@@ -16,6 +17,7 @@ mod merge;
 mod messages;
 mod migrate;
 mod originals;
+mod owed_scrub;
 mod parallel;
 mod reindex;
 mod removal;
@@ -38,12 +40,14 @@ use r2d2_sqlite::SqliteConnectionManager;
 use rusqlite::ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
 use rusqlite::{Connection, OpenFlags, Params, Row};
 
+pub use erasures::Reach;
 pub use facts::{FactReader, TextFacts};
 pub use ids::{Fingerprint, OriginalId, SessionRow, TextId};
 pub use index::{Holder, Node};
 pub use merge::Origin;
 pub use messages::Texts;
 pub use originals::{Chunk, Original};
+pub use owed_scrub::ScrubStep;
 pub use removal::Removal;
 pub use sessions::Depth;
 pub use state::SourceState;

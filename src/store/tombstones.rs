@@ -81,6 +81,18 @@ impl Db {
         Ok(None)
     }
 
+    /// The removed sessions whose ids start like this.
+    pub fn removed_with_prefix(&self, prefix: &str) -> Result<Vec<SessionId>> {
+        let sql = "SELECT id FROM tombstones WHERE substr(id, 1, length(?1)) = ?1 ORDER BY id";
+        self.values(sql, [prefix])
+    }
+
+    /// The sessions that were removed together with this one, as its sub-agents.
+    pub fn removed_with(&self, id: SessionId) -> Result<Vec<SessionId>> {
+        let sql = "SELECT id FROM tombstones WHERE family = ?1 AND id <> ?1";
+        self.values(sql, [id])
+    }
+
     pub fn tombstone(&self, id: SessionId) -> Result<Option<Tombstone>> {
         let sql = "SELECT keys, reader, last_active FROM tombstones WHERE id = ?";
         self.first(sql, [id], |row| {
@@ -146,12 +158,11 @@ impl Writer {
         })
     }
 
-    /// Makes sure that a session which is already gone never returns by itself.
-    pub fn mark_deleted(&mut self, id: SessionId) -> Result<()> {
+    /// Makes sure that a session which is already gone never returns by itself. It is lifted only
+    /// with `family`, which is itself or a session that it worked for.
+    pub fn mark_deleted(&mut self, id: SessionId, family: SessionId) -> Result<()> {
         self.begin()?;
-        self.save_tombstone(Row::deleted(id, id))?;
-        self.execute("UPDATE tombstones SET keys = NULL WHERE family = ?", [id])?;
-        Ok(())
+        self.save_tombstone(Row::deleted(id, family))
     }
 
     /// For an archive that takes another's place, so that what was removed there stays removed.
@@ -167,7 +178,8 @@ impl Writer {
                 reader,
                 last_active,
             })
-        })
+        })?;
+        self.copy_erasures(from)
     }
 
     fn save_tombstone(&mut self, row: Row) -> Result<()> {
@@ -199,6 +211,7 @@ impl Writer {
             )?;
             self.execute("DELETE FROM sync_state WHERE name = ?", [member])?;
             self.execute("DELETE FROM tombstones WHERE id = ?", [member])?;
+            self.forget_erasure(member)?;
             self.tally.lifted = true;
         }
         Ok(())

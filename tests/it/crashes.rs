@@ -9,7 +9,7 @@ use crate::support::*;
 
 /// Kills `command`, each time from the home as it is now. `after_kill` looks at what is left, and a
 /// rerun must then give the same `outcome` as an undisturbed run.
-fn survives<T: PartialEq + Debug>(
+pub fn survives<T: PartialEq + Debug>(
     sandbox: &Sandbox,
     command: &[&str],
     after_kill: impl Fn(),

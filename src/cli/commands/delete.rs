@@ -1,6 +1,6 @@
 //! `sessions delete`, and how it and `prune` show a plan, ask and report.
 
-use crate::archive::removal::{Disposal, KEPT_DAYS, Removed, WhenBusy};
+use crate::archive::removal::{Disposal, KEPT_DAYS, Reach, Removed, WhenBusy};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
@@ -34,13 +34,17 @@ impl Delete {
             Disposal::Trash
         };
         let archive = app.caught_up_writable_archive()?;
-        let plan = archive.plan_deletion(&self.sessions, disposal)?;
+        let plan = archive.plan_deletion(&self.sessions, disposal, Reach::Here)?;
         show_plan(app, &plan.sessions)?;
         for id in &plan.in_trash {
             note(format!("{id} is in the trash."));
         }
-        let sessions = plan.sessions.len() + plan.in_trash.len();
-        if ask(app, self.consent, sessions, disposal)? {
+        for id in &plan.gone {
+            note(format!(
+                "{id} is already gone. Any traces of it will be cleared."
+            ));
+        }
+        if ask(app, self.consent, plan.ids().len(), disposal)? {
             report("Deleted", &archive.delete(&plan, WhenBusy::Wait)?);
         }
         Ok(())

@@ -1,51 +1,13 @@
-//! What a permanent removal does beyond the rows: it clears the home of every copy, and names the
-//! copies that it cannot reach.
+//! Names the copies of a session that a permanent removal cannot reach.
 
 use std::path::{Path, PathBuf};
 
-use super::{repair, trash};
 use crate::error::Result;
-use crate::files;
-use crate::home::{self, LockedHome};
-use crate::model::{Relation, Session, SessionId};
+use crate::model::{Relation, Session};
 use crate::store::Db;
 
 /// In the name of an original that holds rows, this follows the name of the agent's database.
 const ROWS_OF_DATABASE: &str = ".rows/";
-
-/// Leaves no byte of removed sessions in the home. Returns what it could not reach, in words.
-pub fn erase_traces(home: &LockedHome, ids: &[SessionId]) -> Result<Vec<String>> {
-    let database = home.store.path();
-    for operation in trash::all(home)? {
-        for (id, path) in operation.sessions()? {
-            if ids.contains(&id) {
-                files::remove(&path)?;
-            }
-        }
-    }
-    trash::sweep(home)?;
-    files::remove(&home::beside(database, home::PAGES))?;
-    // These are copies of the whole archive, made in case a migration failed. None did, or we
-    // would not be running.
-    for copy in home.store.migration_copies()? {
-        files::remove(&copy)?;
-    }
-    // A database by another name may share its folder with files that are not ours.
-    if files::name_of(database) == home::DATABASE {
-        files::remove_unfinished(home.folder())?;
-    }
-
-    let mut survivors = Vec::new();
-    for path in repair::kept_aside(database)? {
-        let path = path.display();
-        survivors.push(format!("the damaged database that was kept aside: {path}"));
-    }
-    if !home.store.scrub()? {
-        let wal = "the database's WAL, until another process that is reading it has ended";
-        survivors.push(wal.into());
-    }
-    Ok(survivors)
-}
 
 /// The files and the other sessions that repeat some of a session, in words.
 pub fn copies_of(db: &Db, session: &Session) -> Result<Vec<String>> {

@@ -6,5 +6,7 @@ mod erase;
 pub mod policy;
 pub mod remove;
 pub mod repair;
+pub mod scrub;
 pub mod secrets;
 pub mod trash;
+pub mod trash_contents;

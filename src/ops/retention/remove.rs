@@ -1,11 +1,14 @@
 //! Takes sessions out of the archive. The agents' own files are never touched.
 
-use super::erase::{copies_of, erase_traces};
+use std::collections::BTreeSet;
+
+use super::erase::copies_of;
 use super::trash::{self, Operation, OperationKind};
+use super::{scrub, trash_contents};
 use crate::error::Result;
 use crate::home::LockedHome;
-use crate::model::{Session, SessionId};
-use crate::store::{Db, Removal, Writer};
+use crate::model::{Header, Session, SessionId};
+use crate::store::{Db, Reach, Removal, Writer};
 
 /// Others wait to write while a batch is removed.
 const SESSIONS_PER_COMMIT: usize = 20;
@@ -42,6 +45,7 @@ pub fn remove(
     removal: Removal,
     disposal: Disposal,
 ) -> Result<Removed> {
+    scrub::clear_files(home)?;
     trash::sweep(home)?;
     let bytes_before = home.store.bytes()?;
     let kind = match removal {
@@ -53,7 +57,6 @@ pub fn remove(
         Disposal::Erase => None,
     };
     let mut removed = Removed::default();
-    let mut removed_ids = Vec::new();
     for batch in sessions.chunks(SESSIONS_PER_COMMIT) {
         // The trash is written inside the transaction, so that no append can fall between the copy
         // and the removal.
@@ -64,9 +67,13 @@ pub fn remove(
                 };
                 match &operation {
                     Some(operation) => operation.keep(writer, session.id())?,
-                    None => removed.survivors.extend(copies_of(writer, &session)?),
+                    None => {
+                        removed.survivors.extend(copies_of(writer, &session)?);
+                        let family = writer.family(session.id())?;
+                        let ids: Vec<_> = family.iter().map(Session::id).collect();
+                        writer.owe_scrub(&ids)?;
+                    }
                 }
-                removed_ids.extend(writer.family(session.id())?.iter().map(Session::id));
                 writer.remove(session.id(), removal)?;
                 removed.sessions += 1;
             }
@@ -75,7 +82,7 @@ pub fn remove(
     }
     match disposal {
         Disposal::Trash => home.store.shrink()?,
-        Disposal::Erase => removed.survivors.extend(erase_traces(home, &removed_ids)?),
+        Disposal::Erase => removed.survivors.extend(scrub::finish(home)?),
     }
     if removed.sessions > 0 {
         removed.operation = operation;
@@ -101,10 +108,56 @@ fn still_to_remove(
     Ok(Some(session))
 }
 
-/// Erases sessions that are in the trash only, and keeps them from ever returning. Returns the
-/// copies that it could not reach.
-pub fn erase_from_trash(home: &LockedHome, ids: &[SessionId]) -> Result<Vec<String>> {
-    home.store
-        .write(|writer| ids.iter().try_for_each(|id| writer.mark_deleted(*id)))?;
-    erase_traces(home, ids)
+/// Erases sessions with their sub-agents, whether they are in the archive, in the trash or already
+/// gone, and keeps them from ever returning by themselves.
+pub fn erase(home: &LockedHome, ids: &[SessionId], reach: Reach) -> Result<Removed> {
+    let bytes_before = home.store.bytes()?;
+    let in_trash = trash_contents::headers(home)?;
+    let mut removed = Removed::default();
+    for batch in ids.chunks(SESSIONS_PER_COMMIT) {
+        home.store.write(|writer| {
+            let mut erased = Vec::new();
+            for &id in batch {
+                if let Some(session) = writer.find_session(id)? {
+                    removed.survivors.extend(copies_of(writer, &session)?);
+                }
+                erased.extend(erase_family(writer, id, &in_trash, reach)?);
+            }
+            writer.owe_scrub(&erased)
+        })?;
+    }
+    removed.sessions = ids.len();
+    removed.survivors.extend(scrub::finish(home)?);
+    removed.bytes_freed = bytes_before.saturating_sub(home.store.bytes()?);
+    Ok(removed)
+}
+
+/// Returns the ids of the session and of all that are known to have worked for it.
+fn erase_family(
+    writer: &mut Writer,
+    id: SessionId,
+    in_trash: &[Header],
+    reach: Reach,
+) -> Result<BTreeSet<SessionId>> {
+    let mut family = BTreeSet::from([id]);
+    family.extend(writer.removed_with(id)?);
+    // A sub-agent in the archive may have worked for one in the trash, and the other way round.
+    loop {
+        let count_before = family.len();
+        trash_contents::add_sub_agents(&mut family, in_trash);
+        for member in family.clone() {
+            family.extend(writer.family(member)?.iter().map(Session::id));
+        }
+        if family.len() == count_before {
+            break;
+        }
+    }
+    for &member in &family {
+        writer.remove(member, Removal::Delete)?;
+    }
+    for &member in &family {
+        writer.mark_deleted(member, id)?;
+        writer.mark_erased(member, reach)?;
+    }
+    Ok(family)
 }

@@ -4,15 +4,15 @@
 //! rewind's journal.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read};
+use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::bundle::{self, Merger, Record, Trust};
+use crate::bundle::{self, Emit, Merger, Record, Trust};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{Home, LockedHome};
-use crate::model::{Header, SessionId, Timestamp};
+use crate::model::{SessionId, Timestamp};
 use crate::store::Db;
 
 pub const KEPT_DAYS: u64 = 14;
@@ -83,15 +83,7 @@ impl Operation {
     /// Writes a session and its sub-agents, durably.
     pub(super) fn keep(&self, db: &Db, id: SessionId) -> Result<()> {
         let path = self.folder.join(format!("{id}{BUNDLE_SUFFIX}"));
-        files::write_with(&path, |out| {
-            let mut encoder = zstd::Encoder::new(out, COMPRESSION_LEVEL).at(&path)?;
-            encoder.include_checksum(true).at(&path)?;
-            let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, encoder);
-            bundle::write_to(&mut buffered, &path, |emit| bundle::family(db, id, emit))?;
-            let encoder = buffered.into_inner().at(&path)?;
-            encoder.finish().at(&path)?;
-            Ok(())
-        })
+        write_bundle(&path, |emit| bundle::family(db, id, emit))
     }
 
     /// Merges its sessions back, and returns how many. The files go only once that is on disk.
@@ -125,13 +117,36 @@ impl Operation {
     }
 }
 
-fn open_bundle(path: &Path) -> io::Result<impl Read> {
+/// Writes a bundle durably, and whole or not at all.
+pub(super) fn write_bundle(path: &Path, fill: impl FnOnce(Emit) -> Result<()>) -> Result<()> {
+    files::write_with(path, |out| {
+        let mut encoder = zstd::Encoder::new(out, COMPRESSION_LEVEL).at(path)?;
+        encoder.include_checksum(true).at(path)?;
+        let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, encoder);
+        bundle::write_to(&mut buffered, path, fill)?;
+        let encoder = buffered.into_inner().at(path)?;
+        encoder.finish().at(path)?;
+        Ok(())
+    })
+}
+
+pub(super) fn open_bundle(path: &Path) -> io::Result<impl Read> {
     zstd::Decoder::new(File::open(path)?)
 }
 
 fn merge_file(merger: &mut Merger, path: &Path) -> Result<()> {
     let input = open_bundle(path).at(path)?;
-    bundle::read_from(input, path, &mut |record| merger.take(record))?;
+    // An erased session is still in a file that was too damaged to be rewritten.
+    let mut is_erased = false;
+    bundle::read_from(input, path, &mut |record| {
+        if let Record::Session(header) = &record {
+            is_erased = merger.writer.is_erased(header)?;
+        }
+        if is_erased {
+            return Ok(());
+        }
+        merger.take(record)
+    })?;
     merger.verify(path)
 }
 
@@ -139,45 +154,6 @@ fn merge_file(merger: &mut Merger, path: &Path) -> Result<()> {
 pub fn all(home: &Home) -> Result<Vec<Operation>> {
     let folders = files::list(&home.trash())?.into_iter();
     Ok(folders.filter_map(Operation::from_folder).collect())
-}
-
-/// The sessions in the trash that go by this id, start of an id, or name.
-pub fn find_sessions(home: &Home, wanted: &str) -> Result<Vec<SessionId>> {
-    let mut found = Vec::new();
-    if wanted.is_empty() {
-        return Ok(found);
-    }
-    for operation in all(home)? {
-        if operation.kind == OperationKind::Rewind {
-            continue;
-        }
-        for (id, path) in operation.sessions()? {
-            if first_header(&path).is_some_and(|header| goes_by(&header, wanted)) {
-                found.push(id);
-            }
-        }
-    }
-    found.sort();
-    found.dedup();
-    Ok(found)
-}
-
-/// The header of the session that a file is named for. `None` if the file is too damaged to tell.
-fn first_header(path: &Path) -> Option<Box<Header>> {
-    let lines = BufReader::new(open_bundle(path).ok()?).split(b'\n');
-    for line in lines {
-        if let Ok(Record::Session(header)) = serde_json::from_slice(&line.ok()?) {
-            return Some(header);
-        }
-    }
-    None
-}
-
-fn goes_by(header: &Header, wanted: &str) -> bool {
-    let name = header.name.value.as_ref().or(header.title.value.as_ref());
-    name.is_some_and(|name| name == wanted)
-        || header.id.to_string().starts_with(wanted)
-        || header.native_id.starts_with(wanted)
 }
 
 /// Removes what has expired, and what a killed process left unfinished.
