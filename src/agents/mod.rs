@@ -55,5 +55,6 @@ pub use support::calls::Calls;
 pub use support::database::Dump;
 pub use support::lines::open as open_transcript;
 pub use support::probe::{Probe, flaw, probe};
+pub use support::repeats::{is_rows, repeats_rows};
 pub use support::source::{Source, SourceFile};
 pub use support::walk::{Links, Walk};

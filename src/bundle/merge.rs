@@ -8,6 +8,7 @@ use tempfile::SpooledTempFile;
 
 use super::Record;
 use super::originals::{self, Candidate};
+use super::tails::{Tail, Tails};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::{Agent, Digest, Header, Kind, SessionId};
@@ -54,6 +55,7 @@ pub struct Merger<'a> {
     /// Unknown records from before any session. They are kept with the first one.
     early_records: Vec<String>,
     original: Option<Arriving>,
+    tails: Tails,
     /// How many originals were passed over, because part of them was missing or altered.
     pub incomplete: u64,
 }
@@ -71,6 +73,7 @@ impl<'a> Merger<'a> {
             latest_session: None,
             early_records: Vec::new(),
             original: None,
+            tails: Tails::default(),
             incomplete: 0,
         })
     }
@@ -187,10 +190,20 @@ impl<'a> Merger<'a> {
     }
 
     fn finish_original(&mut self) -> Result<()> {
-        let (Some(arriving), Some(session)) = (self.original.take(), &self.session) else {
+        let (Some(mut arriving), Some(session)) = (self.original.take(), &self.session) else {
             return Ok(());
         };
         let held = self.writer.generations(session.id, &arriving.name)?;
+        let tail = Tail {
+            session: session.id,
+            start: arriving.start(),
+            size: arriving.size,
+            hash: arriving.hash,
+            bytes: arriving.tail.get_mut(),
+        };
+        if self.tails.add(&mut self.writer, &held, tail)? {
+            return Ok(());
+        }
         if !held.is_empty() {
             // They are read through `self.db`, which sees only what is committed.
             self.writer.commit()?;

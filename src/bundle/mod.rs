@@ -7,6 +7,7 @@
 mod merge;
 pub mod originals;
 mod record;
+mod tails;
 mod write;
 
 use std::io::{BufRead, BufReader, Read, Write};

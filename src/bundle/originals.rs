@@ -103,9 +103,9 @@ pub fn archive(
     };
     let was_rewritten = addition.extends.is_none() && !generations.is_empty();
     if was_rewritten {
-        cut_by_content(file, addition.content, &mut emit_chunk)
+        cut_by_content(file.path, addition.content, &mut emit_chunk)
     } else {
-        cut_by_size(file, addition.content, &mut emit_chunk)
+        cut_by_size(file.path, addition.content, &mut emit_chunk)
     }
 }
 
@@ -156,7 +156,11 @@ impl<'a> Addition<'a> {
 }
 
 /// Makes a chunk of the bytes that come after those that `hasher` has read.
-fn next_chunk(hasher: &mut blake3::Hasher, encoder: &mut Encoder, bytes: &[u8]) -> Result<Chunk> {
+pub(super) fn next_chunk(
+    hasher: &mut blake3::Hasher,
+    encoder: &mut Encoder,
+    bytes: &[u8],
+) -> Result<Chunk> {
     let start = hasher.count();
     hasher.update(bytes);
     let hash_so_far = Digest::from(&*hasher);
@@ -175,8 +179,8 @@ fn next_chunk(hasher: &mut blake3::Hasher, encoder: &mut Encoder, bytes: &[u8]) 
     })
 }
 
-fn cut_by_content(
-    file: &Candidate,
+pub(super) fn cut_by_content(
+    path: &Path,
     content: impl Read,
     visit: &mut dyn FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
@@ -187,21 +191,21 @@ fn cut_by_content(
         SHARED_CHUNK_MAX_BYTES,
     );
     for chunk in chunks {
-        visit(&chunk.at(file.path)?.data)?;
+        visit(&chunk.at(path)?.data)?;
     }
     Ok(())
 }
 
-fn cut_by_size(
-    file: &Candidate,
+pub(super) fn cut_by_size(
+    path: &Path,
     mut content: impl Read,
     visit: &mut dyn FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    let mut buffer = Vec::with_capacity(file.size.min(FIXED_CHUNK_BYTES) as usize);
+    let mut buffer = Vec::new();
     loop {
         buffer.clear();
         let mut chunk = content.by_ref().take(FIXED_CHUNK_BYTES);
-        chunk.read_to_end(&mut buffer).at(file.path)?;
+        chunk.read_to_end(&mut buffer).at(path)?;
         if buffer.is_empty() {
             return Ok(());
         }

@@ -22,7 +22,8 @@ pub enum Record {
     },
     Session(Box<Header>),
     Message(#[serde(with = "MessageForm")] Message),
-    /// One generation of a source file. Its chunks follow; in a sync object, only those of its new tail.
+    /// One generation of a source file. Its chunks follow, less those at its start that the
+    /// receiver has in another generation.
     Original {
         path: String,
         transcript: bool,

@@ -9,7 +9,7 @@ use super::originals::{damage, longest_prefix};
 use super::{Emit, Record};
 use crate::error::Result;
 use crate::model::{Agent, Digest, Header, Message, MessageKey, ReaderVersion, SessionId};
-use crate::store::{Db, Original, Texts};
+use crate::store::{Db, Original, Texts, decompress};
 
 /// What a receiver already has of one session. It is made of hashes, so it may outlive a session
 /// that was erased.
@@ -47,6 +47,11 @@ impl Holdings {
         self.records.insert(MessageKey::of(&line))
     }
 
+    /// A receiver that has lost part of a file cannot use what was built on that part.
+    pub fn forget_originals(&mut self) {
+        self.originals.clear();
+    }
+
     fn states_of(&self, path: &str) -> Vec<(u64, Digest)> {
         let states = self.originals.get(&MessageKey::of(path));
         states.into_iter().flatten().copied().collect()
@@ -76,7 +81,6 @@ pub fn session(
     emit: Emit,
 ) -> Result<bool> {
     let is_whole = held.is_none();
-    let held_before = held.as_deref().cloned().unwrap_or_default();
     let mut news = News {
         held,
         has_any: false,
@@ -94,17 +98,8 @@ pub fn session(
             Ok(())
         }
     })?;
-    for original in db.originals(id)? {
-        let record = Record::Original {
-            path: original.path.clone(),
-            transcript: original.is_transcript,
-            size: original.size,
-            hash: original.hash,
-        };
-        if news.includes(&record) {
-            emit(record)?;
-            new_chunks(db, &original, &held_before.states_of(&original.path), emit)?;
-        }
+    for generations in db.originals(id)?.chunk_by(|a, b| a.path == b.path) {
+        file(db, generations, &mut news, emit)?;
     }
     if is_whole {
         for line in db.unknown_records(id)? {
@@ -145,16 +140,83 @@ impl News<'_> {
         self.has_any |= is_new;
         is_new
     }
+
+    /// The states of a file that the receiver has, and that may have grown into one of these.
+    fn earlier_states(&self, generations: &[Original]) -> Vec<(u64, Digest)> {
+        let (Some(held), Some(first)) = (&self.held, generations.first()) else {
+            return Vec::new();
+        };
+        let present: BTreeSet<Digest> = generations.iter().map(|file| file.hash).collect();
+        let mut states = held.states_of(&first.path);
+        states.retain(|(_, hash)| !present.contains(hash));
+        states
+    }
 }
 
-/// Emits the chunks that follow the longest of the `held` states with which the original begins.
-fn new_chunks(db: &Db, original: &Original, held: &[(u64, Digest)], emit: Emit) -> Result<()> {
-    let longest = longest_prefix(db.open_original(original), held).map_err(damage)?;
-    let from = longest.map_or(0, |(index, _)| held[index].0);
-    db.each_chunk(original.id, from, |start, frame| {
-        emit(Record::Chunk {
-            start,
-            zstd: frame.into(),
-        })
-    })
+/// Emits the generations of one file, each without the start that the receiver has by then.
+fn file(db: &Db, generations: &[Original], news: &mut News, emit: Emit) -> Result<()> {
+    let earlier_states = news.earlier_states(generations);
+    // A generation that the receiver has, or will have once it has read this far.
+    let mut base = None;
+    for (index, original) in generations.iter().enumerate() {
+        let record = Record::Original {
+            path: original.path.clone(),
+            transcript: original.is_transcript,
+            size: original.size,
+            hash: original.hash,
+        };
+        if !news.includes(&record) {
+            base = Some(original);
+            continue;
+        }
+        emit(record)?;
+        let is_last = index + 1 == generations.len();
+        // In a bundle that stands alone, damage to an old generation must not cost the latest.
+        let stands_alone = is_last && news.held.is_none();
+        let from = if stands_alone {
+            0
+        } else {
+            held_length(db, original, base, &earlier_states)?
+        };
+        let mut end = None;
+        let mut is_sound = true;
+        db.each_chunk(original.id, from, |start, frame| {
+            if !is_last {
+                let bytes = decompress(frame).unwrap_or_default();
+                is_sound &= end.is_none_or(|end| end == start)
+                    && db.chunk_hash(original, start)? == Some(Digest::of(&bytes));
+                end = Some(start + bytes.len() as u64);
+            }
+            emit(Record::Chunk {
+                start,
+                zstd: frame.into(),
+            })
+        })?;
+        // The receiver will refuse a damaged generation, so nothing may build on one.
+        if is_sound && end == Some(original.size) {
+            base = Some(original);
+        }
+    }
+    Ok(())
+}
+
+/// How much of the start of `original` the receiver has, in `base` or as one of `states`.
+fn held_length(
+    db: &Db,
+    original: &Original,
+    base: Option<&Original>,
+    states: &[(u64, Digest)],
+) -> Result<u64> {
+    let shared = match base {
+        Some(base) => db.first_difference(original, base)?,
+        None => Some(0),
+    };
+    let shared = shared.unwrap_or(original.size);
+    let longer: Vec<_> = states
+        .iter()
+        .copied()
+        .filter(|(size, _)| shared < *size && *size <= original.size)
+        .collect();
+    let longest = longest_prefix(db.open_original(original), &longer).map_err(damage)?;
+    Ok(longest.map_or(shared, |(index, _)| longer[index].0))
 }

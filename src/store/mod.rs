@@ -8,6 +8,7 @@ mod erasures;
 mod excerpts;
 mod facts;
 mod forks;
+mod generations;
 mod headers;
 mod ids;
 mod index;

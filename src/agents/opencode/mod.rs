@@ -8,6 +8,7 @@ mod read;
 mod stored;
 mod write;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -100,14 +101,18 @@ fn session_state(database: &Database, session: &Value) -> Result<Value> {
     Ok(json!([session, summary("message")?, summary("part")?]))
 }
 
+/// Each message is followed by its parts, and the session's own row, which changes at every turn,
+/// comes last. So a turn changes only the end, and the generations share all the rest.
 fn session_rows(database: &Database, session: &Value) -> Result<Vec<(&'static str, Value)>> {
-    let mut rows = Vec::new();
-    for (table, order) in [("part", "message_id, id"), ("message", "id")] {
-        let sql = format!("SELECT * FROM {table} WHERE session_id = ? ORDER BY {order}");
+    let mut by_message = BTreeMap::<String, Vec<_>>::new();
+    for (table, message_column) in [("message", "id"), ("part", "message_id")] {
+        let sql = format!("SELECT * FROM {table} WHERE session_id = ? ORDER BY id");
         for row in database.rows(&sql, [session["id"].verbatim()])? {
-            rows.push((table, row));
+            let message_id = row[message_column].verbatim();
+            by_message.entry(message_id).or_default().push((table, row));
         }
     }
+    let mut rows: Vec<_> = by_message.into_values().flatten().collect();
     rows.push(("session", session.clone()));
     Ok(rows)
 }

@@ -6,5 +6,6 @@ pub mod database;
 pub mod json;
 pub mod lines;
 pub mod probe;
+pub mod repeats;
 pub mod source;
 pub mod walk;

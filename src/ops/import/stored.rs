@@ -8,14 +8,18 @@ use foldhash::HashMap;
 
 use crate::agents::{self, Evidence, Files, Sink};
 use crate::error::{Error, Result};
-use crate::model::{Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript};
-use crate::store::{Db, Original};
+use crate::model::{
+    Digest, Header, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
+};
+use crate::store::{Db, Original, decompress};
 
 /// One generation of each of a session's files.
 pub struct StoredFiles<'a> {
     db: &'a Db,
     session: &'a Session,
     pub files: BTreeMap<String, Original>,
+    /// The generations that replace some of these in the next state of the history.
+    successors: Vec<Original>,
 }
 
 impl<'a> StoredFiles<'a> {
@@ -34,6 +38,7 @@ impl<'a> StoredFiles<'a> {
                 .into_iter()
                 .map(|original| (original.path.clone(), original))
                 .collect(),
+            successors: Vec::new(),
         }
     }
 
@@ -48,13 +53,26 @@ impl<'a> StoredFiles<'a> {
             .map(|original| original.generation)
             .max()
             .unwrap_or(0);
-        Ok((1..=last).map(move |generation| {
-            let so_far = all
-                .iter()
-                .filter(|original| original.generation <= generation)
-                .cloned()
-                .collect();
-            Self::best(db, session, so_far, |original| original.generation)
+        let by_path: Vec<Vec<Original>> = all
+            .chunk_by(|a, b| a.path == b.path)
+            .map(<[_]>::to_vec)
+            .collect();
+        Ok((1..=last).map(move |number| {
+            let mut state = Self {
+                db,
+                session,
+                files: BTreeMap::new(),
+                successors: Vec::new(),
+            };
+            for generations in &by_path {
+                let count = generations.partition_point(|file| file.generation <= number);
+                let (so_far, later) = generations.split_at(count);
+                if let Some(file) = so_far.last() {
+                    state.files.insert(file.path.clone(), file.clone());
+                }
+                state.successors.extend(later.first().cloned());
+            }
+            state
         }))
     }
 
@@ -93,9 +111,48 @@ impl<'a> StoredFiles<'a> {
         Ok(findings)
     }
 
+    /// A state gives nothing if the next one repeats it. A database leaves a generation at every
+    /// turn, and reading them all would read the first turn as often as there are turns.
     pub(super) fn read(&self, sink: &mut dyn Sink) -> Result<()> {
+        if self.is_repeated() {
+            return Ok(());
+        }
         agents::reader(self.session.agent())?.read(self.session.agent(), self, sink)
     }
+
+    fn is_repeated(&self) -> bool {
+        !self.successors.is_empty()
+            && self.successors.iter().all(|next| {
+                let file = self.files.get(&next.path);
+                // What cannot be compared is read, and any fault is reported then.
+                file.is_some_and(|file| repeats(self.db, file, next).unwrap_or(false))
+            })
+    }
+}
+
+fn repeats(db: &Db, file: &Original, next: &Original) -> Result<bool> {
+    if !agents::is_rows(&file.path) {
+        return Ok(false);
+    }
+    let start = db.first_difference(file, next)?.unwrap_or(0);
+    Ok(agents::repeats_rows(
+        &end_of(db, file, start)?,
+        &end_of(db, next, start)?,
+    ))
+}
+
+/// The bytes from the chunk at `from` on.
+fn end_of(db: &Db, file: &Original, from: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    db.each_chunk(file.id, from, |start, frame| {
+        let chunk = decompress(frame)?;
+        if db.chunk_hash(file, start)? != Some(Digest::of(&chunk)) {
+            return Err(Error::Damaged("part of an original is altered".into()));
+        }
+        bytes.extend(chunk);
+        Ok(())
+    })?;
+    Ok(bytes)
 }
 
 impl Files for StoredFiles<'_> {
