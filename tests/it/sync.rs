@@ -223,6 +223,7 @@ fn a_bucket_serves_as_the_remote() {
     two.record("small", &["hello"]);
     one.run(&["sync", "s3://shop/plain"]).fails("--plaintext");
     two.ok(&["sync", "s3://shop/plain", "--plaintext"]);
+    two.ok(&["sync"]);
     share_a_key(&[&one, &two]);
     let report = sync(&one, "s3://shop/sealed");
     assert!(report["bytes_sent"].as_u64().unwrap() > 16 << 20);
@@ -231,6 +232,27 @@ fn a_bucket_serves_as_the_remote() {
     assert!(one.full_state() == two.full_state());
     assert_eq!(one.full_state().len(), 2);
     two.ok(&["resume", &large.id, "--cwd", ".", "--print"]);
+
+    // An object that was cut short on the server is sent again, and then deleted.
+    let curl = "curl -sSf --aws-sigv4 aws:amz:us-east-1:s3 -u dummy:dummy-secret";
+    let listing = || {
+        let url = "http://127.0.0.1:8333/shop?list-type=2&prefix=sealed";
+        server.shell(&format!("{curl} '{url}'")).ok()
+    };
+    let before = listing();
+    let start = before.find(&format!("sealed/sessions-v1/{}/", large.id));
+    let (key, _) = before[start.unwrap()..].split_once('<').unwrap();
+    let cut_short = format!("{curl} -X PUT -d short http://127.0.0.1:8333/shop/{key}");
+    server.shell(&cut_short).ok();
+    has(&one.run(&["sync"]).err, "sent again: 1 object");
+    lacks(&listing(), key);
+    let report = sync(&two, "s3://shop/sealed");
+    assert_eq!(report["waiting"], 0);
+
+    let odd = "s3://shop/a b+c/é%20?#";
+    assert_eq!(sync(&two, odd)["sent"], 2);
+    assert_eq!(sync(&two, odd)["sent"], 0);
+
     two.set("AWS_SECRET_ACCESS_KEY", "wrong");
     two.run(&["sync", "s3://shop/sealed"]).fails("credentials");
 }

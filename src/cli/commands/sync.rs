@@ -13,7 +13,8 @@ use crate::render::json::upkeep::SyncJson;
 /// Merge with your other machines, through a folder or S3
 #[derive(clap::Args)]
 #[command(
-    after_help = "S3 takes the usual AWS_* variables, such as AWS_ACCESS_KEY_ID and AWS_ENDPOINT.
+    after_help = "S3 takes the usual AWS_* variables, such as AWS_ACCESS_KEY_ID and AWS_ENDPOINT,
+and the profiles in ~/.aws.
 
 Examples:
   sessions sync ~/Sync/sessions
@@ -21,8 +22,7 @@ Examples:
   sessions sync s3://my-bucket/sessions"
 )]
 pub struct Sync {
-    /// A folder, or s3://bucket/prefix
-    #[arg(required_unless_present = "new_key")]
+    /// A folder, or s3://bucket/prefix [default: the one that was used last]
     remote: Option<String>,
     /// Allow a bucket without a key
     #[arg(long)]
@@ -46,9 +46,22 @@ impl Sync {
             Plaintext::Refuse
         };
         let archive = app.writable_archive()?;
-        let plan = archive.plan_sync(&self.remote.unwrap_or_default(), plaintext)?;
+        let plan = archive.plan_sync(self.remote.as_deref(), plaintext)?;
+        if plan.is_plain_http() && !self.quiet {
+            warn(format!(
+                "{} is reached by plain HTTP, so others on the network can read the requests",
+                plan.remote()
+            ));
+        }
         catch_up_fully(archive)?;
         let outcome = archive.sync(&plan, &Meter::of_items("Syncing").report())?;
+        if outcome.resent > 0 {
+            warn(format!(
+                "damaged in {}, and sent again: {}",
+                plan.remote(),
+                count(outcome.resent, "object")
+            ));
+        }
         if outcome.waiting > 0 {
             warn(format!(
                 "left for the next sync, being incomplete or damaged: {}",

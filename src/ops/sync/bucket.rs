@@ -9,6 +9,7 @@ use rusty_s3::actions::{CompleteMultipartUploadResponse, CreateMultipartUpload, 
 use rusty_s3::{Credentials, S3Action, UrlStyle};
 use ureq::http::{Response, StatusCode};
 
+use super::aws::{Settings, is_plain_name};
 use crate::error::{At, Error, Result};
 use crate::home::Environment;
 use crate::text::{one_line, shorten};
@@ -36,14 +37,19 @@ impl Bucket {
     pub fn open(place: &str, environment: &Environment) -> Result<Self> {
         let address = format!("s3://{place}");
         let (name, prefix) = place.split_once('/').unwrap_or((place, ""));
-        let first_set = |names: &[&str]| names.iter().find_map(|name| environment.text(name));
-        let region = first_set(&["AWS_REGION", "AWS_DEFAULT_REGION"]).unwrap_or("us-east-1".into());
-        let endpoint = first_set(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"])
-            .unwrap_or_else(|| format!("https://s3.{region}.amazonaws.com"));
-        let credentials = credentials(&address, environment)?;
-        let endpoint = endpoint.parse().map_err(|cause| failure(&address, cause))?;
+        // In a URL these would lead to another bucket, or another host.
+        if !is_plain_name(name) || prefix.split('/').any(|part| part == "." || part == "..") {
+            return Err(Error::invalid(
+                format!("{address} names no place in a bucket"),
+                "give s3://bucket/prefix",
+            ));
+        }
+        let settings = Settings::load(environment)?;
+        let credentials = settings.credentials(&address)?;
+        let endpoint = settings.endpoint()?.parse().map_err(odd_endpoint)?;
+        let region = settings.region()?;
         let bucket = rusty_s3::Bucket::new(endpoint, UrlStyle::Path, name.to_owned(), region)
-            .map_err(|cause| failure(&address, cause))?;
+            .map_err(odd_endpoint)?;
         let client = crate::http::client_settings()
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(REQUEST_TIMEOUT))
@@ -60,6 +66,11 @@ impl Bucket {
             credentials,
             client,
         })
+    }
+
+    /// Whether others on the network can read the requests.
+    pub fn is_plain_http(&self) -> bool {
+        self.bucket.base_url().scheme() == "http"
     }
 
     /// The names and sizes of the objects below `folder`, named from there.
@@ -103,6 +114,14 @@ impl Bucket {
         let action = self.bucket.put_object(Some(&self.credentials), &key);
         let url = action.sign(SIGNATURE_LIFETIME);
         self.send(|| self.client.put(url.as_str()).send(&bytes))?;
+        Ok(())
+    }
+
+    pub fn delete(&self, name: &str) -> Result<()> {
+        let key = self.key(name);
+        let action = self.bucket.delete_object(Some(&self.credentials), &key);
+        let url = action.sign(SIGNATURE_LIFETIME);
+        self.send(|| self.client.delete(url.as_str()).call())?;
         Ok(())
     }
 
@@ -191,17 +210,11 @@ impl Bucket {
     }
 }
 
-fn credentials(address: &str, environment: &Environment) -> Result<Credentials> {
-    let id = environment.text("AWS_ACCESS_KEY_ID");
-    let secret = environment.text("AWS_SECRET_ACCESS_KEY");
-    match (id, secret, environment.text("AWS_SESSION_TOKEN")) {
-        (Some(id), Some(secret), Some(token)) => Ok(Credentials::new_with_token(id, secret, token)),
-        (Some(id), Some(secret), None) => Ok(Credentials::new(id, secret)),
-        _ => Err(Error::invalid(
-            format!("there are no credentials for {address}"),
-            "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-        )),
-    }
+fn odd_endpoint(cause: impl Display) -> Error {
+    Error::invalid(
+        format!("the S3 endpoint is no URL that starts with https:// or http:// ({cause})"),
+        "check AWS_ENDPOINT_URL, and `endpoint_url` in the AWS profile",
+    )
 }
 
 fn next_part(content: &File) -> io::Result<Vec<u8>> {

@@ -4,7 +4,7 @@
 //! `NAME-conflict-….md`.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -115,8 +115,16 @@ fn conflict_file(version: &Version) -> FileName {
 
 pub fn sync(home: &Home, objects: &Objects, outcome: &mut Outcome) -> Result<()> {
     let mut state: State = load(&home.store.connection()?, objects, GROUP)?;
+    let agreed_before = state.agreed.clone();
     update_versions(objects, &mut state, outcome)?;
     let sent = send_edits(home, objects, &mut state, outcome)?;
+    // A file whose object was damaged has just been sent again, unless it was removed here.
+    let sent_again: BTreeSet<ObjectName> = agreed_before
+        .into_iter()
+        .filter(|(file, _)| state.agreed.contains_key(file))
+        .map(|(_, name)| name)
+        .collect();
+    objects.discard_damaged(&sent_again)?;
     for (file, name) in state.wanted_files() {
         if state.agreed.get(&file) == Some(&name) {
             continue;
@@ -138,13 +146,14 @@ fn update_versions(objects: &Objects, state: &mut State, outcome: &mut Outcome) 
     let listed: Vec<ObjectName> = objects.of(GROUP).iter().map(ToString::to_string).collect();
     state.versions.retain(|name, _| listed.contains(name));
     state.agreed.retain(|_, name| listed.contains(name));
-    for name in listed {
+    for listed in objects.of(GROUP) {
+        let name = listed.to_string();
         if state.versions.contains_key(&name) {
             continue;
         }
         if let Some(object) = fetch(objects, &name)? {
             state.versions.insert(name, object.version);
-        } else {
+        } else if !objects.rotten().contains(listed) {
             outcome.waiting += 1;
         }
     }

@@ -5,7 +5,10 @@
 //! machine remembers about a remote only saves work: it is dropped whenever it disagrees with the
 //! remote's listing.
 
+mod archive_wide;
+mod aws;
 mod bucket;
+mod damage;
 mod key;
 mod memories;
 mod name;
@@ -13,6 +16,7 @@ mod object;
 mod pull;
 mod push;
 mod remote;
+mod rewrite;
 mod state;
 
 pub use key::Key;
@@ -33,6 +37,8 @@ pub struct Outcome {
     /// Objects that have not arrived whole, or that build on one that has not.
     /// The next sync tries them again.
     pub waiting: usize,
+    /// Damaged objects whose content was sent again.
+    pub resent: usize,
     /// Objects without encryption, which are ignored when there is a key.
     pub unencrypted: usize,
 }
@@ -45,9 +51,17 @@ pub fn sync(
     progress: Progress,
 ) -> Result<Outcome> {
     let mut outcome = Outcome::default();
-    let objects = Objects::list(remote, key, home.folder(), &mut outcome)?;
+    let mut objects = Objects::list(remote, key, home.folder(), &mut outcome)?;
+    // Archive-wide objects are fetched before the sessions, and sent after them.
+    let reports = damage::find(home, &mut objects)?;
     pull::all(home, &objects, progress, &mut outcome)?;
+
+    let damaged = objects.damaged();
     push::all(home, &objects, progress, &mut outcome)?;
     memories::sync(home, &objects, &mut outcome)?;
+    outcome.resent = damaged.difference(&objects.damaged()).count();
+
+    damage::report(&mut objects, &reports)?;
+    outcome.waiting += objects.damaged().len();
     Ok(outcome)
 }

@@ -24,7 +24,8 @@ impl Layout {
     }
 }
 
-/// `<group>/<sequence>-<size>-<hash>.zst[.age]`. A group is a session's id, or `memories`.
+/// `<group>/<sequence>-<size>-<hash>.zst[.age]`. A group is a session's id, `memories`, or a
+/// kind of archive-wide object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Name {
     pub group: String,

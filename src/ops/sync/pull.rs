@@ -17,7 +17,9 @@ use crate::store::{Change, Db, OpenChanges, Revival, Tombstone};
 enum Merged {
     /// It is in the archive, or belongs to a session that stays removed.
     Done,
-    /// It has not arrived whole, or builds on an object that has not.
+    /// It does not match its name.
+    Damaged,
+    /// It builds on an object that has not arrived whole.
     MustWait,
     /// It has news of a pruned session, whose tombstone is under this id.
     Revives(SessionId),
@@ -50,37 +52,46 @@ pub fn all(
     }
 }
 
-/// Returns how many of the session's objects must wait.
+/// Returns how many of the session's objects must wait for another.
 fn session(objects: &Objects, merger: &mut Merger, id: SessionId) -> Result<usize> {
     let mut state = SessionState::load(&merger.writer, objects, id)?;
     let listed = objects.of(&id.to_string()).iter();
-    let unseen: Vec<&Name> = listed
+    let mut unseen: Vec<&Name> = listed
         .filter(|name| !state.objects.contains(&name.to_string()))
         .collect();
     if unseen.is_empty() {
         return Ok(0);
     }
-    let mut waiting = 0;
-    for name in unseen {
-        // Nobody should wait to write while we wait for the network.
-        if objects.is_slow() {
-            merger.writer.commit()?;
-        }
-        match object(objects, merger, id, name, &mut state.holdings)? {
-            Merged::Done => {
-                state.objects.insert(name.to_string());
+    loop {
+        let mut waiting = Vec::new();
+        let mut may_go_on = false;
+        for name in unseen {
+            // Nobody should wait to write while we wait for the network.
+            if objects.is_slow() {
+                merger.writer.commit()?;
             }
-            Merged::MustWait => waiting += 1,
-            Merged::Revives(pruned) => {
-                merger
-                    .writer
-                    .apply(&mut OpenChanges::default(), Change::Lift(pruned))?;
-                return Ok(0);
+            match object(objects, merger, id, name, &mut state.holdings)? {
+                Merged::Done => {
+                    state.objects.insert(name.to_string());
+                    // What an earlier object builds on may have been sent again in this one.
+                    may_go_on |= !waiting.is_empty();
+                }
+                Merged::Damaged => {}
+                Merged::MustWait => waiting.push(name),
+                Merged::Revives(pruned) => {
+                    merger
+                        .writer
+                        .apply(&mut OpenChanges::default(), Change::Lift(pruned))?;
+                    return Ok(0);
+                }
             }
         }
+        if !may_go_on {
+            state.save(&mut merger.writer, objects, id)?;
+            return Ok(waiting.len());
+        }
+        unseen = waiting;
     }
-    state.save(&mut merger.writer, objects, id)?;
-    Ok(waiting)
 }
 
 fn object(
@@ -91,7 +102,7 @@ fn object(
     holdings: &mut Holdings,
 ) -> Result<Merged> {
     let Some(content) = objects.fetch(name)? else {
-        return Ok(Merged::MustWait);
+        return Ok(Merged::Damaged);
     };
     let incomplete_before = merger.incomplete;
     let mut tombstone = None;

@@ -37,6 +37,10 @@ fn session(
     if state.revision == Some(revision) {
         return Ok(());
     }
+    let lost = std::mem::take(&mut state.lost);
+    if !lost.is_empty() {
+        state.holdings.forget_originals();
+    }
     let held = &mut state.holdings;
     let mut packed = Vec::new();
 
@@ -67,6 +71,7 @@ fn session(
         let name = objects.upload_to(layout, &id.to_string(), file, outcome)?;
         state.objects.insert(name.to_string());
     }
+    objects.discard_damaged(&lost)?;
     state.revision = Some(revision);
     home.store.write(|writer| state.save(writer, objects, id))
 }

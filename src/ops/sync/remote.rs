@@ -89,4 +89,18 @@ impl Remote {
             Self::Bucket(bucket) => bucket.put(name, &content, size),
         }
     }
+
+    /// It is no fault if the object has gone already.
+    pub fn delete(&self, name: &str) -> Result<()> {
+        match self {
+            Self::Folder(folder) => {
+                let path = folder.join(name);
+                match std::fs::remove_file(&path) {
+                    Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+                    outcome => outcome.at(&path),
+                }
+            }
+            Self::Bucket(bucket) => bucket.delete(name),
+        }
+    }
 }

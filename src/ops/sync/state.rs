@@ -20,6 +20,10 @@ pub struct SessionState {
     pub holdings: Holdings,
     /// The session's revision when the remote last had all of it.
     pub revision: Option<i64>,
+    /// Objects that we had merged or sent, and that have since gone or been damaged. They stay
+    /// here until the session has been sent again.
+    #[serde(default)]
+    pub lost: BTreeSet<String>,
 }
 
 impl SessionState {
@@ -28,10 +32,12 @@ impl SessionState {
         let group = id.to_string();
         let state: Self = load(db, objects, &group)?;
         let listed: BTreeSet<_> = objects.of(&group).iter().map(Name::to_string).collect();
-        Ok(if state.objects.is_subset(&listed) {
-            state
-        } else {
-            Self::default()
+        if state.objects.is_subset(&listed) {
+            return Ok(state);
+        }
+        Ok(Self {
+            lost: &state.lost | &(&state.objects - &listed),
+            ..Self::default()
         })
     }
 
