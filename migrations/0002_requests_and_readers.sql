@@ -93,3 +93,21 @@ CREATE TABLE checkpoints (
     reader INTEGER NOT NULL,
     state  BLOB NOT NULL
 );
+
+-- What recognises each written form of a redacted secret, without holding it.
+CREATE TABLE redactions (
+    salt    BLOB NOT NULL,
+    length  INTEGER NOT NULL, -- in bytes
+    hint    INTEGER NOT NULL, -- 16 bits of a salted rolling hash of its start
+    hash    BLOB NOT NULL,    -- of salt and form
+    applied INTEGER NOT NULL, -- 0 until all that was held when it came has been redacted
+    PRIMARY KEY (salt, hash)
+) WITHOUT ROWID;
+
+-- Other keys of held messages. A key that is derived from content changes with a redaction.
+CREATE TABLE aliases (
+    session INTEGER NOT NULL REFERENCES sessions,
+    alias   INTEGER NOT NULL,
+    key     INTEGER NOT NULL,
+    PRIMARY KEY (session, alias)
+) WITHOUT ROWID;

@@ -216,12 +216,13 @@ impl<'a> Merger<'a> {
             if digest != (arriving.size, arriving.hash) {
                 continue;
             }
+            let redactions = self.writer.current_redactions()?;
             let file = Candidate {
                 name: &arriving.name,
                 is_transcript: arriving.is_transcript,
                 size: arriving.size,
                 path: Path::new(&arriving.name),
-                open: &open,
+                open: &|| redactions.redact_file(open()?),
             };
             let mut apply = |change| {
                 self.writer.apply(&mut self.open, change)?;

@@ -6,6 +6,7 @@ mod columns;
 mod details;
 mod erasures;
 mod excerpts;
+mod exposure;
 mod facts;
 mod forks;
 mod generations;
@@ -20,6 +21,7 @@ mod migrate;
 mod originals;
 mod owed_scrub;
 mod parallel;
+mod redactions;
 mod reindex;
 mod removal;
 mod sessions;
@@ -42,6 +44,7 @@ use rusqlite::ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
 use rusqlite::{Connection, OpenFlags, Params, Row};
 
 pub use erasures::Reach;
+pub use exposure::Exposure;
 pub use facts::{FactReader, TextFacts};
 pub use ids::{Fingerprint, OriginalId, SessionRow, TextId};
 pub use index::{Holder, Node};
@@ -60,6 +63,7 @@ pub use writer::{Change, OpenChanges};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::SessionId;
+use crate::text::Redactions;
 use facts::FactPages;
 use merge::Replaced;
 use reindex::IndexAge;
@@ -326,6 +330,8 @@ pub struct Writer {
     replaced: Replaced,
     additions: HashMap<SessionRow, Additions>,
     index_age: IndexAge,
+    /// `None` until this transaction needs them.
+    redactions: Option<Arc<Redactions>>,
     pub tally: Tally,
 }
 

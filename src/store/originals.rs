@@ -185,6 +185,45 @@ impl Writer {
         self.note_growth(growing)
     }
 
+    /// Gives a generation other content, which `next_bytes` yields in pieces of at most the length
+    /// that it is asked for. They are cut where the old ones were, so that generations go on sharing
+    /// their chunks.
+    pub(super) fn replace_original(
+        &mut self,
+        session: SessionId,
+        original: &Original,
+        next_bytes: &mut dyn FnMut(u64) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        const LAST_CHUNKS_BYTES: u64 = 1 << 20;
+        self.begin()?;
+        let id = original.id;
+        let sql = "SELECT start FROM chunks WHERE original = ? ORDER BY start";
+        let starts: Vec<u64> = self.values(sql, [id])?;
+        let old_blobs = self.values("SELECT blob FROM chunks WHERE original = ?", [id])?;
+        self.execute("DELETE FROM chunks WHERE original = ?", [id])?;
+
+        let row = self.row_of(session)?;
+        let mut growing = Growing { id, session, row };
+        let mut lengths = starts.windows(2).map(|pair| pair[1] - pair[0]);
+        let mut hasher = blake3::Hasher::new();
+        loop {
+            let bytes = next_bytes(lengths.next().unwrap_or(LAST_CHUNKS_BYTES))?;
+            if bytes.is_empty() {
+                return self.release_blobs(&old_blobs);
+            }
+            let start = hasher.count();
+            hasher.update(&bytes);
+            let chunk = Chunk {
+                start,
+                length: bytes.len() as u64,
+                hash: Digest::of(&bytes),
+                compressed: self.encoder.compress(&bytes)?,
+                hash_so_far: Digest::from(&hasher),
+            };
+            self.add_chunk(&mut growing, &chunk)?;
+        }
+    }
+
     /// Returns the id of the blob that holds the chunk's bytes.
     fn find_or_add_blob(&mut self, chunk: &Chunk) -> Result<u32> {
         if let Some(id) = self.value("SELECT id FROM blobs WHERE hash = ?", [chunk.hash])? {

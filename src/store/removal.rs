@@ -1,11 +1,11 @@
-//! The only code that takes anything out.
+//! The only code that takes sessions out.
 
 use super::{SessionRow, TextId, Writer};
 use crate::error::Result;
 use crate::model::SessionId;
 
 /// The tables whose rows belong to one session, each before those that it refers to.
-const SESSION_TABLES: [&str; 10] = [
+const SESSION_TABLES: [&str; 11] = [
     "originals",
     "file_changes",
     "compactions",
@@ -15,6 +15,7 @@ const SESSION_TABLES: [&str; 10] = [
     "tags",
     "notes",
     "unknown_records",
+    "aliases",
     "messages",
 ];
 
@@ -53,11 +54,17 @@ impl Writer {
         }
         self.execute("DELETE FROM sessions WHERE row = ?", [session])?;
 
+        self.release_blobs(&blobs)?;
+        texts.into_iter().try_for_each(|text| self.release(text))
+    }
+
+    /// Drops those of the blobs that no chunk uses any more.
+    pub(super) fn release_blobs(&mut self, blobs: &[u32]) -> Result<()> {
+        let sql = "DELETE FROM blobs
+            WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM chunks WHERE blob = ?1)";
         for blob in blobs {
-            let sql = "DELETE FROM blobs
-                WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM chunks WHERE blob = ?1)";
             self.execute(sql, [blob])?;
         }
-        texts.into_iter().try_for_each(|text| self.release(text))
+        Ok(())
     }
 }

@@ -13,10 +13,11 @@ impl Db {
 }
 
 impl Writer {
-    pub(super) fn keep_unknown_record(&mut self, id: SessionId, line: &str) -> Result<()> {
+    pub(super) fn keep_unknown_record(&mut self, id: SessionId, line: String) -> Result<()> {
+        let line = self.redacted(line)?;
         let row = self.row_of(id)?;
         let sql = "INSERT INTO unknown_records VALUES (?, ?, ?) ON CONFLICT DO NOTHING";
-        if self.execute(sql, (row, Digest::of(line.as_bytes()), line))? > 0 {
+        if self.execute(sql, (row, Digest::of(line.as_bytes()), &line))? > 0 {
             self.tally.changed.insert(id);
             self.execute(
                 "UPDATE sessions SET revision = revision + 1 WHERE row = ?",

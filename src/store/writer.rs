@@ -78,6 +78,7 @@ impl Writer {
             replaced: Replaced::default(),
             additions: HashMap::default(),
             index_age: IndexAge::Unchecked,
+            redactions: None,
             tally: Tally::default(),
         })
     }
@@ -87,6 +88,7 @@ impl Writer {
         if self.db.0.is_autocommit() {
             self.execute("BEGIN IMMEDIATE", [])?;
             self.index_age = IndexAge::Unchecked;
+            self.redactions = None;
         }
         Ok(())
     }
@@ -150,10 +152,13 @@ impl Writer {
                 key,
                 title,
                 is_foreign,
-            } => self.add_title_hint(&folder, key, &title, is_foreign)?,
+            } => {
+                let title = self.redacted(title)?;
+                self.add_title_hint(&folder, key, &title, is_foreign)?;
+            }
             Change::Source(state) => self.save_source(&state)?,
             Change::Lift(id) => self.lift(id)?,
-            Change::UnknownRecord(id, line) => self.keep_unknown_record(id, &line)?,
+            Change::UnknownRecord(id, line) => self.keep_unknown_record(id, line)?,
         }
         Ok(())
     }

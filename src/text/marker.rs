@@ -28,6 +28,17 @@ pub fn is_in(bytes: &[u8]) -> bool {
     })
 }
 
+/// The text with each marker at its shortest, for comparing two that were redacted apart.
+pub fn shortened(text: &str) -> String {
+    let mut parts = text.split(OPENING);
+    let mut out = parts.next().unwrap_or_default().to_owned();
+    for after_opening in parts {
+        out += OPENING;
+        out += after_opening.trim_start_matches(char::from(FILLER));
+    }
+    out
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,7 @@
 mod characters;
 mod clean;
 pub mod marker;
+mod redaction;
 mod redactor;
 mod secrets;
 mod stem;
@@ -11,6 +12,7 @@ mod words;
 
 pub use characters::is_unspaced;
 pub use clean::{clean, is_unsafe, one_line, shorten, slug};
+pub use redaction::{Redaction, Redactions};
 pub use redactor::Redactor;
 pub use secrets::find_secrets;
 pub use stem::stem;

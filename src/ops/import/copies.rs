@@ -85,6 +85,7 @@ pub fn import_backup(
     if is_trusted {
         let key = own_archive_key(&from.uuid()?);
         merger.writer.set_meta(&key, "")?;
+        merger.writer.add_redactions(&from.redactions()?)?;
         if is_empty {
             merger.writer.copy_tombstones(&from)?;
         }

@@ -5,6 +5,7 @@ mod named;
 mod pipeline;
 mod reading;
 mod recognition;
+mod redacted;
 mod reread;
 mod scan;
 mod stored;

@@ -3,6 +3,7 @@
 use std::sync::mpsc::SyncSender;
 
 use super::reading::{Owner, Reading, Rules, Tools};
+use super::redacted::RedactedFiles;
 use crate::agents::{self, Dump, Files, Source, SourceFile};
 use crate::bundle::originals::{self, Candidate};
 use crate::error::{Error, Result};
@@ -159,6 +160,10 @@ impl<'a> Worker<'a> {
         let reader = agents::reader(job.source.agent)?;
         reader.gather(&mut job.source)?;
         let source = &job.source;
+        let files = RedactedFiles {
+            files: source,
+            redactions: &self.tools.db.redactions()?,
+        };
         let mut emit = |change| self.outbox.push(change);
         let mut reading = Reading::new(
             self.rules,
@@ -167,7 +172,7 @@ impl<'a> Worker<'a> {
             job.is_foreign,
             &mut emit,
         );
-        let read = reader.read(source.agent, source, &mut reading);
+        let read = reader.read(source.agent, &files, &mut reading);
         let outcome = reading.finish()?;
         let refused = !outcome.refusals.is_empty() || matches!(read, Err(Error::Refused { .. }));
         findings.has_lifted_tombstone |= outcome.has_lifted;
@@ -178,7 +183,7 @@ impl<'a> Worker<'a> {
         let mut is_finished = read.is_ok() || refused;
         if let Owner::Session(id) = outcome.owner {
             for file in &source.files {
-                if let Err(error) = self.keep_original(id, source, file) {
+                if let Err(error) = self.keep_original(id, &files, file) {
                     findings.failures.push(error);
                     is_finished = false;
                 }
@@ -198,13 +203,13 @@ impl<'a> Worker<'a> {
         read
     }
 
-    fn keep_original(&mut self, id: SessionId, source: &Source, file: &SourceFile) -> Result<()> {
+    fn keep_original(&mut self, id: SessionId, files: &dyn Files, file: &SourceFile) -> Result<()> {
         let candidate = Candidate {
             name: &file.name,
             is_transcript: file.is_transcript,
             size: file.size,
-            path: &source.path(&file.name),
-            open: &|| source.open(&file.name),
+            path: &files.path(&file.name),
+            open: &|| files.open(&file.name),
         };
         let Tools { db, encoder, .. } = &mut self.tools;
         let held = db.generations(id, &file.name)?;

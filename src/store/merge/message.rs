@@ -1,5 +1,6 @@
 //! Merging one message.
 
+use super::aliases::Times;
 use super::{Merge, Move, Origin};
 use crate::error::Result;
 use crate::model::Message;
@@ -10,8 +11,14 @@ impl Writer {
     pub(in crate::store) fn merge_message(
         &mut self,
         merge: &mut Merge,
-        incoming: Prepared,
+        mut incoming: Prepared,
     ) -> Result<()> {
+        let redactions = self.current_redactions()?;
+        if !redactions.is_empty() {
+            let times = Times::of(&incoming.message);
+            incoming = incoming.redacted(&redactions);
+            self.adopt_held_keys(merge, &mut incoming.message, times)?;
+        }
         let new = &incoming.message;
         let begins_copy = new.kind.is_in_tree() && !merge.has_had_tree_message;
         merge.has_had_tree_message |= new.kind.is_in_tree();

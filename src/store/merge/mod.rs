@@ -3,6 +3,7 @@
 //! Two copies that the same reader gave only complete each other. A copy from a newer reader
 //! replaces what an older one made of the same message, which keeps its number.
 
+mod aliases;
 mod header;
 mod message;
 
@@ -80,7 +81,9 @@ impl Writer {
         Ok(self.held(session, key)?.map(|held| held.message))
     }
 
-    pub(super) fn close_merge(&mut self, merge: Merge, copy: Header) -> Result<()> {
+    pub(super) fn close_merge(&mut self, merge: Merge, mut copy: Header) -> Result<()> {
+        self.redact_header(&mut copy)?;
+        copy.head.value = self.held_key(merge.row, copy.head.value)?;
         for change in &merge.moves {
             self.move_message(&merge, change)?;
         }
