@@ -11,6 +11,7 @@ use crate::home::LockedHome;
 use crate::model::Agent;
 pub(crate) use crate::ops::import::Report;
 use crate::ops::import::{self, Scan};
+use crate::ops::redact;
 use crate::ops::retention::scrub;
 
 /// After an upgrade, how long one request waits for older sessions to be read again. The next
@@ -58,13 +59,16 @@ impl Archive {
 
     /// A database that cannot answer this fails the request itself, with a better message.
     fn owes_scrub(&self) -> bool {
-        let owed = self.home.store.connection().and_then(|db| db.owed_scrub());
-        matches!(owed, Ok(Some(_)))
+        self.home.store.connection().is_ok_and(|db| {
+            matches!(db.owed_scrub(), Ok(Some(_)))
+                || matches!(db.has_unapplied_redactions(), Ok(true))
+        })
     }
 
-    /// Finishes an erasure that was interrupted, if there is one.
+    /// Finishes an erasure or a redaction that was interrupted, if there is one.
     pub(super) fn finish_erasing(&self, home: &LockedHome) -> Result<()> {
         self.finish_erasing_in_files(home)?;
+        redact::finish(home)?;
         scrub::finish(home)?;
         Ok(())
     }

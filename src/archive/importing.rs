@@ -119,6 +119,8 @@ impl Archive {
             ImportRequest::Originals => import::reparse(&home, environment, progress)?,
         };
         import::refresh(&home, environment, None, progress, &mut report)?;
+        // A backup may have brought redactions.
+        let erasing = erasing.and_then(|()| self.finish_erasing(&home));
         report.failures.extend(erasing.err());
         let db = home.store.read()?;
         let total = db.session_rows(&Filter::default(), Depth::TopLevel)?.len();

@@ -79,7 +79,10 @@ impl Archive {
         scope: &MemoryScope,
     ) -> Result<String> {
         let project = scope.audience.as_ref().and_then(Audience::label);
-        memory::add(&self.home.memories(), name, text, project)
+        let mut text = text.to_owned();
+        let redactions = self.home.store.connection()?.redactions()?;
+        redactions.redact_text(&mut text);
+        memory::add(&self.home.memories(), name, &text, project)
     }
 
     pub(crate) fn plan_memory_removal(&self, name: &str) -> Result<MemoryRemoval> {

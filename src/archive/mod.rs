@@ -23,6 +23,8 @@ pub(crate) mod opening;
 pub(crate) mod reading;
 pub(crate) mod recording;
 #[cfg(feature = "cli")]
+pub(crate) mod redaction;
+#[cfg(feature = "cli")]
 pub(crate) mod removal;
 #[cfg(feature = "cli")]
 pub(crate) mod restore;

@@ -21,7 +21,7 @@ pub const GROUPS: [Group; 6] = [
     Group {
         title: "Keep",
         commands: &[
-            "import", "rename", "pin", "unpin", "delete", "undo", "check", "sync",
+            "import", "rename", "pin", "unpin", "delete", "redact", "undo", "check", "sync",
         ],
     },
     Group {

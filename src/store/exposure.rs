@@ -172,12 +172,11 @@ fn read_failure(cause: io::Error) -> Error {
 }
 
 impl Store {
-    /// Applies the archive's redactions to all that it holds, and returns where they were needed.
+    /// Applies the archive's redactions where `exposure` has found their secrets.
     /// The old bytes stay in free pages, the index and the WAL until the file is scrubbed.
-    pub fn redact_held(&self) -> Result<Exposure> {
+    pub fn redact_held(&self, exposure: &Exposure) -> Result<()> {
         let db = self.connection()?;
         let redactions = db.redactions()?;
-        let exposure = db.exposure(&redactions)?;
         let mut writer = self.writer()?;
         for text in &exposure.texts {
             writer.redact_held_text(*text)?;
@@ -198,9 +197,8 @@ impl Store {
             })?;
             writer.commit_if_large()?;
         }
-        writer.forget_derived(&exposure)?;
-        writer.commit()?;
-        Ok(exposure)
+        writer.forget_derived(exposure)?;
+        writer.commit()
     }
 }
 

@@ -37,7 +37,7 @@ impl Writer {
         let before = &session.header;
         let mut after = before.clone();
         change(&mut after);
-        self.redact_header(&mut after)?;
+        self.current_redactions()?.redact_header(&mut after);
         if after == *before {
             return Ok(false);
         }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::{Db, Prepared, Writer};
 use crate::error::Result;
-use crate::model::Header;
 use crate::text::{Redaction, Redactions};
 
 impl Db {
@@ -46,6 +45,12 @@ impl Writer {
         Ok(())
     }
 
+    pub fn mark_redactions_unapplied(&mut self) -> Result<()> {
+        self.begin()?;
+        self.execute("UPDATE redactions SET applied = 0", [])?;
+        Ok(())
+    }
+
     /// Read once in each transaction, since another process may add some between two.
     pub fn current_redactions(&mut self) -> Result<Arc<Redactions>> {
         let redactions = match self.redactions.take() {
@@ -59,42 +64,11 @@ impl Writer {
         self.current_redactions()?.redact_text(&mut text);
         Ok(text)
     }
-
-    pub(super) fn redact_header(&mut self, header: &mut Header) -> Result<()> {
-        let redactions = self.current_redactions()?;
-        let texts = [
-            &mut header.title.value,
-            &mut header.name.value,
-            &mut header.cwd,
-            &mut header.project,
-            &mut header.remote,
-            &mut header.branch,
-            &mut header.model,
-            &mut header.root,
-        ];
-        for text in texts.into_iter().flatten() {
-            redactions.redact_text(text);
-        }
-        for folder in std::mem::take(&mut header.folders) {
-            header.folders.insert(self.redacted(folder)?);
-        }
-        for (kind, count) in std::mem::take(&mut header.skipped.unknown) {
-            header.skipped.unknown.insert(self.redacted(kind)?, count);
-        }
-        Ok(())
-    }
 }
 
 impl Prepared {
     pub(super) fn redacted(mut self, redactions: &Redactions) -> Self {
-        let message = &mut self.message;
-        let labels = [&mut message.tool, &mut message.call_id, &mut message.model];
-        let paths = message.changes.iter_mut().map(|change| &mut change.path);
-        let models = message.requests.iter_mut().flat_map(|each| &mut each.model);
-        for text in labels.into_iter().flatten().chain(paths).chain(models) {
-            redactions.redact_text(text);
-        }
-        if redactions.redact_text(&mut message.text) {
+        if redactions.redact_message(&mut self.message) {
             // Its hash and its terms were those of the old text.
             return Self::lazily(self.message);
         }

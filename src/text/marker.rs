@@ -28,6 +28,12 @@ pub fn is_in(bytes: &[u8]) -> bool {
     })
 }
 
+/// True when a marker holds all of `text`, so that redacting it would never end.
+pub fn could_contain(text: &str) -> bool {
+    let around_fillers = text.replace(char::from(FILLER), "");
+    "[REDACTED]".contains(&around_fillers)
+}
+
 /// The text with each marker at its shortest, for comparing two that were redacted apart.
 pub fn shortened(text: &str) -> String {
     let mut parts = text.split(OPENING);

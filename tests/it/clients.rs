@@ -342,3 +342,22 @@ fn after_setup_every_agent_gets_the_tools_and_memories_and_is_archived() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the agents in SESSIONS_TOOLS"]
+fn a_redacted_session_resumes_without_its_secret() {
+    for agent in AGENTS {
+        let bench = Bench::new();
+        let secret = api_key();
+        let id = bench.start(agent, &format!("first-apples {secret}"));
+        bench.sandbox.feed(&["redact", "--yes"], &secret).ok();
+        bench.lose_everything();
+        in_order(
+            &bench.resume(&[&id], "second-bananas"),
+            &["first-apples [REDACTED**", "OK.", "second-bananas"],
+            &[&secret],
+        );
+        let prompts = bench.sandbox.texts(&id, "prompt");
+        assert_eq!(prompts.len(), 2, "{agent}: {prompts:?}");
+    }
+}

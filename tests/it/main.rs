@@ -32,6 +32,8 @@ mod picker;
 mod promises;
 mod reading;
 mod recording;
+mod redact;
+mod redact_sync;
 mod releases;
 mod repair;
 mod rereading;

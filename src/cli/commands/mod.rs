@@ -21,6 +21,7 @@ mod open;
 mod pick;
 mod prune;
 mod record;
+mod redact;
 mod reopening;
 mod restore;
 mod resume;
@@ -63,6 +64,7 @@ pub enum Command {
     Pin(label::Pin),
     Unpin(label::Unpin),
     Delete(delete::Delete),
+    Redact(redact::Redact),
     Undo(undo::Undo),
     Check(check::Check),
     Sync(sync::Sync),
@@ -108,6 +110,7 @@ impl Command {
             Self::Pin(command) => command.run(app),
             Self::Unpin(command) => command.run(app),
             Self::Delete(command) => command.run(app),
+            Self::Redact(command) => command.run(app),
             Self::Undo(command) => command.run(app),
             Self::Sync(command) => command.run(app),
             Self::New(command) => command.run(app),

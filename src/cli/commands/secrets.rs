@@ -31,7 +31,7 @@ impl Secrets {
             note("No secret of a known shape was found.");
         } else {
             note(format!(
-                "{}. Revoke them; `sessions delete --permanent` erases a session.",
+                "{}. Revoke them; `sessions redact --found` removes them from the archive.",
                 count(findings.len(), "secret")
             ));
         }

@@ -13,6 +13,7 @@ use crate::files;
 use crate::home::{self, LockedHome};
 use crate::model::{Agent, Filter, SessionId};
 use crate::store::{Db, Depth, Store, Texts};
+use crate::text::Redactions;
 
 /// Whose the sessions at a named path are taken to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,7 +109,8 @@ pub fn import_backup(
     merger.finish()?;
     report.add(&mut merger.writer.tally);
     if is_trusted {
-        restore_memories(&home::beside(path, home::MEMORIES), &home.memories())?;
+        let memories = home::beside(path, home::MEMORIES);
+        restore_memories(&memories, &home.memories(), &ours.redactions()?)?;
     }
     merger.verify(path)
 }
@@ -169,12 +171,13 @@ fn copy_session(from: &Db, id: SessionId, merger: &mut Merger) -> Result<Option<
 }
 
 /// Only those that are missing: an old backup undoes no edit.
-fn restore_memories(from: &Path, to: &Path) -> Result<()> {
+fn restore_memories(from: &Path, to: &Path, redactions: &Redactions) -> Result<()> {
     for file in Walk::new(from).side_files("") {
         let destination = to.join(&file.name);
         if !destination.exists() {
-            let content = files::read_bytes(&from.join(&file.name))?;
-            files::write(&destination, content.unwrap_or_default())?;
+            let mut content = files::read_bytes(&from.join(&file.name))?.unwrap_or_default();
+            redactions.redact(&mut content);
+            files::write(&destination, content)?;
         }
     }
     Ok(())

@@ -6,12 +6,14 @@ mod pipeline;
 mod reading;
 mod recognition;
 mod redacted;
+mod renaming;
 mod reread;
 mod scan;
 mod stored;
 mod worker;
 
 pub use named::{Ownership, import_backup, import_paths};
+pub use renaming::keep_ids_through_redaction;
 pub use reread::{refresh, reparse};
 pub use scan::{Scan, catch_up, import_agents, known_roots};
 pub use stored::StoredFiles;

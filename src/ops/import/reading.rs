@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use super::renaming::restore_id;
 use crate::agents::{self, Sink};
 use crate::error::{Error, Result};
 use crate::home::project::{Project, plain_remote};
@@ -191,7 +192,8 @@ impl<'a> Reading<'a> {
     }
 
     /// Adds what this machine knows. Someone else's paths say nothing about our disk.
-    fn localise(&mut self, mut header: Header) -> Box<Header> {
+    fn localise(&mut self, mut header: Header) -> Result<Box<Header>> {
+        restore_id(&self.tools.db, &mut header)?;
         header.set_foreign(self.is_foreign);
         header.reader = agents::reader_version(header.agent);
         header.root.clone_from(&self.root);
@@ -205,14 +207,14 @@ impl<'a> Reading<'a> {
             header.project = Some(project.root.to_string_lossy().into());
             header.remote = header.remote.take().or_else(|| project.remote.clone());
         }
-        Box::new(header)
+        Ok(Box::new(header))
     }
 }
 
 impl Sink for Reading<'_> {
     fn open(&mut self, header: &Header) -> Result<()> {
         let readers_id = header.id;
-        let header = self.localise(header.clone());
+        let header = self.localise(header.clone())?;
         let (state, owner) = self.admit(header)?;
         if self.outcome.owner == Owner::Nobody {
             self.outcome.owner = owner;
@@ -249,7 +251,7 @@ impl Sink for Reading<'_> {
             return Ok(());
         };
         self.outcome.skipped.add(&header.skipped);
-        let header = self.localise(header);
+        let header = self.localise(header)?;
         (self.emit)(Change::Close(header))
     }
 

@@ -6,6 +6,7 @@
 use std::time::Instant;
 
 use super::reading::{Reading, Rules, Tools};
+use super::renaming::keep_owners_id;
 use super::stored::StoredFiles;
 use super::{Progress, Report};
 use crate::agents;
@@ -121,6 +122,7 @@ impl Rereader<'_> {
         // Its files may also hold sub-agents, which have no originals of their own.
         let mut read = foldhash::HashSet::from_iter([session.id()]);
         for files in StoredFiles::history(db, session)? {
+            keep_owners_id(&mut self.writer, &session.header, &files)?;
             read.extend(self.generation(session, &files)?);
             // A reader may ask what the archive holds, and sees only what is committed.
             self.writer.commit()?;

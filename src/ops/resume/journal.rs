@@ -204,6 +204,16 @@ pub fn undo(
     roll_back(operation, later_changes)
 }
 
+/// The contents of files that a journal holds, from before the rewind and after.
+pub fn journal_contents(path: &Path) -> Result<Vec<Vec<u8>>> {
+    let journal: Journal = serde_json::from_slice(&std::fs::read(path).at(path)?).at(path)?;
+    let entries = journal.files.into_iter();
+    let encoded = entries.flat_map(|entry| [entry.from, entry.to]).flatten();
+    Ok(encoded
+        .flat_map(|text| BASE64_STANDARD.decode(text))
+        .collect())
+}
+
 /// The files that a code rewind changed.
 pub fn rewound_files(operation: &Operation) -> Result<Vec<PathBuf>> {
     let entries = entries(operation)?;

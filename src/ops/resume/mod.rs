@@ -11,4 +11,4 @@ mod place;
 pub mod restore;
 pub mod rewind;
 
-pub use journal::{FileChange, LaterChanges, recover, rewound_files, undo};
+pub use journal::{FileChange, LaterChanges, journal_contents, recover, rewound_files, undo};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::model::{Relation, Session};
-use crate::store::Db;
+use crate::store::{Db, Original};
 
 /// In the name of an original that holds rows, this follows the name of the agent's database.
 const ROWS_OF_DATABASE: &str = ".rows/";
@@ -36,19 +36,20 @@ pub fn copies_of(db: &Db, session: &Session) -> Result<Vec<String>> {
 
 /// The transcripts and databases that the session was read from, where they still exist.
 fn agent_files(db: &Db, session: &Session) -> Result<Vec<PathBuf>> {
-    let Some(root) = &session.header.root else {
-        return Ok(Vec::new());
+    let mut originals = db.originals(session.id())?;
+    originals.retain(|original| original.is_transcript && original.generation == 1);
+    let paths = originals
+        .iter()
+        .filter_map(|original| agent_file(session, original));
+    Ok(paths.collect())
+}
+
+/// The file or the database that an original was read from, if it still exists.
+pub fn agent_file(session: &Session, original: &Original) -> Option<PathBuf> {
+    let name = match original.path.split_once(ROWS_OF_DATABASE) {
+        Some((database, _)) => database,
+        None => &original.path,
     };
-    let mut paths = Vec::new();
-    for original in db.originals(session.id())? {
-        let name = match original.path.split_once(ROWS_OF_DATABASE) {
-            Some((database, _)) => database,
-            None => &original.path,
-        };
-        let path = Path::new(root).join(name);
-        if original.is_transcript && original.generation == 1 && path.exists() {
-            paths.push(path);
-        }
-    }
-    Ok(paths)
+    let path = Path::new(session.header.root.as_ref()?).join(name);
+    path.exists().then_some(path)
 }

@@ -2,7 +2,7 @@
 
 pub mod backup;
 pub mod check;
-mod erase;
+pub mod erase;
 pub mod policy;
 pub mod remove;
 pub mod repair;

@@ -21,6 +21,8 @@ pub struct Finding {
     pub kind: &'static str,
     /// Enough to tell one key from another, and too little to use.
     pub masked: String,
+    /// The secret itself, which is never shown.
+    pub value: String,
 }
 
 impl Finding {
@@ -31,8 +33,28 @@ impl Finding {
 }
 
 pub fn find(db: &Db, filter: &Filter) -> Result<Vec<Finding>> {
+    find_in_sessions(db, db.sessions(filter, Depth::WithSubagents, None)?)
+}
+
+/// The first finding of each value, with how many there are of it.
+pub fn distinct(findings: Vec<Finding>) -> Vec<(Finding, usize)> {
+    let mut positions = foldhash::HashMap::default();
+    let mut distinct = Vec::new();
+    for finding in findings {
+        let position = *positions
+            .entry(finding.value.clone())
+            .or_insert(distinct.len());
+        if position == distinct.len() {
+            distinct.push((finding, 0));
+        }
+        distinct[position].1 += 1;
+    }
+    distinct
+}
+
+pub fn find_in_sessions(db: &Db, sessions: Vec<Session>) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for session in db.sessions(filter, Depth::WithSubagents, None)? {
+    for session in sessions {
         let titles = [&session.header.name.value, &session.header.title.value];
         for title in titles.into_iter().flatten() {
             findings.extend(find_in(&session, IN_TITLE, Kind::Title, title));
@@ -61,9 +83,20 @@ fn find_in(session: &Session, message: u32, place: Kind, text: &str) -> Vec<Find
             message,
             place,
             kind: secret.kind,
-            masked: mask(&text[secret.range]),
+            masked: mask(&text[secret.range.clone()]),
+            value: as_typed(&text[secret.range], place),
         })
         .collect()
+}
+
+/// A tool call's text is JSON, in which a secret has its escapes.
+fn as_typed(written: &str, place: Kind) -> String {
+    if place == Kind::ToolCall
+        && let Ok(unescaped) = serde_json::from_str(&format!("\"{written}\""))
+    {
+        return unescaped;
+    }
+    written.into()
 }
 
 fn mask(secret: &str) -> String {

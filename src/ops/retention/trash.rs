@@ -118,7 +118,7 @@ impl Operation {
 }
 
 /// Writes a bundle durably, and whole or not at all.
-pub(super) fn write_bundle(path: &Path, fill: impl FnOnce(Emit) -> Result<()>) -> Result<()> {
+pub fn write_bundle(path: &Path, fill: impl FnOnce(Emit) -> Result<()>) -> Result<()> {
     files::write_with(path, |out| {
         let mut encoder = zstd::Encoder::new(out, COMPRESSION_LEVEL).at(path)?;
         encoder.include_checksum(true).at(path)?;
@@ -130,7 +130,7 @@ pub(super) fn write_bundle(path: &Path, fill: impl FnOnce(Emit) -> Result<()>) -
     })
 }
 
-pub(super) fn open_bundle(path: &Path) -> io::Result<impl Read> {
+pub fn open_bundle(path: &Path) -> io::Result<impl Read> {
     zstd::Decoder::new(File::open(path)?)
 }
 

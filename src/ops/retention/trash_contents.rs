@@ -50,7 +50,7 @@ fn read_headers(path: &Path, headers: &mut Vec<Header>) -> std::io::Result<()> {
 }
 
 /// Every bundle in the trash. A rewind's journal is none.
-fn bundles(home: &Home) -> Result<Vec<PathBuf>> {
+pub fn bundles(home: &Home) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for operation in trash::all(home)? {
         if operation.kind != OperationKind::Rewind {

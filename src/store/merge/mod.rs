@@ -82,7 +82,7 @@ impl Writer {
     }
 
     pub(super) fn close_merge(&mut self, merge: Merge, mut copy: Header) -> Result<()> {
-        self.redact_header(&mut copy)?;
+        self.current_redactions()?.redact_header(&mut copy);
         copy.head.value = self.held_key(merge.row, copy.head.value)?;
         for change in &merge.moves {
             self.move_message(&merge, change)?;

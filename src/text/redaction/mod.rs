@@ -5,6 +5,7 @@
 //! recipes are part of the stored format.
 
 mod forms;
+mod records;
 mod stream;
 
 use std::cmp::Reverse;
@@ -127,6 +128,11 @@ impl Redactions {
 
     pub fn iter(&self) -> impl Iterator<Item = Redaction> {
         self.passes.iter().flat_map(|pass| pass.redactions.clone())
+    }
+
+    /// How many bytes a secret can take.
+    pub fn longest_form(&self) -> usize {
+        self.iter().map(|each| each.length).max().unwrap_or(0)
     }
 
     fn add(&mut self, redaction: Redaction) {

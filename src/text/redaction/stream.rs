@@ -90,10 +90,9 @@ struct Redacting<'a> {
 
 impl<'a> Redacting<'a> {
     fn new(redactions: &'a Redactions, input: impl Read + 'a) -> Self {
-        let lengths = redactions.iter().map(|redaction| redaction.length);
         Self {
             redactions,
-            longest_form: lengths.max().unwrap_or(0),
+            longest_form: redactions.longest_form(),
             input: Box::new(input),
             has_input_ended: false,
             held_back: Vec::new(),
