@@ -85,6 +85,9 @@ impl Tails {
         if tail.start == 0 || tail.start > base.size {
             return Ok(false);
         }
+        if holds_secret(writer, base, &mut tail)? {
+            return Ok(false);
+        }
         let checkpoints = match self.checkpoints.remove(&base.hash) {
             Some(known) => Some(known),
             None => Checkpoints::read(writer, base)?,
@@ -127,6 +130,35 @@ impl Tails {
         self.checkpoints.insert(tail.hash, checkpoints);
         Ok(true)
     }
+}
+
+/// Whether a redacted secret lies in the tail, or begins in `base` and ends in the tail.
+fn holds_secret<R: Read + Seek>(
+    writer: &mut Writer,
+    base: &Original,
+    tail: &mut Tail<R>,
+) -> Result<bool> {
+    let redactions = writer.current_redactions()?;
+    if redactions.is_empty() {
+        return Ok(false);
+    }
+    let reach = redactions.longest_form() as u64;
+    let mut joint = Vec::new();
+    writer.each_chunk(base.id, tail.start.saturating_sub(reach), |start, frame| {
+        if start < tail.start {
+            let bytes = decompress(frame).unwrap_or_default();
+            joint.extend(bytes.iter().take((tail.start - start) as usize));
+        }
+        Ok(())
+    })?;
+    let mut joint = joint.split_off(joint.len().saturating_sub(reach as usize));
+    let mut search = || {
+        tail.bytes.rewind()?;
+        tail.bytes.by_ref().take(reach).read_to_end(&mut joint)?;
+        tail.bytes.rewind()?;
+        io::Result::Ok(redactions.is_in(&joint) || redactions.is_in_file(&mut *tail.bytes)?)
+    };
+    search().at(&base.path)
 }
 
 /// The end of the last chunk that the file takes over from a generation.

@@ -75,6 +75,13 @@ impl Sync {
                 count(outcome.unencrypted, "object")
             ));
         }
+        if outcome.redacted > 0 && !self.quiet {
+            let objects = count(outcome.redacted, "object");
+            note(format!("Replaced {objects} that held a redacted secret."));
+        }
+        for place in &outcome.unredacted_copies {
+            warn(format!("a redacted secret may remain in {place}"));
+        }
         if app.globals.json {
             app.console.json([SyncJson::of(&outcome)])?;
         } else if !self.quiet {

@@ -77,21 +77,6 @@ pub fn goes_by(header: &Header, wanted: &str) -> bool {
         || header.native_id.starts_with(wanted)
 }
 
-/// Passes every bundle through `filter`, and replaces each whole or not at all. Returns those that
-/// are damaged, which are left as they are.
-#[allow(dead_code, reason = "redaction is about to call it")]
-pub fn rewrite_bundles(home: &LockedHome, filter: RecordFilter) -> Result<Vec<PathBuf>> {
-    let mut damaged = Vec::new();
-    for path in bundles(home)? {
-        if is_readable(&path) {
-            rewrite(&path, filter)?;
-        } else {
-            damaged.push(path);
-        }
-    }
-    Ok(damaged)
-}
-
 /// A filter may keep state between records, so it must never be shown half a bundle.
 fn is_readable(path: &Path) -> bool {
     let read =

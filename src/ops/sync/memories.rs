@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::name::Name;
 use super::object::Objects;
 use super::{Outcome, encode, load};
 use crate::error::{At, Result};
@@ -15,8 +16,9 @@ use crate::files;
 use crate::home::Home;
 use crate::model::{Digest, Timestamp};
 use crate::ops::context::memory;
+use crate::text::Redactions;
 
-const GROUP: &str = "memories";
+pub const GROUP: &str = "memories";
 
 /// The name of an object on the remote.
 type ObjectName = String;
@@ -139,6 +141,57 @@ pub fn sync(home: &Home, objects: &Objects, outcome: &mut Outcome) -> Result<()>
     }
     home.store
         .write(|writer| writer.save_sync_state(&objects.id, GROUP, &encode(&state)))
+}
+
+/// Deletes the versions that hold a secret. One that is in force is first sent again, redacted.
+pub fn replace_versions(
+    objects: &mut Objects,
+    exposed: &[Name],
+    redactions: &Redactions,
+) -> Result<()> {
+    let mut state = State::default();
+    update_versions(objects, &mut state, &mut Outcome::default())?;
+    let mut going: BTreeSet<ObjectName> = exposed.iter().map(Name::to_string).collect();
+    for name in &going {
+        let Some(mut object) = fetch(objects, name)? else {
+            continue;
+        };
+        if state.is_replaced(name) {
+            continue;
+        }
+        redactions.redact_text(&mut object.text);
+        redactions.redact_text(&mut object.version.file);
+        object.version.digest = Digest::of(object.text.as_bytes());
+        object.version.replaces = None;
+        // A machine that does not know the redaction sends the same version again and again.
+        let wanted = state.wanted_files();
+        let is_there = wanted.values().any(|other| {
+            state.has_text(other, object.version.digest)
+                && state.versions[other].file == object.version.file
+        });
+        if !is_there {
+            let (packed, ()) =
+                objects.pack(|out, path| serde_json::to_writer(out, &object).at(path))?;
+            let replacement = objects.upload(GROUP, packed, &mut Outcome::default())?;
+            objects.enlist(replacement);
+        }
+    }
+
+    // What a deleted version had replaced would come back into force, so it goes too, and first.
+    let listed = objects.of(GROUP).to_vec();
+    for name in listed.iter().rev().map(Name::to_string) {
+        if going.contains(&name)
+            && let Some(version) = state.versions.get(&name)
+        {
+            going.extend(version.replaces.clone());
+        }
+    }
+    for name in listed {
+        if going.contains(&name.to_string()) {
+            objects.delete(&name)?;
+        }
+    }
+    Ok(())
 }
 
 /// Forgets the versions that have left the remote, and learns those that are new there.

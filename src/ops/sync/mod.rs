@@ -16,7 +16,7 @@ mod object;
 mod pull;
 mod push;
 mod remote;
-mod rewrite;
+mod scrub;
 mod state;
 
 pub use key::Key;
@@ -41,6 +41,10 @@ pub struct Outcome {
     pub resent: usize,
     /// Objects without encryption, which are ignored when there is a key.
     pub unencrypted: usize,
+    /// Objects that held a redacted secret, and were replaced.
+    pub redacted: usize,
+    /// Where a secret that another machine has redacted remains on this one, in words.
+    pub unredacted_copies: Vec<String>,
 }
 
 /// `progress` is told the sessions done, and how many there are.
@@ -54,6 +58,8 @@ pub fn sync(
     let mut objects = Objects::list(remote, key, home.folder(), &mut outcome)?;
     // Archive-wide objects are fetched before the sessions, and sent after them.
     let reports = damage::find(home, &mut objects)?;
+    scrub::exchange_redactions(home, &mut objects, &mut outcome)?;
+    scrub::remote(home, &mut objects, &mut outcome)?;
     pull::all(home, &objects, progress, &mut outcome)?;
 
     let damaged = objects.damaged();

@@ -1,15 +1,17 @@
 //! Sends what the remote lacks.
 
+use std::fs::File;
+
 use super::Outcome;
 use super::name::Layout;
 use super::object::Objects;
 use super::state::SessionState;
-use crate::bundle;
+use crate::bundle::{self, Holdings};
 use crate::error::Result;
 use crate::home::LockedHome;
 use crate::model::SessionId;
 use crate::ops::import::Progress;
-use crate::store::Texts;
+use crate::store::{Db, Texts};
 
 pub fn all(
     home: &LockedHome,
@@ -41,12 +43,30 @@ fn session(
     if !lost.is_empty() {
         state.holdings.forget_originals();
     }
-    let held = &mut state.holdings;
+    let packed = pack_news(&db, objects, id, &mut state.holdings)?;
+    // No transaction stays open while we wait for the network.
+    drop(db);
+    for (layout, file) in packed {
+        let name = objects.upload_to(layout, &id.to_string(), file, outcome)?;
+        state.objects.insert(name.to_string());
+    }
+    objects.discard_damaged(&lost)?;
+    state.revision = Some(revision);
+    home.store.write(|writer| state.save(writer, objects, id))
+}
+
+/// Packs what a session has beyond `held`, as an object for each layout that it needs.
+pub fn pack_news(
+    db: &Db,
+    objects: &Objects,
+    id: SessionId,
+    held: &mut Holdings,
+) -> Result<Vec<(Layout, File)>> {
     let mut packed = Vec::new();
 
     let (file, has_news) = objects.pack(|out, path| {
         bundle::write_to(out, path, |emit| {
-            bundle::session(&db, id, Texts::Verified, Some(held), emit)
+            bundle::session(db, id, Texts::Verified, Some(held), emit)
         })
     })?;
     if has_news {
@@ -57,7 +77,7 @@ fn session(
     if !db.unknown_records(id)?.is_empty() {
         let (file, has_news) = objects.pack(|out, path| {
             bundle::write_to(out, path, |emit| {
-                bundle::unknown_records(&db, id, held, emit)
+                bundle::unknown_records(db, id, held, emit)
             })
         })?;
         if has_news {
@@ -65,13 +85,5 @@ fn session(
         }
     }
 
-    // No transaction stays open while we wait for the network.
-    drop(db);
-    for (layout, file) in packed {
-        let name = objects.upload_to(layout, &id.to_string(), file, outcome)?;
-        state.objects.insert(name.to_string());
-    }
-    objects.discard_damaged(&lost)?;
-    state.revision = Some(revision);
-    home.store.write(|writer| state.save(writer, objects, id))
+    Ok(packed)
 }

@@ -184,4 +184,3 @@ fn merge_group(objects: &Objects, group: &str, merger: &mut Merger) -> Result<BT
         }
     }
 }
-
