@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::model::{
     Header, Kind, Message, MessageKey, ReaderVersion, Session, SessionId, Timestamp,
 };
+use crate::text::marker;
 
 pub enum Tombstone {
     Pruned(Pruned),
@@ -29,6 +30,8 @@ pub struct Pruned {
 #[derive(Default)]
 pub struct Revival {
     is_certain: bool,
+    /// A redaction changes the keys that derive from content, as another reader would.
+    has_met_marker: bool,
     /// The last activity of what was pruned, as the tombstone has it.
     recorded_end: Option<Timestamp>,
     /// The same, as far as the copy shows it.
@@ -39,6 +42,7 @@ pub struct Revival {
 
 impl Revival {
     pub fn observe(&mut self, pruned: &Pruned, message: &Message) {
+        self.has_met_marker |= marker::is_in(message.text.as_bytes());
         if !message.kind.is_counted() {
             return;
         }
@@ -47,7 +51,7 @@ impl Revival {
         if is_known {
             self.latest_known = self.latest_known.max(Some(message.time));
         } else {
-            self.is_certain |= message.reader == pruned.reader;
+            self.is_certain |= message.reader == pruned.reader && !self.has_met_marker;
             self.latest_unknown = self.latest_unknown.max(Some(message.time));
         }
         // Some agents give every message the time of the last save, so only the order tells.

@@ -248,6 +248,7 @@ fn what_is_no_secret_is_refused() {
     lacks(&short.err, "hunter2");
     refusal("\n").fails("no secret was given");
     refusal("[REDACTED*****]").fails("is a marker");
+    refusal(r#""role":"user""#).fails("part of the structure");
     refusal(&chat.id).fails("part of the id");
     has(&sandbox.texts(&chat.id, "prompt")[0], SECRET);
 }
@@ -280,6 +281,83 @@ fn found_takes_what_secrets_lists_in_one_session_and_redacts_it_in_all() {
     has(&sandbox.texts(&other.id, "prompt")[0], "Xk29");
     sandbox.ok(&["redact", "--found", "--yes"]);
     assert_eq!(sandbox.json(&["secrets"]).len(), 0);
+}
+
+#[test]
+fn at_a_terminal_found_asks_about_each_value() {
+    let sandbox = Sandbox::new();
+    let key = api_key();
+    let prompt = format!("use {key} and DB_PASSWORD=Xk29fj3Lq8Zw71Ab");
+    let chat = Chat::saved(&sandbox, 1, &prompt);
+    let terminal = Terminal::running(&sandbox, "$S redact --found");
+    terminal.shows(&["Redact this one?"], &["16 characters"]);
+    terminal.enter("y");
+    terminal.shows(&["16 characters"], &[]);
+    terminal.enter("n");
+    terminal.shows(&["Redact 1 secret for good?"], &[&key]);
+    terminal.enter("y");
+    terminal.shows(&["Redacted 1 secret in 1 session"], &[]);
+    assert_gone(&sandbox, &key);
+    has(&sandbox.texts(&chat.id, "prompt")[0], "Xk29fj3Lq8Zw71Ab");
+}
+
+#[test]
+fn other_keys_do_not_bring_a_pruned_session_back() {
+    let sandbox = Sandbox::with_samples();
+    let codex = sandbox.json(&["list", "--agent", "codex"]);
+    let prompts = sandbox.texts(text(&codex[0]["id"]), "prompt");
+    sandbox.ok(&["prune", "--agent", "codex", "--keep-last", "0", "--yes"]);
+    redact(&sandbox, prompts[0].lines().next().unwrap());
+    execute(&sandbox.database(), "DELETE FROM sources");
+    sandbox.ok(&["import"]);
+    assert_eq!(sandbox.json(&["list", "--agent", "codex"]).len(), 0);
+}
+
+#[test]
+fn a_compressed_source_is_redacted_inside() {
+    let sandbox = Sandbox::new();
+    let case = repository().join("tests/data/cases/codex-compressed-archived/home");
+    let name = ".codex/sessions/2026/09/01";
+    copy_tree(&case.join(name), &sandbox.home.join(name));
+    let id = sandbox.ids(&["list"]).remove(0);
+    let prompt = sandbox.texts(&id, "prompt").remove(0);
+    redact(&sandbox, &prompt);
+    let before = shape(&sandbox);
+    execute(&sandbox.database(), "DELETE FROM sources");
+    sandbox.ok(&["import"]);
+    assert_eq!(shape(&sandbox), before);
+    assert_gone(&sandbox, &prompt);
+
+    sandbox.restore_into("restored", &sandbox.json(&["list"]));
+    assert_eq!(files_with(&sandbox.home.join("restored"), MARKER).len(), 1);
+}
+
+#[test]
+fn the_copy_from_before_a_migration_goes() {
+    let sandbox = Sandbox::new();
+    let old_home = repository().join("tests/data/releases/1/home");
+    copy_tree(&old_home, &sandbox.archive());
+    let codex = sandbox.json(&["list", "--agent", "codex"]);
+    let prompt = sandbox.texts(text(&codex[0]["id"]), "prompt").remove(0);
+    let value = prompt.lines().next().unwrap();
+    assert!(files_with(&sandbox.archive(), value).len() > 1);
+    redact(&sandbox, value);
+    assert_gone(&sandbox, value);
+}
+
+#[test]
+fn a_code_rewinds_journal_is_named_and_still_undoes() {
+    let sandbox = Sandbox::new();
+    let content = format!("TOKEN={CORE}");
+    let chat = Chat::new(&sandbox, 1).prompt("walrus");
+    let chat = chat.create("settings.txt", &content).reply("Done.").save();
+    let file = sandbox.project.join("settings.txt");
+    write(&file, &content);
+    let prompt = sandbox.reference(&chat.id, "walrus");
+    sandbox.rewind_code(&prompt).ok();
+    has(&redact(&sandbox, CORE), "as a code rewind saved them");
+    sandbox.ok(&["undo"]);
+    assert_eq!(read(&file), content);
 }
 
 #[test]

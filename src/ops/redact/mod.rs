@@ -9,12 +9,13 @@ mod home_files;
 mod secret;
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
 pub use home_files::redact_memories;
 pub use secret::SecretValue;
 
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
 use crate::home::{Home, LockedHome};
 use crate::model::{Session, SessionId};
 use crate::ops::import;
@@ -41,8 +42,10 @@ pub fn plan(home: &Home, secrets: &[SecretValue]) -> Result<Plan> {
             "those cannot change; `sessions delete --permanent` erases the session",
         ));
     }
+    let exposure = db.exposure(&redactions)?;
+    refuse_to_break_json(&db, &exposure, &redactions)?;
     let mut sessions = Vec::new();
-    for id in db.exposure(&redactions)?.sessions {
+    for id in exposure.sessions {
         sessions.push(fit_to_show(&db.session(id)?, &redactions));
     }
     Ok(Plan {
@@ -50,6 +53,28 @@ pub fn plan(home: &Home, secrets: &[SecretValue]) -> Result<Plan> {
         files: home_files::holding(home, &redactions)?,
         redactions,
     })
+}
+
+/// A marker can stand only inside a string. In place of a number, or across a quotation mark, it
+/// would leave a transcript that no agent can read.
+fn refuse_to_break_json(db: &Db, exposure: &Exposure, redactions: &Redactions) -> Result<()> {
+    let is_json = |line: &[u8]| serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok();
+    for (id, original) in &exposure.originals {
+        if !original.is_transcript {
+            continue;
+        }
+        for line in BufReader::new(db.open_original(original)).split(b'\n') {
+            let line = line.at(&original.path)?;
+            let mut redacted = line.clone();
+            if redactions.redact(&mut redacted) && !is_json(&redacted) && is_json(&line) {
+                return Err(Error::conflict(
+                    format!("a value is part of the structure of session {id}'s transcript"),
+                    "give the secret alone; `sessions delete --permanent` erases the session",
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn fit_to_show(session: &Session, redactions: &Redactions) -> Session {
