@@ -186,8 +186,8 @@ impl Writer {
     }
 
     /// Gives a generation other content, which `next_bytes` yields in pieces of at most the length
-    /// that it is asked for. They are cut where the old ones were, so that generations go on sharing
-    /// their chunks.
+    /// that it is asked for. They are cut where the old ones were, so that generations go on
+    /// sharing their chunks.
     pub(super) fn replace_original(
         &mut self,
         session: SessionId,

@@ -1,7 +1,7 @@
 //! Recognises a held message that comes again under another key.
 //!
-//! Where an agent gives no ids, a key is a hash of what the message says, and in some formats of all
-//! that came before. A redaction changes that, so the same message has one key where it was read
+//! Where an agent gives no ids, a key is a hash of what the message says, and in some formats of
+//! all that came before. A redaction changes that, so a message has one key where it was read
 //! with its secret, and another where it was read with a marker. The first to arrive stays.
 
 use super::Merge;

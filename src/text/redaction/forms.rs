@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 /// A transcript holds a tool's output as JSON, which may hold a JSON file in turn.
 const DEEPEST_NESTING: usize = 3;
 
-/// The characters that JSON writers escape although they need not, besides those beyond ASCII: none,
-/// and then those of PHP, Go, Gson and .NET.
+/// The characters that JSON writers escape although they need not, besides those beyond ASCII:
+/// none, and then those of PHP, Go, Gson and .NET.
 const OPTIONAL_ESCAPES: [&str; 5] = ["", "/", "<>&", "<>&='", "<>&'+`\""];
 /// The punctuation that URL encoders leave as it is.
 const KEPT_IN_URLS: [&str; 3] = ["-._~", "-._~/", "-._~!*'()"];
