@@ -11,8 +11,8 @@ use crate::home::LockedHome;
 use crate::model::Agent;
 pub(crate) use crate::ops::import::Report;
 use crate::ops::import::{self, Scan};
-use crate::ops::redact;
-use crate::ops::retention::scrub;
+#[cfg(feature = "cli")]
+use crate::ops::{redact, retention::scrub};
 
 /// After an upgrade, how long one request waits for older sessions to be read again. The next
 /// request goes on from there.
@@ -66,6 +66,7 @@ impl Archive {
     }
 
     /// Finishes an erasure or a redaction that was interrupted, if there is one.
+    #[cfg(feature = "cli")]
     pub(super) fn finish_erasing(&self, home: &LockedHome) -> Result<()> {
         self.finish_erasing_in_files(home)?;
         redact::finish(home)?;
@@ -73,7 +74,14 @@ impl Archive {
         Ok(())
     }
 
+    /// Only the command can erase or redact, so a build without it leaves that to the command.
+    #[cfg(not(feature = "cli"))]
+    pub(super) fn finish_erasing(&self, _: &LockedHome) -> Result<()> {
+        Ok(())
+    }
+
     /// The part of [`Self::finish_erasing`] that must come before the trash is read.
+    #[cfg(feature = "cli")]
     pub(super) fn finish_erasing_in_files(&self, home: &LockedHome) -> Result<()> {
         scrub::clear_files(home)?;
         Ok(())
