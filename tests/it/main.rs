@@ -16,6 +16,7 @@ mod command_line;
 mod concurrency;
 mod crashes;
 mod docs;
+mod erasing;
 mod export;
 mod generations;
 mod hooks;

@@ -14,7 +14,8 @@ use crate::render::json::SessionJson;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sessions delete 3f2a91c0
-  sessions delete 3f2a91c0 --permanent --yes")]
+  sessions delete 3f2a91c0 --permanent --yes
+  sessions delete 3f2a91c0 --permanent --everywhere")]
 pub struct Delete {
     /// Ids, their starts, or exact names
     #[arg(value_name = "SESSION", required = true)]
@@ -22,6 +23,9 @@ pub struct Delete {
     /// Leave no trace in the archive's home, the trash included
     #[arg(long)]
     permanent: bool,
+    /// Also erase them from sync remotes and your other machines, as each syncs
+    #[arg(long, requires = "permanent")]
+    everywhere: bool,
     #[command(flatten)]
     consent: Consent,
 }
@@ -33,8 +37,13 @@ impl Delete {
         } else {
             Disposal::Trash
         };
+        let reach = if self.everywhere {
+            Reach::Everywhere
+        } else {
+            Reach::Here
+        };
         let archive = app.caught_up_writable_archive()?;
-        let plan = archive.plan_deletion(&self.sessions, disposal, Reach::Here)?;
+        let plan = archive.plan_deletion(&self.sessions, disposal, reach)?;
         show_plan(app, &plan.sessions)?;
         for id in &plan.in_trash {
             note(format!("{id} is in the trash."));
@@ -44,8 +53,18 @@ impl Delete {
                 "{id} is already gone. Any traces of it will be cleared."
             ));
         }
-        if ask(app, self.consent, plan.ids().len(), disposal)? {
-            report("Deleted", &archive.delete(&plan, WhenBusy::Wait)?);
+        let sessions = plan.ids().len();
+        let is_agreed = match reach {
+            Reach::Here => ask(app, self.consent, sessions, disposal)?,
+            Reach::Everywhere => {
+                let sessions = count(sessions, "session");
+                let question = format!("Erase {sessions} for good, on all your machines?");
+                self.consent
+                    .is_given(app, &question, Unattended::NeedsYes)?
+            }
+        };
+        if is_agreed {
+            report("Deleted", &archive.delete(&plan, WhenBusy::Wait)?, reach);
         }
         Ok(())
     }
@@ -73,7 +92,7 @@ pub fn ask(app: &App, consent: Consent, sessions: usize, disposal: Disposal) -> 
     }
 }
 
-pub fn report(verb: &str, removed: &Removed) {
+pub fn report(verb: &str, removed: &Removed, reach: Reach) {
     let sessions = count(removed.sessions, "session");
     let freed = match removed.bytes_freed {
         0 => String::new(),
@@ -91,5 +110,27 @@ pub fn report(verb: &str, removed: &Removed) {
     for place in &removed.survivors {
         note(format!("  {place}"));
     }
-    note("  backups, exports and sync remotes made before now");
+    match reach {
+        Reach::Here => note("  backups, exports and sync remotes made before now"),
+        Reach::Everywhere => {
+            note("  backups and exports made before now");
+            note("  each remote, until you run `sessions sync` with it");
+            note("  your other machines, until each has synced with this release or a later one");
+        }
+    }
+}
+
+/// Says what a sync did for another machine's `--everywhere`.
+pub fn report_erased_by_sync(sessions: usize, survivors: &[String]) {
+    if sessions == 0 {
+        return;
+    }
+    let sessions = count(sessions, "session");
+    note(format!(
+        "Erased {sessions} that you deleted with --everywhere. Copies may remain in:"
+    ));
+    for place in survivors {
+        note(format!("  {place}"));
+    }
+    note("  backups and exports made before now");
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::delete::{ask, report, show_plan};
 use super::import::catch_up_fully;
 use crate::archive::Archive;
-use crate::archive::removal::{Disposal, Policy};
+use crate::archive::removal::{Disposal, Policy, Reach};
 use crate::cli::app::{App, note_masked};
 use crate::cli::consent::Consent;
 use crate::cli::console::note;
@@ -79,7 +79,7 @@ impl Prune {
             Some(folder) => export(archive, sessions, folder),
             None => Ok(()),
         })?;
-        report("Pruned", &removed);
+        report("Pruned", &removed, Reach::Here);
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::delete::report_erased_by_sync;
 use super::import::catch_up_fully;
 use crate::archive::sync::{Plaintext, create_key};
 use crate::cli::app::App;
@@ -68,6 +69,7 @@ impl Sync {
                 count(outcome.waiting, "object")
             ));
         }
+        report_erased_by_sync(outcome.erased, &outcome.erased_copies);
         if outcome.unencrypted > 0 {
             warn(format!(
                 "ignored in {}, being unencrypted: {}",

@@ -9,6 +9,7 @@ mod archive_wide;
 mod aws;
 mod bucket;
 mod damage;
+mod erasures;
 mod key;
 mod memories;
 mod name;
@@ -32,6 +33,10 @@ use state::{encode, load};
 pub struct Outcome {
     /// Sessions and memories.
     pub received: usize,
+    /// Sessions that were erased here, because they were erased everywhere on another machine.
+    pub erased: usize,
+    /// The copies of those that could not be reached, in words.
+    pub erased_copies: Vec<String>,
     pub sent: usize,
     pub bytes_sent: u64,
     /// Objects that have not arrived whole, or that build on one that has not.
@@ -58,6 +63,7 @@ pub fn sync(
     let mut objects = Objects::list(remote, key, home.folder(), &mut outcome)?;
     // Archive-wide objects are fetched before the sessions, and sent after them.
     let reports = damage::find(home, &mut objects)?;
+    erasures::exchange(home, remote, &mut objects, &mut outcome)?;
     scrub::exchange_redactions(home, &mut objects, &mut outcome)?;
     scrub::remote(home, &mut objects, &mut outcome)?;
     pull::all(home, &objects, progress, &mut outcome)?;
