@@ -1,16 +1,42 @@
-//! Sixteen processes at once, from the very first start.
+//! Many processes at once, from the very first start: 16, or in the long run 64 that write and 8
+//! that search.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::support::*;
 
-const WORKERS: u32 = 16;
-// What each worker does, by its number. Those that are in no range make backups.
-const APPENDERS: Range<u32> = 0..5;
-const IMPORTERS: Range<u32> = 5..9;
-const SEARCHERS: Range<u32> = 9..12;
-const PRUNERS: Range<u32> = 12..14;
+/// Above the number of any worker, which is that of an importer's chat.
+const FIRST_STALE_CHAT: u64 = 100;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Append,
+    Import,
+    Search,
+    Prune,
+    Backup,
+}
+
+/// What each worker does, by its number.
+fn roles() -> Vec<Role> {
+    let counts = [
+        (Role::Append, rounds(5, 32)),
+        (Role::Import, rounds(4, 20)),
+        (Role::Search, rounds(3, 8)),
+        (Role::Prune, rounds(2, 8)),
+        (Role::Backup, rounds(2, 4)),
+    ];
+    let mut roles = Vec::new();
+    for (role, count) in counts {
+        roles.extend(vec![role; count as usize]);
+    }
+    roles
+}
+
+fn workers_that(wanted: Role) -> Vec<u32> {
+    let workers = (0..).zip(roles()).filter(|(_, role)| *role == wanted);
+    workers.map(|(worker, _)| worker).collect()
+}
 
 struct Workload {
     sandbox: Sandbox,
@@ -20,11 +46,11 @@ struct Workload {
     largest_wal: AtomicU64,
 }
 
-fn in_parallel(work: impl Fn(u32) + Sync) {
+fn in_parallel(work: impl Fn(u32, Role) + Sync) {
     let work = &work;
     std::thread::scope(|scope| {
-        for worker in 0..WORKERS {
-            scope.spawn(move || work(worker));
+        for (worker, role) in (0..).zip(roles()) {
+            scope.spawn(move || work(worker, role));
         }
     });
 }
@@ -43,41 +69,41 @@ impl Workload {
         }
     }
 
-    fn work(&self, worker: u32) {
+    fn work(&self, worker: u32, role: Role) {
         let mut chat = Chat::new(&self.sandbox, worker).days_ago(1);
         for round in 0..self.rounds {
             let words = prompt(worker, round);
-            if APPENDERS.contains(&worker) {
-                self.run(&["append", &self.shared, &words]);
-            } else if IMPORTERS.contains(&worker) {
-                let seed = round * u64::from(WORKERS) + u64::from(worker);
-                chat = chat.turn(&words, &noise(seed, 2000)).save();
-                self.run(&["import"]);
-            } else if SEARCHERS.contains(&worker) {
-                self.run(&["search", "walrus"]);
-            } else if PRUNERS.contains(&worker) {
-                Chat::saved(&self.sandbox, 1000 * worker + round as u32 % 1000, "stale");
-                self.run(&["prune", "--older-than", "30d"]);
-            } else {
-                self.run(&["backup", &self.sandbox.path("backups"), "--keep", "2"]);
+            let serial = u64::from(worker) * self.rounds + round;
+            match role {
+                Role::Append => self.run(&["append", &self.shared, &words]),
+                Role::Import => {
+                    chat = chat.turn(&words, &noise(serial, 2000)).save();
+                    self.run(&["import"]);
+                }
+                Role::Search => self.run(&["search", "walrus"]),
+                Role::Prune => {
+                    Chat::saved(&self.sandbox, (FIRST_STALE_CHAT + serial) as u32, "stale");
+                    self.run(&["prune", "--older-than", "30d"]);
+                }
+                Role::Backup => self.run(&["backup", &self.sandbox.path("backups"), "--keep", "2"]),
             }
         }
     }
 }
 
 #[test]
-fn sixteen_processes_share_an_archive() {
+fn many_processes_share_an_archive() {
     let sandbox = Sandbox::new();
-    in_parallel(|_| {
+    in_parallel(|_, _| {
         sandbox.ok(&["import"]);
     });
     let workload = Workload {
         shared: sandbox.record("shared", &["start"]),
         sandbox,
-        rounds: rounds(6, 150),
+        rounds: rounds(6, 40),
         largest_wal: AtomicU64::new(0),
     };
-    in_parallel(|worker| workload.work(worker));
+    in_parallel(|worker, role| workload.work(worker, role));
 
     let Workload {
         sandbox,
@@ -87,14 +113,16 @@ fn sixteen_processes_share_an_archive() {
     } = workload;
     let mut appended = sandbox.texts(&shared, "prompt");
     appended.sort();
-    assert_eq!(appended.len() as u64, 1 + APPENDERS.len() as u64 * rounds);
+    let appenders = workers_that(Role::Append).len() as u64;
+    assert_eq!(appended.len() as u64, 1 + appenders * rounds);
     assert!(appended.windows(2).all(|pair| pair[0] != pair[1]));
-    for worker in IMPORTERS {
+    let importers = workers_that(Role::Import);
+    for &worker in &importers {
         let expected: Vec<_> = (0..rounds).map(|round| prompt(worker, round)).collect();
         let id = Chat::new(&sandbox, worker).id;
         assert_eq!(sandbox.texts(&id, "prompt"), expected);
     }
-    assert_eq!(sandbox.ids(&["list"]).len(), 5);
+    assert_eq!(sandbox.ids(&["list"]).len(), 1 + importers.len());
     assert!(largest_wal.into_inner() < 64 << 20);
     sandbox.assert_sound();
 

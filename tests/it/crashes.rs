@@ -1,11 +1,56 @@
-//! kill -9 at seeded moments: eight operations, 125 kills each in the long run.
+//! kill -9 at seeded moments. The long run shares 10,000 kills among the operations.
 
 use std::fmt::Debug;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::time::Instant;
 
+use rusqlite::types::Value as SqlValue;
+
+use crate::erasing::{self, Family};
 use crate::support::*;
+
+const LONG_RUN_KILLS: u64 = 10_000;
+/// The tests that call [`survives`]: those of this file, and the one for `redact`.
+const OPERATIONS: u64 = 12;
+
+/// The moment of a kill is drawn from a span, which shrinks when the command ends first and grows
+/// a little otherwise. So it follows the machine's load, and keeps covering the command's end.
+const SPAN_AFTER_MISS: f64 = 0.9;
+const SPAN_AFTER_KILL: f64 = 1.01;
+
+/// What a user can tell two archives apart by, without the row ids and the times of writing.
+const CONTENT_QUERIES: [&str; 5] = [
+    "SELECT id, agent, native_id, parent, relation, cwd, project, branch, model, started,
+        last_active, head, title, name, pinned, ended, opening, messages, compactions, events,
+        snapshots, input, output, cache_read, cache_write, owner
+     FROM sessions WHERE listed ORDER BY id",
+    "SELECT s.id, number, key, m.parent, kind, time, t.hash, tool, call_id, m.model, failed,
+        inherited, partial, echo, m.input, m.output, m.cache_read, m.cache_write
+     FROM messages m JOIN sessions s ON s.row = session JOIN texts t ON t.id = text
+     WHERE number > 0 ORDER BY 1, 2",
+    "SELECT s.id, summary, from_key, until_key, c.author
+     FROM compactions c JOIN sessions s ON s.row = session ORDER BY 1, 2",
+    "SELECT s.id, message, path, change
+     FROM file_changes JOIN sessions s ON s.row = session ORDER BY 1, 2, 3",
+    "SELECT s.id, path, generation, size, hash
+     FROM originals JOIN sessions s ON s.row = session ORDER BY 1, 2, 3",
+];
+
+/// The archive's content, read without starting a process, so that a round stays cheap. Texts and
+/// originals stand for themselves by their hashes, which `assert_sound` verifies.
+pub fn stored(sandbox: &Sandbox) -> Vec<Vec<SqlValue>> {
+    let connection = rusqlite::Connection::open(sandbox.database()).unwrap();
+    let mut rows = Vec::new();
+    for sql in CONTENT_QUERIES {
+        let mut statement = connection.prepare(sql).unwrap();
+        let columns = statement.column_count();
+        let found = statement.query_map([], |row| (0..columns).map(|n| row.get(n)).collect());
+        rows.extend(found.unwrap().map(Result::unwrap));
+    }
+    assert!(!rows.is_empty(), "an empty archive proves nothing");
+    rows
+}
 
 /// Kills `command`, each time from the home as it is now. `after_kill` looks at what is left, and a
 /// rerun must then give the same `outcome` as an undisturbed run.
@@ -30,17 +75,18 @@ pub fn survives<T: PartialEq + Debug>(
     let expected = outcome();
     let mut random = fastrand::Rng::with_seed(9);
     let mut kills = 0;
-    while kills < rounds(4, 125) {
+    while kills < rounds(4, LONG_RUN_KILLS.div_ceil(OPERATIONS)) {
         reset();
         let mut victim = Running::quietly(&mut sandbox.command(command));
         std::thread::sleep(span.mul_f64(random.f64()));
         victim.0.kill().unwrap();
         if victim.0.wait().unwrap().signal().is_none() {
             // It had finished, which is no kill.
-            span = span.mul_f64(0.9);
+            span = span.mul_f64(SPAN_AFTER_MISS);
             continue;
         }
         kills += 1;
+        span = span.mul_f64(SPAN_AFTER_KILL);
         sandbox.assert_sound();
         after_kill();
         let rerun = sandbox.run(command);
@@ -57,7 +103,7 @@ fn with_history() -> Sandbox {
     let sandbox = Sandbox::new();
     for number in 1..=4 {
         let mut chat = Chat::new(&sandbox, number);
-        for turn in 0..20 {
+        for turn in 0..10 {
             let output = noise(turn + 100 * u64::from(number), 600);
             chat = chat.prompt("walrus").shell_ok("ls", &output);
         }
@@ -75,19 +121,16 @@ fn archived() -> Sandbox {
 }
 
 fn undo_all(sandbox: &Sandbox) {
-    loop {
-        let ran = sandbox.run(&["undo"]);
-        if ran.code != 0 {
-            ran.fails("nothing to undo");
-            return;
-        }
+    for _ in entries(&sandbox.archive().join("trash")) {
+        sandbox.ok(&["undo"]);
     }
+    assert!(entries(&sandbox.archive().join("trash")).is_empty());
 }
 
 #[test]
 fn import() {
     let sandbox = with_history();
-    survives(&sandbox, &["import"], || (), || sandbox.full_state());
+    survives(&sandbox, &["import"], || (), || stored(&sandbox));
 }
 
 #[test]
@@ -108,11 +151,11 @@ fn append() {
 #[test]
 fn prune() {
     let sandbox = archived();
-    let before = sandbox.full_state();
+    let before = stored(&sandbox);
     let outcome = || {
-        let pruned = sandbox.full_state();
+        let pruned = stored(&sandbox);
         undo_all(&sandbox);
-        assert!(sandbox.full_state() == before);
+        assert!(stored(&sandbox) == before);
         pruned
     };
     survives(&sandbox, &["prune", "--keep-last", "1"], || (), outcome);
@@ -122,7 +165,7 @@ fn prune() {
 fn undo() {
     let sandbox = archived();
     sandbox.ok(&["prune", "--keep-last", "1"]);
-    survives(&sandbox, &["undo"], || (), || sandbox.full_state());
+    survives(&sandbox, &["undo"], || (), || stored(&sandbox));
 }
 
 /// The number of sessions in each finished backup. An unfinished one has a hidden name.
@@ -155,7 +198,7 @@ fn migration() {
     let sandbox = Sandbox::new();
     let release_1 = repository().join("tests/data/releases/1/home");
     copy_tree(&release_1, &sandbox.archive());
-    let outcome = || (sandbox.full_state(), entries(&sandbox.archive()).len());
+    let outcome = || (stored(&sandbox), entries(&sandbox.archive()).len());
     survives(&sandbox, &["import"], || (), outcome);
 }
 
@@ -170,7 +213,7 @@ fn renewing_the_index() {
         &sandbox,
         &["list"],
         || (),
-        || (sandbox.full_state(), sandbox.json(&["search", "walrus"])),
+        || (stored(&sandbox), sandbox.json(&["search", "walrus"])),
     );
 }
 
@@ -206,14 +249,59 @@ fn sync() {
     let other = Sandbox::new();
     let remote = sandbox.path("remote");
     for number in 5..8 {
-        Chat::saved(&other, number, &noise(number.into(), 9000));
+        Chat::saved(&other, number, &noise(number.into(), 3000));
     }
     other.ok(&["sync", &remote]);
     let outcome = || {
         let newcomer = Sandbox::new();
         newcomer.ok(&["sync", &remote]);
         newcomer.assert_sound();
-        (sandbox.full_state(), newcomer.full_state())
+        (stored(&sandbox), stored(&newcomer))
     };
     survives(&sandbox, &["sync", &remote], || (), outcome);
+}
+
+/// Of a session in the archive, and of a sub-agent that is also in its supervisor's bundle.
+#[test]
+fn erasing() {
+    let sandbox = archived();
+    let family = Family::saved(&sandbox, 5);
+    family.copy_to_trash(&sandbox);
+    let other = Chat::saved(&sandbox, 6, erasing::SECRET);
+    sandbox.ok(&["import"]);
+    let sub_agent = &family.sub_agent_id;
+    let command = ["delete", sub_agent, &other.id, "--permanent", "--yes"];
+    // The check that follows each kill has finished whatever erasure had begun.
+    let all_or_none = || {
+        let count: u32 = query(&sandbox.database(), "SELECT count(*) FROM sessions");
+        assert!(count == 7 || (count == 5 && erasing::traces(&sandbox.archive()).is_empty()));
+    };
+    let outcome = || {
+        erasing::assert_no_trace(&sandbox.archive());
+        stored(&sandbox)
+    };
+    survives(&sandbox, &command, all_or_none, outcome);
+}
+
+/// The sync that takes in another machine's erasure, and clears the remote of a copy sent again.
+#[test]
+fn erasing_by_sync() {
+    let sandbox = archived();
+    let other = Sandbox::new();
+    let remote = sandbox.home.join("remote");
+    let command = ["sync", &sandbox.path("remote")];
+    let family = Family::saved(&other, 5);
+    other.ok(&command);
+    sandbox.ok(&command);
+    let objects = contents(&remote);
+    erasing::erase_everywhere(&other, &family.chat.id);
+    other.ok(&command);
+    for (name, bytes) in objects {
+        write(&remote.join(name), bytes);
+    }
+    let outcome = || {
+        erasing::assert_no_trace(&sandbox.home);
+        stored(&sandbox)
+    };
+    survives(&sandbox, &command, || (), outcome);
 }
