@@ -13,8 +13,8 @@ use crate::ops::resume;
 use crate::ops::retention::backup::last_backup;
 use crate::ops::retention::check::examine;
 pub(crate) use crate::ops::retention::check::{CheckDepth, Health};
-pub(crate) use crate::ops::retention::repair::Salvage;
 use crate::ops::retention::repair::{self, Condition};
+pub(crate) use crate::ops::retention::repair::{Salvage, Sources};
 use crate::store::{Db, Depth};
 
 /// What [`Archive::check`] found and did.
@@ -51,6 +51,16 @@ pub(crate) enum Repair {
     /// Rebuilding the index and the totals was enough.
     Rebuilt,
     Salvaged(Salvage),
+}
+
+impl Repair {
+    /// What could not be brought back, in words.
+    pub fn losses(&self) -> Vec<String> {
+        match self {
+            Self::Rebuilt => Vec::new(),
+            Self::Salvaged(salvage) => salvage.losses.iter().map(ToString::to_string).collect(),
+        }
+    }
 }
 
 impl Archive {
@@ -139,13 +149,18 @@ impl Archive {
     /// new one gets what can be read from it.
     ///
     /// Both steps happen under one lock, so that a second repair cannot move the new one aside.
-    pub(crate) fn repair(location: &Location, environment: &Environment) -> Result<Repair> {
+    pub(crate) fn repair(
+        location: &Location,
+        environment: &Environment,
+        sources: Sources,
+    ) -> Result<Repair> {
         let database = &location.database;
         let lock = repair::lock(database)?;
         match repair::rebuild(&lock, database)? {
             Condition::Sound => Ok(Repair::Rebuilt),
             Condition::Damaged => {
-                let salvage = repair::salvage(lock, database, location.config()?, environment)?;
+                let config = location.config()?;
+                let salvage = repair::salvage(lock, database, config, environment, sources)?;
                 Ok(Repair::Salvaged(salvage))
             }
         }

@@ -1,6 +1,6 @@
 //! The full-text index, and the lookups that turn its text ids into sessions and messages.
 
-use super::texts::{Class, decode};
+use super::texts::{Class, verified};
 use super::{Db, SessionRow, TextFacts, TextId, Writer};
 use crate::error::Result;
 use crate::model::{Kind, Timestamp};
@@ -160,12 +160,12 @@ impl Writer {
         self.db.0.execute_batch(EMPTY_INDEX)?;
         self.set_outdated_texts(None)?;
         let mut last = TextId(0);
-        let sql = "SELECT id, class, body FROM texts WHERE id > ? ORDER BY id LIMIT 1";
+        let sql = "SELECT id, class, body, hash FROM texts WHERE id > ? ORDER BY id LIMIT 1";
         let read = |row: &rusqlite::Row| {
             Ok((
                 row.get(0)?,
                 Class::from_column(row.get(1)?)?,
-                decode(row.get_ref(2)?)?,
+                verified(row, 1)?,
             ))
         };
         while let Some((id, class, text)) = self.first(sql, [last], read)? {

@@ -18,7 +18,7 @@ const SCRUB_PATIENCE: Duration = Duration::from_secs(60);
 const CHECKPOINT_RETRY: Duration = Duration::from_millis(10);
 
 impl Store {
-    /// Writes a consistent, verified copy, while others may write.
+    /// Writes a consistent copy, while others may write. Only its structure is verified.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         let staged = files::stage(path)?;
         let name = std::path::absolute(staged.path()).at(path)?;
@@ -140,7 +140,7 @@ impl Db {
     }
 
     /// Counts `rows`, which is the SQL that follows `FROM`.
-    fn count_of(&self, rows: &str) -> Result<u64> {
+    pub(super) fn count_of(&self, rows: &str) -> Result<u64> {
         let count = self.value(&format!("SELECT count(*) FROM {rows}"), [])?;
         Ok(count.unwrap_or(0))
     }

@@ -16,7 +16,7 @@ const COLUMNS: &str = "m.number, m.key, m.parent, m.kind, m.time, m.tool, m.call
     m.reader";
 /// The position of the first column after [`COLUMNS`].
 const AFTER_COLUMNS: usize = 17;
-const LOST: &str = "[This text was lost to damage.]";
+pub(super) const LOST: &str = "[This text was lost to damage.]";
 
 /// How the texts of messages are read.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use super::{Db, PATIENCE, Store};
 use crate::error::{At, Error, Result};
 use crate::{files, text};
 
-const MIGRATIONS: &[&str] = &[
+pub(super) const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_archive.sql"),
     include_str!("../../migrations/0002_requests_and_readers.sql"),
 ];

@@ -3,6 +3,7 @@
 //! A [`Db`] reads. A [`Writer`] applies [`Change`]s, and is the one way in for imports, appends, undo and sync.
 
 mod columns;
+mod deletions;
 mod details;
 mod erasures;
 mod excerpts;
@@ -24,6 +25,7 @@ mod parallel;
 mod redactions;
 mod reindex;
 mod removal;
+mod salvage;
 mod sessions;
 mod state;
 mod stats;
@@ -53,6 +55,7 @@ pub use messages::Texts;
 pub use originals::{Chunk, Original};
 pub use owed_scrub::ScrubStep;
 pub use removal::Removal;
+pub use salvage::{CutOriginal, Loss, Rescue, Snapshot};
 pub use sessions::Depth;
 pub use state::SourceState;
 pub use texts::{Claims, Encoder, Prepared, decompress};

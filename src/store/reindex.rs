@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
-use super::texts::{Class, decode};
+use super::texts::{Class, verified};
 use super::{Db, Store, TextId, Writer};
 use crate::error::Result;
 use crate::text::ANALYZER_VERSION;
@@ -78,9 +78,8 @@ impl Writer {
     }
 
     fn reindex(&mut self, id: TextId) -> Result<()> {
-        let sql = "SELECT class, body FROM texts WHERE id = ?";
-        let read =
-            |row: &rusqlite::Row| Ok((Class::from_column(row.get(0)?)?, decode(row.get_ref(1)?)?));
+        let sql = "SELECT class, body, hash FROM texts WHERE id = ?";
+        let read = |row: &rusqlite::Row| Ok((Class::from_column(row.get(0)?)?, verified(row, 0)?));
         let (class, text) = match self.first(sql, [id], read) {
             Ok(Some(found)) => found,
             Ok(None) => return Ok(()),
@@ -95,6 +94,11 @@ impl Writer {
             (id, document),
         )?;
         Ok(())
+    }
+
+    /// For an index that this analyzer builds from nothing.
+    pub(super) fn claim_index(&mut self) -> Result<()> {
+        self.set_meta(ANALYZER, &ANALYZER_VERSION.to_string())
     }
 
     /// For a text that has just been indexed.

@@ -61,14 +61,6 @@ impl Writer {
         .map(drop)
     }
 
-    /// Takes over a damaged archive's identity, so that its backups are still ours.
-    pub fn succeed(&mut self, old: &Db) -> Result<()> {
-        self.set_meta("uuid", &old.uuid()?)?;
-        old.roots()?
-            .iter()
-            .try_for_each(|(agent, path)| self.remember_root(*agent, &path.to_string_lossy()))
-    }
-
     pub fn remember_root(&mut self, agent: Agent, path: &str) -> Result<()> {
         self.begin()?;
         self.execute(

@@ -76,6 +76,16 @@ struct Encoded {
     document: String,
 }
 
+impl Encoded {
+    /// The value of the `body` column.
+    fn body<'a>(&'a self, message: &'a Message) -> ToSqlOutput<'a> {
+        ToSqlOutput::Borrowed(match &self.compressed {
+            Some(frame) => ValueRef::Blob(frame),
+            None => ValueRef::Text(message.text.as_bytes()),
+        })
+    }
+}
+
 impl Prepared {
     /// Leaves analysis and compression to the writer, which does them only if the text is new.
     pub fn lazily(message: Message) -> Self {
@@ -180,7 +190,7 @@ pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// The text in a `body` column.
-pub(super) fn decode(body: ValueRef<'_>) -> Result<String> {
+fn decode(body: ValueRef<'_>) -> Result<String> {
     let bytes = match body {
         ValueRef::Blob(frame) => decompress(frame)?,
         ValueRef::Text(text) => text.to_vec(),
@@ -202,10 +212,17 @@ pub(super) fn verified(row: &rusqlite::Row, first: usize) -> Result<String> {
 
 impl Db {
     pub(super) fn text(&self, id: TextId) -> Result<String> {
-        let text = self.first("SELECT body FROM texts WHERE id = ?", [id], |row| {
-            decode(row.get_ref(0)?)
-        })?;
+        let sql = "SELECT class, body, hash FROM texts WHERE id = ?";
+        let text = self.first(sql, [id], |row| verified(row, 0))?;
         text.ok_or_else(|| Error::Damaged("a message has lost its text".into()))
+    }
+
+    /// `None` for a damaged text, which a write must get past.
+    pub(super) fn text_if_sound(&self, id: TextId) -> Result<Option<String>> {
+        match self.text(id) {
+            Err(Error::Damaged(_)) => Ok(None),
+            other => other.map(Some),
+        }
     }
 
     pub fn searchable_text(&self, id: TextId) -> Result<String> {
@@ -221,11 +238,12 @@ impl Db {
         mut visit: impl FnMut(TextId, &str),
     ) -> Result<()> {
         // Class 3 is `Class::Unindexed`.
-        let sql = "SELECT id, class, body FROM texts WHERE id BETWEEN ? AND ? AND class <> 3";
+        let sql = "SELECT id, class, body, hash FROM texts
+                   WHERE id BETWEEN ? AND ? AND class <> 3";
         self.each(sql, [ids.start(), ids.end()], |row| {
             let id = row.get(0)?;
             let class = Class::from_column(row.get(1)?)?;
-            let text = decode(row.get_ref(2)?)?;
+            let text = verified(row, 1)?;
             visit(id, &class.searchable(&text));
             Ok(())
         })
@@ -250,6 +268,7 @@ impl Writer {
         // Only the first five bytes of a hash are indexed, which keeps that index small.
         let sql = "SELECT id FROM texts WHERE substr(hash, 1, 5) = ? AND hash = ?";
         if let Some(id) = self.value(sql, (&hash[..5], hash))? {
+            self.heal(id, message)?;
             self.facts.add_holder(&self.db, id, session, message.kind)?;
             return Ok(id);
         }
@@ -257,15 +276,8 @@ impl Writer {
             Some(encoded) => encoded,
             None => self.encoder.encode(message)?,
         };
-        let body = match &encoded.compressed {
-            Some(frame) => ValueRef::Blob(frame),
-            None => ValueRef::Text(message.text.as_bytes()),
-        };
         let sql = "INSERT INTO texts (hash, class, body) VALUES (?, ?, ?)";
-        self.execute(
-            sql,
-            (hash, Class::of(message) as u8, ToSqlOutput::Borrowed(body)),
-        )?;
+        self.execute(sql, (hash, Class::of(message) as u8, encoded.body(message)))?;
         let id = TextId(self.last_row()?);
         let facts = TextFacts::new(session, message.kind, encoded.document.len());
         self.index(id, &encoded.document, facts)?;
@@ -275,6 +287,22 @@ impl Writer {
             .map_or(message.text.len(), Vec::len);
         self.written += encoded.document.len() + body_bytes;
         Ok(id)
+    }
+
+    /// Writes a text again if it is damaged. `message` has the hash that it is stored under.
+    pub(super) fn heal(&mut self, id: TextId, message: &Message) -> Result<()> {
+        let class = Class::of(message) as u8;
+        // Comparing with the copy costs less than hashing.
+        let sql = "SELECT body FROM texts WHERE id = ? AND class = ?";
+        let is_sound = self.first(sql, (id, class), |row| {
+            Ok(decode(row.get_ref(0)?).is_ok_and(|text| text == message.text))
+        })?;
+        if is_sound != Some(true) {
+            let encoded = self.encoder.encode(message)?;
+            let sql = "UPDATE texts SET class = ?, body = ? WHERE id = ?";
+            self.execute(sql, (class, encoded.body(message), id))?;
+        }
+        Ok(())
     }
 
     /// Drops a text that no message uses any more. Otherwise its facts move to one that does.

@@ -138,7 +138,9 @@ impl Writer {
         let Some(id) = self.value(sql, (session, OPENING_WITHIN))? else {
             return Ok(());
         };
-        let text = self.text(id)?;
+        let Some(text) = self.text_if_sound(id)? else {
+            return Ok(());
+        };
         // Enough bytes for that many characters, even with much white space between them.
         let start = &text[..text.floor_char_boundary(8 * OPENING_CHARS)];
         let line: String = one_line(start).chars().take(OPENING_CHARS).collect();

@@ -41,6 +41,7 @@ mod rereading;
 mod resume;
 mod retention;
 mod rewind;
+mod salvage;
 mod samples;
 mod search;
 mod secrets;

@@ -112,12 +112,15 @@ fn a_damaged_file_is_kept_aside_and_the_advice_brings_everything_back() {
         }
         sandbox.run(&["check", "--deep"]).fails("--repair");
         let ran = sandbox.run(&["check", "--repair"]);
-        assert_eq!(ran.code, 0, "{ran:?}");
+        let has_lost = ran.err.contains("This was lost");
+        assert_eq!(ran.code, if has_lost { 3 } else { 0 }, "{ran:?}");
         if !ran.err.contains("Rebuilt the index") {
             has(
                 &format!("{:?}", files_under(&sandbox.archive())),
                 "sessions.db.damaged-",
             );
+        }
+        if has_lost {
             has(&ran.err, "sessions import --mine BACKUP");
             sandbox.ok(&["import", "--mine", &backup]);
         }
@@ -139,7 +142,9 @@ fn an_altered_text_is_never_passed_on_and_a_backup_completes_it() {
     sandbox
         .run(&["export", &id, "--format", "jsonl"])
         .fails("--repair");
-    sandbox.ok(&["check", "--repair"]);
+    sandbox
+        .run(&["check", "--repair"])
+        .partly_fails(&format!("the text of {id}:2\n"));
     assert_eq!(
         field(&sandbox.json(&["load", &id]), "text"),
         ["first", "[This text was lost to damage.]", "third"]

@@ -38,6 +38,9 @@ impl Backup {
         }
         let plan = archive.plan_backup(&self.folder, self.keep)?;
         let backup = archive.back_up(&plan)?;
+        for failure in &backup.unread {
+            warn(format!("not copied, so all older backups stay: {failure}"));
+        }
         if app.globals.json {
             return app.console.json([BackupJson::of(&backup)]);
         }

@@ -2,7 +2,7 @@
 
 use super::undo::note_interrupted_rewind;
 use crate::archive::Archive;
-use crate::archive::health::{CheckDepth, Checkup, FoundAgent, Repair};
+use crate::archive::health::{CheckDepth, Checkup, FoundAgent, Repair, Sources};
 use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note};
@@ -24,8 +24,16 @@ pub struct Check {
 
 impl Check {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
+        let mut losses = Vec::new();
         if self.repair {
-            report_repair(&Archive::repair(&app.location()?, &app.environment)?);
+            let sources = if app.globals.no_import || app.globals.db.is_some() {
+                Sources::Originals
+            } else {
+                Sources::OriginalsAndAgents
+            };
+            let repair = Archive::repair(&app.location()?, &app.environment, sources)?;
+            report_repair(&repair);
+            losses = repair.losses();
         }
         let depth = if self.deep {
             CheckDepth::Deep
@@ -39,7 +47,7 @@ impl Check {
         }
         warn_of(&checkup.imported);
         if app.globals.json {
-            app.console.json([CheckJson::of(&checkup)])?;
+            app.console.json([CheckJson::of(&checkup, &losses)])?;
         } else {
             let mut lines = describe_archive(app, &checkup, depth);
             lines.extend(checkup.agents.iter().flat_map(describe_agent));
@@ -49,7 +57,7 @@ impl Check {
         if !checkup.health.is_sound() {
             let faults = checkup.health.faults().count();
             Err(Error::Damaged(count(faults, "fault")))
-        } else if checkup.imported.failures.is_empty() {
+        } else if checkup.imported.failures.is_empty() && losses.is_empty() {
             Ok(Exit::Done)
         } else {
             Ok(Exit::SourceUnread)
@@ -66,10 +74,16 @@ fn report_repair(repair: &Repair) {
         "The database was damaged beyond its index. It is kept as {}.",
         salvage.aside.display()
     ));
-    note(format!(
-        "A new one holds the {} that could be read. To get the rest back:",
-        count(salvage.sessions, "session")
-    ));
+    let sessions = count(salvage.sessions, "session");
+    if salvage.losses.is_empty() {
+        note(format!("A new one holds {sessions}. Nothing was lost."));
+        return;
+    }
+    note(format!("A new one holds {sessions}. This was lost:"));
+    for loss in repair.losses() {
+        note(format!("  {loss}"));
+    }
+    note("To get it back:");
     note("  1. sessions import --mine BACKUP   your newest backup, if you have one");
     note("  2. sessions import                 what the agents still have");
     note("  3. sessions sync REMOTE            if you use one");

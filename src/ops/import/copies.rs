@@ -11,8 +11,8 @@ use crate::bundle::{self, Merger, Trust};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{self, LockedHome};
-use crate::model::{Agent, Filter, SessionId};
-use crate::store::{Db, Depth, Store, Texts};
+use crate::model::{Agent, Filter, Header, SessionId};
+use crate::store::{Db, Depth, Store, Texts, Tombstone, Writer};
 use crate::text::Redactions;
 
 /// Whose the sessions at a named path are taken to be.
@@ -87,9 +87,7 @@ pub fn import_backup(
         let key = own_archive_key(&from.uuid()?);
         merger.writer.set_meta(&key, "")?;
         merger.writer.add_redactions(&from.redactions()?)?;
-        if is_empty {
-            merger.writer.copy_tombstones(&from)?;
-        }
+        take_over_removals(&from, &mut merger.writer, report)?;
     } else if ownership == Ownership::Inferred {
         report.notes.push(format!(
             "{} is another archive's backup; if it is yours, import it with --mine",
@@ -99,7 +97,14 @@ pub fn import_backup(
 
     let sessions = from.sessions(&Filter::default(), Depth::Everything, None)?;
     let bytes = backup.store.bytes()?;
+    let mut left_out = Vec::new();
     for (done, session) in (1..).zip(sessions.iter().rev()) {
+        if is_deleted(&merger.writer, &session.header, trust)? {
+            if session.owner.is_none() {
+                left_out.push(session.id());
+            }
+            continue;
+        }
         if let Some(damage) = copy_session(&from, session.id(), &mut merger)? {
             let problem = format!("{}: session {}: {damage}", path.display(), session.id());
             report.failures.push(Error::damaged_input(problem, ""));
@@ -108,11 +113,58 @@ pub fn import_backup(
     }
     merger.finish()?;
     report.add(&mut merger.writer.tally);
+    if !left_out.is_empty() {
+        report.notes.push(format!(
+            "Left out, because they were deleted here: {}. To have one back, import --mine what \
+             `sessions --db BACKUP export ID --format jsonl` writes.",
+            listed(&left_out)
+        ));
+    }
     if is_trusted {
         let memories = home::beside(path, home::MEMORIES);
         restore_memories(&memories, &home.memories(), &ours.redactions()?)?;
     }
     merger.verify(path)
+}
+
+/// Keeps out what the user removed from the archive that the backup is of.
+fn take_over_removals(from: &Db, writer: &mut Writer, report: &mut Report) -> Result<()> {
+    if writer.revisions()?.is_empty() && !writer.has_tombstones()? {
+        return writer.copy_tombstones(from);
+    }
+    let held = writer.take_over_deletions(from)?;
+    // In the same archive, only the user can have brought them back. Another may be a second
+    // machine's, with the only copy here, so the user decides.
+    if !held.is_empty() && from.uuid()? != writer.uuid()? {
+        report.notes.push(format!(
+            "These sessions were deleted before the backup was made, but are in this archive: \
+             {}. `sessions delete --permanent ID` erases one again.",
+            listed(&held)
+        ));
+    }
+    Ok(())
+}
+
+/// True if the user has deleted the session, or the foreign copy that it would become.
+fn is_deleted(ours: &Db, header: &Header, trust: Trust) -> Result<bool> {
+    let mut arriving = header.clone();
+    if trust == Trust::Foreign {
+        arriving.set_foreign(true);
+    }
+    if ours.find_session(arriving.id)?.is_some() {
+        return Ok(false);
+    }
+    for header in [header, &arriving] {
+        if let Some((_, Tombstone::Deleted)) = ours.tombstone_covering(header)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn listed(ids: &[SessionId]) -> String {
+    let ids: Vec<_> = ids.iter().map(SessionId::to_string).collect();
+    ids.join(", ")
 }
 
 /// A backup's database in this release's format.

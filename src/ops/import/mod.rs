@@ -12,7 +12,7 @@ mod scan;
 mod stored;
 mod worker;
 
-pub use named::{Ownership, import_backup, import_paths};
+pub use named::{Ownership, import_paths};
 pub use renaming::keep_ids_through_redaction;
 pub use reread::{refresh, reparse};
 pub use scan::{Scan, catch_up, import_agents, known_roots};

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::copies::import_bundle;
-pub use super::copies::{Ownership, import_backup};
+pub use super::copies::Ownership;
+use super::copies::{import_backup, import_bundle};
 use super::pipeline::{self, Job};
 use super::reading::Rules;
 use super::recognition::{self, Found};

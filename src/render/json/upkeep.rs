@@ -80,18 +80,21 @@ pub struct CheckJson<'a> {
     bytes: u64,
     sound: bool,
     faults: Vec<&'a str>,
+    /// What a repair could not bring back.
+    lost: &'a [String],
     originals_verified: u64,
     last_backup: Option<Timestamp>,
     agents: Vec<AgentJson<'a>>,
 }
 
 impl<'a> CheckJson<'a> {
-    pub fn of(checkup: &'a Checkup) -> Self {
+    pub fn of(checkup: &'a Checkup, lost: &'a [String]) -> Self {
         Self {
             database: checkup.database.to_string_lossy(),
             bytes: checkup.bytes,
             sound: checkup.health.is_sound(),
             faults: checkup.health.faults().collect(),
+            lost,
             originals_verified: checkup.health.originals,
             last_backup: checkup.last_backup,
             agents: checkup.agents.iter().map(AgentJson::of).collect(),

@@ -31,6 +31,9 @@ impl Writer {
             };
         };
 
+        if held.hash == incoming.hash {
+            self.heal(held.text, new)?;
+        }
         let is_correction = self.corrects(merge, &held.message, new);
         if let Some(new_parent) = new.parent
             && new.parent != held.message.parent
@@ -164,7 +167,10 @@ impl Writer {
         if is_step_back || new.kind != held.message.kind {
             return Ok(false);
         }
-        let text = self.text(held.text)?;
+        let Some(text) = self.text_if_sound(held.text)? else {
+            // Any whole copy is better than a damaged text.
+            return Ok(!new.partial && !new.text.is_empty());
+        };
         Ok(new.text.len() > text.len() && new.text.starts_with(&text))
     }
 
