@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path};
 
+pub use super::fuzzy::fuzzy;
 use super::{SearchMode, SearchOptions};
 use crate::agents;
 use crate::error::{Error, Result};
@@ -118,31 +119,6 @@ fn looks_like_id(text: &str) -> bool {
     text.is_empty()
         || (text.contains(|c: char| c.is_ascii_digit())
             && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
-}
-
-/// The positions of the titles that hold each word's letters in order and close together, best
-/// first.
-pub fn fuzzy(wanted: &str, titles: &[String]) -> Vec<usize> {
-    /// A letter scores 12 and a gap costs about half of that, so this allows a few gaps.
-    const LEAST_PER_LETTER: usize = 10;
-    const MOST_WORDS: usize = 8;
-    const LONGEST_WORD: usize = 60;
-    let words: Vec<_> = wanted
-        .split_whitespace()
-        .take(MOST_WORDS)
-        .map(|word| &word[..word.floor_char_boundary(LONGEST_WORD)])
-        .collect();
-    let patterns: Vec<_> = words
-        .iter()
-        .map(|word| frizbee::Pattern::new(word, Default::default()))
-        .collect();
-    let least = LEAST_PER_LETTER * words.iter().map(|word| word.chars().count()).sum::<usize>();
-    let found = frizbee::Matcher::from_patterns(&patterns, &Default::default()).match_list(titles);
-    found
-        .iter()
-        .filter(|found| usize::from(found.score) >= least)
-        .map(|found| found.index as usize)
-        .collect()
 }
 
 /// The one session that was found, or an error that lists the latest candidates.

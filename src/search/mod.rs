@@ -6,6 +6,7 @@
 //! is shown has its texts read ([`hits`]).
 
 mod clause_set;
+mod fuzzy;
 mod hits;
 pub mod lookup;
 mod marks;
