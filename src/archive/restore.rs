@@ -53,13 +53,17 @@ impl Archive {
         Ok(RestorePlan { sessions })
     }
 
-    /// Writes all but the blocked files. It only reads the archive, so it takes no lock.
-    pub(crate) fn restore(&self, plan: &RestorePlan) -> Result<()> {
+    /// Writes all but the blocked files, and returns the step that was taken for each of the plan's
+    /// files. It only reads the archive, so it takes no lock.
+    pub(crate) fn restore(&self, plan: &RestorePlan) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
         for (session, plan) in &plan.sessions {
-            for rows in plan.apply(&self.home)? {
+            let applied = plan.apply(&self.home)?;
+            steps.extend(applied.steps);
+            for rows in applied.rows {
                 launch::hand_over(&self.home, &self.environment, session, rows, None)?;
             }
         }
-        Ok(())
+        Ok(steps)
     }
 }

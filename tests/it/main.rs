@@ -25,6 +25,7 @@ mod install;
 mod later_releases;
 mod layers;
 mod library;
+mod live_files;
 mod mcp;
 mod memory;
 mod model;

@@ -44,9 +44,23 @@ impl Restore {
         if !self.may_go_ahead(app, &plan)? {
             return Ok(());
         }
-        archive.restore(&plan)?;
+        let steps = archive.restore(&plan)?;
+        for (entry, step) in plan.files().zip(&steps) {
+            if entry.step.writes() && !step.writes() {
+                let path = entry.path.display();
+                note(format!("{path} has changed meanwhile, and was left alone."));
+            }
+        }
 
-        let blocked = plan.count(Step::Blocked);
+        let files_with = |wanted| steps.iter().filter(|step| **step == wanted).count();
+        let kept = files_with(Step::Kept);
+        if kept > 0 {
+            note(format!(
+                "Left {} alone, since the archive's copy is redacted; --into DIR restores that.",
+                count(kept, "file")
+            ));
+        }
+        let blocked = files_with(Step::Blocked);
         if blocked > 0 {
             let files = count(blocked, "file");
             return Err(Error::conflict(

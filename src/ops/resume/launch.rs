@@ -77,8 +77,9 @@ pub fn prepare(
     let plan = restore::plan(home, environment, session, target)?;
     let mut launch = Launch::new(home, environment, session, words, folder.clone())?;
 
-    let mut restored = plan.to_write().count();
-    for rows in plan.apply(home)? {
+    let applied = plan.apply(home)?;
+    let mut restored = applied.steps.iter().filter(|step| step.writes()).count();
+    for rows in applied.rows {
         if !matches!(rows, Rows::Present) {
             restored += 1;
         }

@@ -1,20 +1,20 @@
 //! Puts originals back where an agent looks for them.
 
+mod entry;
+mod redacted;
+
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::place;
 use crate::agents::{self, Rows};
-use crate::bundle::originals::{damage, digest_of, holds, longest_prefix};
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
 use crate::files;
 use crate::home::{Environment, Home};
 use crate::model::Session;
-use crate::model::tool::file_name;
 use crate::ops::import::StoredFiles;
 use crate::store::{Db, Original};
+pub use entry::{Entry, Step};
 
 /// Which version to take of a file that the agent rewrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,27 +23,6 @@ pub enum Generation {
     /// The latest that reaches the session's head.
     Current,
     Number(u32),
-}
-
-/// What a restore does about one file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum Step {
-    Create,
-    /// What is there is in the archive too.
-    Replace,
-    /// It is there already, perhaps with more.
-    Present,
-    /// What is there holds something that we lack.
-    Blocked,
-}
-
-pub struct Entry {
-    pub path: PathBuf,
-    pub step: Step,
-    original: Original,
-    /// Follows the original's bytes, so that the agent's clean-up spares it.
-    renewal: Option<String>,
 }
 
 /// What a restore would do. Making one changes nothing.
@@ -56,6 +35,15 @@ pub struct Plan {
     root: PathBuf,
     cwd: Option<String>,
     generation: Generation,
+}
+
+/// What a restore did.
+#[derive(Default)]
+pub struct Applied {
+    /// For each entry of the plan. It differs from the planned step where the file has changed.
+    pub steps: Vec<Step>,
+    /// What became of each session that is rows.
+    pub rows: Vec<Rows>,
 }
 
 #[derive(Clone, Copy)]
@@ -215,29 +203,18 @@ impl Plan {
                 None => restorer.renewal(&name, session),
             };
             let path = self.root.join(&name);
-            self.entries.push(Entry {
-                step: step(db, &path, &original, &archived)?,
-                path,
-                original,
-                renewal,
-            });
+            let entry = Entry::plan(db, path, original, &archived, renewal)?;
+            self.entries.push(entry);
         }
         Ok(())
     }
 
-    /// The entries whose files will be written.
-    pub fn to_write(&self) -> impl Iterator<Item = &Entry> {
-        self.entries
-            .iter()
-            .filter(|entry| matches!(entry.step, Step::Create | Step::Replace))
-    }
-
-    /// Writes the files, whose time on disk is then now. Returns what became of each session that
-    /// is rows.
-    pub fn apply(&self, home: &Home) -> Result<Vec<Rows>> {
+    /// Writes the files, whose time on disk is then now.
+    pub fn apply(&self, home: &Home) -> Result<Applied> {
         let db = home.store.read()?;
-        for entry in self.to_write() {
-            entry.write(&db)?;
+        let mut applied = Applied::default();
+        for entry in &self.entries {
+            applied.steps.push(entry.apply(&db)?);
         }
         for (path, text) in &self.companions {
             if !path.exists() {
@@ -249,53 +226,12 @@ impl Plan {
             Generation::Fullest => Generation::Current,
             other => other,
         };
-        let mut outcomes = Vec::new();
         for session in &self.in_database {
             let files = stored(&db, session, generation)?;
             let restorer = agents::restorer(session.agent());
-            outcomes.extend(restorer.restore_rows(&self.root, &files, self.cwd.as_deref())?);
+            let rows = restorer.restore_rows(&self.root, &files, self.cwd.as_deref())?;
+            applied.rows.extend(rows);
         }
-        Ok(outcomes)
-    }
-}
-
-impl Entry {
-    fn write(&self, db: &Db) -> Result<()> {
-        let renewal = self.renewal.as_deref().unwrap_or_default();
-        let mut content = db.open_original(&self.original).chain(renewal.as_bytes());
-        files::write_with(&self.path, |out| match io::copy(&mut content, out) {
-            // The system never gives this kind, so it comes from reading the archive.
-            Err(error) if error.kind() == io::ErrorKind::Other => Err(damage(error)),
-            other => other.at(&self.path),
-        })?;
-        Ok(())
-    }
-}
-
-/// Compares what is at `path` with the original, and with the session's other `archived` files.
-fn step(db: &Db, path: &Path, original: &Original, archived: &[Original]) -> Result<Step> {
-    if path.symlink_metadata().is_err() {
-        // An agent that compresses old transcripts unpacks one when it goes on with it.
-        let is_compressed = path.extension().is_some_and(|found| found == "zst");
-        if is_compressed && path.with_extension("").is_file() {
-            return Ok(Step::Present);
-        }
-        return Ok(Step::Create);
-    }
-    let open = || File::open(path).at(path);
-    let prefix = longest_prefix(open()?, &[(original.size, original.hash)]).at(path)?;
-    if prefix.is_some() {
-        return Ok(Step::Present);
-    }
-    let (size, hash) = digest_of(open()?).at(path)?;
-    let same_name: Vec<_> = archived
-        .iter()
-        .filter(|other| file_name(&other.path) == file_name(&original.path))
-        .cloned()
-        .collect();
-    if holds(db, &same_name, size, hash)? {
-        Ok(Step::Replace)
-    } else {
-        Ok(Step::Blocked)
+        Ok(applied)
     }
 }
