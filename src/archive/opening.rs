@@ -77,6 +77,14 @@ fn usual_folder(environment: &Environment) -> Result<PathBuf> {
     }
 }
 
+fn name_machine(home: &Home) {
+    if let Some(name) = home.config.machine_name() {
+        // An archive that is damaged, or on a full disk, must still open. The first write that
+        // matters reports the trouble.
+        let _ = home.store.name_machine(&name);
+    }
+}
+
 impl Archive {
     /// Opens the archive in a folder, and creates both if need be.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
@@ -103,6 +111,7 @@ impl Archive {
             Some(own) => SummaryWriter::own(own, &config.summarizer),
             None => SummaryWriter::configured(&config.summarizer, options.api_key),
         };
+        name_machine(&home);
         Ok(Self {
             home: Arc::new(home),
             environment: Arc::default(),
@@ -122,6 +131,7 @@ impl Archive {
             config: location.config()?,
             store: Store::open(&location.database)?,
         };
+        name_machine(&home);
         Ok(Self::for_front_end(home, environment, auto_import))
     }
 

@@ -27,6 +27,9 @@ pub struct Filters {
     /// Only models whose name holds this
     #[arg(long)]
     model: Option<String>,
+    /// Only sessions that came from this machine
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
     /// Only sessions active since then: 90d, 2w, 2026-04-02, yesterday
     #[arg(long, value_name = "TIME")]
     since: Option<Moment>,
@@ -51,6 +54,7 @@ impl Filters {
         }
         filter.branch = self.branch.clone();
         filter.model = self.model.clone();
+        filter.machine = self.machine.clone();
         filter.since = self.since.map(|moment| moment.start);
         filter.until = self.until.map(|moment| moment.end);
         if let Some(file) = &self.file {

@@ -20,6 +20,8 @@ pub struct Config {
     pub scan_defaults: bool,
     /// Folders, or names of projects, whose sessions are never imported.
     pub exclude_projects: Vec<PathBuf>,
+    /// This machine's name, in place of its host name.
+    pub machine: Option<String>,
     /// Further roots.
     #[serde(deserialize_with = "roots")]
     pub sources: BTreeMap<Agent, Vec<PathBuf>>,
@@ -55,6 +57,7 @@ impl Default for Config {
             compression_threshold: None,
             scan_defaults: true,
             exclude_projects: Vec::new(),
+            machine: None,
             sources: BTreeMap::new(),
             summarizer: SummarizerConfig::default(),
             sync: SyncConfig::default(),
@@ -145,6 +148,11 @@ impl Config {
             .unwrap_or(self.max_context_tokens - self.max_context_tokens / 5)
     }
 
+    /// The name that sessions which arise on this machine are marked with.
+    pub fn machine_name(&self) -> Option<String> {
+        self.machine.clone().or_else(super::host::name)
+    }
+
     /// The first setting that is out of range or at odds with another, in words.
     pub fn fault(&self) -> Option<String> {
         let limit = self.max_context_tokens;
@@ -160,6 +168,11 @@ impl Config {
                 "compression_threshold ({threshold}) must be between 1 and \
                  max_context_tokens ({limit})"
             ));
+        }
+        if let Some(name) = &self.machine
+            && (name.is_empty() || *name != crate::text::one_line(name))
+        {
+            return Some("machine must be a name on one line, with no space around it".into());
         }
         self.summarizer.fault()
     }

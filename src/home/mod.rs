@@ -2,6 +2,7 @@
 
 mod config;
 mod environment;
+mod host;
 mod lock;
 mod network;
 pub mod project;

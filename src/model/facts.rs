@@ -58,6 +58,22 @@ impl Session {
         self.header.cwd.as_deref()
     }
 
+    /// The name of the machine that it was first archived on. The first release did not note it.
+    ///
+    /// ```
+    /// # fn main() -> sessions::Result<()> {
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// std::fs::write(folder.path().join("config.toml"), "machine = 'laptop'").unwrap();
+    /// let archive = sessions::Archive::open(&folder)?;
+    /// let id = archive.create(&sessions::NewSession::default())?;
+    /// assert_eq!(archive.find(&id.to_string())?.machine(), Some("laptop"));
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn machine(&self) -> Option<&str> {
+        self.header.machine.as_deref()
+    }
+
     /// The session that it was forked from, or that it worked for as a sub-agent.
     ///
     /// ```

@@ -17,6 +17,8 @@ pub struct Filter {
     pub branch: Option<String>,
     /// Part of a model's name.
     pub model: Option<String>,
+    /// The name of the machine that it was first archived on, in any case.
+    pub machine: Option<String>,
     /// Active at or after this time.
     pub since: Option<Timestamp>,
     /// Begun before this time.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::{Agent, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens};
+use super::{Agent, Latest, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens};
 
 /// How a session came from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
@@ -21,25 +21,6 @@ super::serde_as_text!(Relation);
 pub(crate) struct Link {
     pub id: SessionId,
     pub relation: Relation,
-}
-
-/// A value with the time it was set. Of two copies the greater wins: the later, and in a tie the same one everywhere.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Latest<T> {
-    pub at: Timestamp,
-    pub value: T,
-}
-
-impl<T: PartialEq> Latest<T> {
-    /// Replaces the value with one that wins over it, whatever the clock says.
-    pub fn set(&mut self, value: T, at: Timestamp) {
-        if self.value != value {
-            *self = Self {
-                at: at.max(self.at.next()),
-                value,
-            };
-        }
-    }
 }
 
 /// Records of a source that gave no message. They stay in the original.
@@ -116,7 +97,11 @@ pub(crate) struct Header {
     pub model: Option<String>,
     /// The agent's folder that it was read from.
     pub root: Option<String>,
+    /// The machine that it was first archived on. The first release did not note it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
     pub started: Option<Timestamp>,
+    /// As the clocks gave it, so perhaps in the future. See [`Session::last_active`].
     pub last_active: Option<Timestamp>,
     pub head: Latest<Option<MessageKey>>,
     /// The agent's title.
@@ -131,6 +116,9 @@ pub(crate) struct Header {
     /// The oldest reader that any part of it has come from.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub reader: ReaderVersion,
+    /// True for a header that this process made, and did not take from an archive or a bundle.
+    #[serde(skip)]
+    pub is_first_hand: bool,
 }
 
 impl Header {
@@ -147,6 +135,7 @@ impl Header {
             branch: None,
             model: None,
             root: None,
+            machine: None,
             started: None,
             last_active: None,
             head: Latest::default(),
@@ -157,6 +146,7 @@ impl Header {
             reported: Tokens::default(),
             skipped: Skipped::default(),
             reader: ReaderVersion::default(),
+            is_first_hand: true,
         }
     }
 
@@ -203,6 +193,8 @@ pub struct Session {
     pub(crate) usage: Tokens,
     /// The top-level session that a sub-agent worked for.
     pub(crate) owner: Option<SessionId>,
+    /// Its last activity that is not dated in the future, by which sessions are ordered.
+    pub(crate) credible_activity: Option<Timestamp>,
 }
 
 impl Session {
@@ -255,9 +247,12 @@ impl Session {
         self.header.started.unwrap_or_default()
     }
 
-    /// The time of its last message, or of a sub-agent's.
+    /// The time of its last message, or of a sub-agent's. Times in the future come from a wrong
+    /// clock, and count only where it has no other.
     pub fn last_active(&self) -> Timestamp {
-        self.header.last_active.unwrap_or_default()
+        self.credible_activity
+            .or(self.header.last_active)
+            .unwrap_or_default()
     }
 
     /// How many messages it holds on all branches, injected context aside.
@@ -308,6 +303,7 @@ impl Session {
             header.project.as_mut(),
             header.branch.as_mut(),
             header.model.as_mut(),
+            header.machine.as_mut(),
             Some(&mut header.native_id),
         ];
         for text in texts.into_iter().flatten() {

@@ -16,6 +16,12 @@ impl Timestamp {
     /// The end of the year 9999, the last that RFC 3339 can write.
     const LAST: i64 = 253_402_300_799_999;
 
+    /// How far clocks that are taken to be right may differ.
+    pub(crate) const CLOCK_TOLERANCE_MILLIS: i64 = 5 * 60 * 1000;
+
+    /// The most that a wrong time zone can put a clock ahead.
+    const ZONE_ERROR_MILLIS: i64 = 26 * 3600 * 1000;
+
     /// The present moment.
     pub fn now() -> Self {
         SystemTime::now().into()
@@ -52,6 +58,21 @@ impl Timestamp {
     /// Zero if `earlier` is in fact later.
     pub(crate) fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
+    }
+
+    /// The latest time that a right clock can have given by now.
+    pub(crate) fn horizon() -> Self {
+        Self::from_millis(Self::now().0 + Self::CLOCK_TOLERANCE_MILLIS)
+    }
+
+    /// True for a time from a clock that is ahead.
+    pub(crate) fn is_in_future(self) -> bool {
+        self > Self::horizon()
+    }
+
+    /// True for a time so far ahead that it says nothing of when something happened.
+    pub(crate) fn is_in_far_future(self) -> bool {
+        self.0 > Self::now().0 + Self::ZONE_ERROR_MILLIS
     }
 
     /// One millisecond later.

@@ -126,7 +126,7 @@ fn only(wanted: &str, mut found: Vec<Session>) -> Result<Session> {
     if found.len() <= 1 {
         return found.pop().ok_or_else(|| Error::NotFound(wanted.into()));
     }
-    found.sort_by_key(|session| std::cmp::Reverse(session.last_active()));
+    found.sort_by_key(|session| std::cmp::Reverse(session.credible_activity));
     let line = |session: &Session| {
         let title = Redactor::masking().session(session).caption();
         format!(

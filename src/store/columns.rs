@@ -113,6 +113,20 @@ pub fn to_json<T: serde::Serialize + Default + PartialEq>(value: &T) -> Option<S
     serde_json::to_string(value).ok()
 }
 
+/// SQL for the last activity of `sessions s` that is not dated in the future, or NULL if it has
+/// none. It is worked out at each reading, since the wrong clock may be this machine's own.
+pub fn credible_activity() -> String {
+    let tolerance = Timestamp::CLOCK_TOLERANCE_MILLIS;
+    let horizon = format!("(unixepoch() * 1000 + {tolerance})");
+    format!(
+        "CASE WHEN s.last_active > {horizon} THEN coalesce(
+            (SELECT max(time) FROM messages WHERE time <= {horizon} AND session IN
+                (SELECT s.row UNION ALL SELECT row FROM sessions WHERE owner = s.id)),
+            iif(s.started <= {horizon}, s.started, NULL))
+        ELSE s.last_active END"
+    )
+}
+
 /// SQL that is true where `id_column` holds the id of one of the user's own sessions. Those ids
 /// are even, which shows in the last of their 16 hexadecimal digits.
 pub fn is_own_session(id_column: &str) -> String {

@@ -3,17 +3,46 @@
 use rusqlite::named_params;
 
 use super::columns::to_json;
-use super::{Prepared, SessionRow, Writer};
+use super::{Prepared, SessionRow, Store, Writer};
 use crate::error::Result;
-use crate::model::{Header, Kind, Message, MessageKey, ReaderVersion, SessionId, Timestamp};
+use crate::model::{Agent, Header, Kind, Message, MessageKey, ReaderVersion, SessionId, Timestamp};
+
+/// The key in `meta` of this machine's name, where every writer finds it.
+const MACHINE: &str = "machine";
+
+impl Store {
+    /// Sets the name that new sessions are marked with.
+    pub fn name_machine(&self, name: &str) -> Result<()> {
+        let known = self.connection()?.meta(MACHINE)?;
+        if self.is_read_only() || known.as_deref() == Some(name) {
+            return Ok(());
+        }
+        self.write(|writer| writer.set_meta(MACHINE, name))
+    }
+}
+
+/// True for a session that is being read from one of the user's agents' folders, or recorded. One
+/// that is found in stored originals has no root, and may have come from anywhere.
+fn arises_here(header: &Header) -> bool {
+    let is_local = header.root.is_some() || header.agent == Agent::Sessions;
+    header.is_first_hand && is_local && !header.id.is_foreign()
+}
 
 impl Writer {
     /// The session's row, made if need be.
     pub(super) fn ensure_session(&mut self, header: &Header) -> Result<SessionRow> {
+        // Only a new row is marked: a session that we hold may have been restored here from
+        // another machine.
+        let machine = if arises_here(header) {
+            self.meta(MACHINE)?
+        } else {
+            None
+        };
         // The first revision is random, so that a session that is removed and brought back never
         // looks unchanged to sync.
-        let sql = "INSERT INTO sessions (id, agent, native_id, parent, relation, reader, revision)
-            VALUES (?, ?, ?, ?, ?, ?, random() >> 8) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO sessions
+            (id, agent, native_id, parent, relation, reader, machine, revision)
+            VALUES (?, ?, ?, ?, ?, ?, ?, random() >> 8) ON CONFLICT DO NOTHING";
         let parent = header.parent.map(|link| link.id);
         let relation = header.parent.map(|link| link.relation);
         self.execute(
@@ -25,6 +54,7 @@ impl Writer {
                 parent,
                 relation,
                 header.reader,
+                machine,
             ),
         )?;
         self.row_of(header.id)
@@ -60,8 +90,8 @@ impl Writer {
             model = :model, root = :root, started = :started, last_active = :last_active,
             head = :head, head_at = :head_at, title = :title, title_at = :title_at, name = :name,
             name_at = :name_at, pinned = :pinned, pinned_at = :pinned_at, ended = :ended,
-            ended_at = :ended_at, reported = :reported, skipped = :skipped, revision = revision + 1
-            WHERE id = :id";
+            ended_at = :ended_at, reported = :reported, skipped = :skipped, machine = :machine,
+            revision = revision + 1 WHERE id = :id";
         let values = named_params! {
             ":id": header.id,
             ":parent": header.parent.map(|link| link.id),
@@ -72,6 +102,7 @@ impl Writer {
             ":branch": header.branch,
             ":model": header.model,
             ":root": header.root,
+            ":machine": header.machine,
             ":started": header.started,
             ":last_active": header.last_active,
             ":head": header.head.value,

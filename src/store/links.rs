@@ -78,7 +78,7 @@ impl Writer {
         if top.id() != subagent.id() {
             let sql = "UPDATE sessions SET owner = ? WHERE id = ?";
             self.execute(sql, (top.id(), subagent.id()))?;
-            self.touch(top.id(), subagent.last_active())?;
+            self.touch(top.id(), subagent.header.last_active.unwrap_or_default())?;
         }
         Ok(())
     }
@@ -109,7 +109,7 @@ impl Writer {
                 at: Timestamp::from_millis(message_number.into()),
                 value: Some(title),
             };
-            self.edit(id, |header| header.title = hint.max(header.title.clone()))?;
+            self.edit(id, |header| header.title.merge(hint))?;
         }
         self.execute("DELETE FROM title_hints", [])?;
         Ok(())

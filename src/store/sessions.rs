@@ -1,9 +1,11 @@
 //! Reading the `sessions` table.
 
+use std::cmp::Reverse;
+
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 
-use super::columns::{Columns, is_own_session};
+use super::columns::{Columns, credible_activity, is_own_session};
 use super::{Db, SessionRow};
 use crate::error::{Error, Result};
 use crate::model::{Agent, Filter, Header, Link, ReaderVersion, Session, SessionId, Timestamp};
@@ -17,11 +19,11 @@ pub enum Depth {
 }
 
 const COLUMNS: &str = "parent, relation, id, agent, native_id, cwd, folders, project, remote,
-    branch, model, root, started, last_active, head, head_at, title, title_at, name, name_at,
-    pinned, pinned_at, ended, ended_at, reported, skipped, reader, opening, messages, compactions,
-    events, snapshots, input, output, cache_read, cache_write, owner";
+    branch, model, root, machine, started, last_active, head, head_at, title, title_at, name,
+    name_at, pinned, pinned_at, ended, ended_at, reported, skipped, reader, opening, messages,
+    compactions, events, snapshots, input, output, cache_read, cache_write, owner";
 
-/// Reads [`COLUMNS`].
+/// Reads [`COLUMNS`], and then [`credible_activity`].
 fn read(row: &Row) -> Result<Session> {
     let mut columns = Columns::of(row);
     let parent: Option<SessionId> = columns.read()?;
@@ -40,6 +42,7 @@ fn read(row: &Row) -> Result<Session> {
         branch: columns.read()?,
         model: columns.read()?,
         root: columns.read()?,
+        machine: columns.read()?,
         started: columns.read()?,
         last_active: columns.read()?,
         head: columns.latest()?,
@@ -50,6 +53,7 @@ fn read(row: &Row) -> Result<Session> {
         reported: columns.json()?,
         skipped: columns.json()?,
         reader: columns.read()?,
+        is_first_hand: false,
     };
     Ok(Session {
         header,
@@ -60,6 +64,7 @@ fn read(row: &Row) -> Result<Session> {
         snapshots: columns.read()?,
         usage: columns.tokens()?,
         owner: columns.read()?,
+        credible_activity: columns.read()?,
     })
 }
 
@@ -119,8 +124,17 @@ pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
             bind(model.clone().into())
         ));
     }
+    if let Some(machine) = &filter.machine {
+        let machine = bind(machine.clone().into());
+        clauses.push(format!("s.machine = {machine} COLLATE NOCASE"));
+    }
     if let Some(since) = filter.since {
-        clauses.push(format!("s.last_active >= {}", bind(since.millis().into())));
+        let since = bind(since.millis().into());
+        let activity = credible_activity();
+        // The first test alone can use the index.
+        clauses.push(format!(
+            "s.last_active >= {since} AND coalesce({activity}, s.last_active) >= {since}"
+        ));
     }
     if let Some(until) = filter.until {
         clauses.push(format!("s.started < {}", bind(until.millis().into())));
@@ -142,28 +156,45 @@ impl Db {
         tail: &str,
         params: impl rusqlite::Params,
     ) -> Result<Vec<Session>> {
+        let activity = credible_activity();
         self.all(
-            &format!("SELECT {COLUMNS} FROM sessions s WHERE {tail}"),
+            &format!("SELECT {COLUMNS}, {activity} FROM sessions s WHERE {tail}"),
             params,
             read,
         )
     }
 
-    /// Newest activity first.
+    /// Newest activity first, not counting any that is dated in the future.
     pub fn sessions(
         &self,
         filter: &Filter,
         depth: Depth,
         limit: Option<usize>,
     ) -> Result<Vec<Session>> {
-        let (condition, values) = condition(filter, depth);
-        let limit = limit
+        let (condition, mut values) = condition(filter, depth);
+        values.push(Timestamp::horizon().millis().into());
+        let is_ahead = format!("s.last_active > ?{}", values.len());
+        let most_rows = limit
             .and_then(|limit| i64::try_from(limit).ok())
             .unwrap_or(-1);
-        self.sessions_where(
-            &format!("{condition} ORDER BY last_active DESC, id LIMIT {limit}"),
-            params_from_iter(values),
-        )
+        // The index orders all but the few that are dated ahead, which are then sorted in.
+        let mut sessions = self.sessions_where(
+            &format!(
+                "{condition} AND ({is_ahead}) IS NOT TRUE
+                ORDER BY last_active DESC, id LIMIT {most_rows}"
+            ),
+            params_from_iter(&values),
+        )?;
+        let ahead = self.sessions_where(
+            &format!("{condition} AND {is_ahead} ORDER BY last_active DESC, id"),
+            params_from_iter(&values),
+        )?;
+        if !ahead.is_empty() {
+            sessions.extend(ahead);
+            sessions.sort_by_key(|session| Reverse(session.credible_activity));
+            sessions.truncate(limit.unwrap_or(usize::MAX));
+        }
+        Ok(sessions)
     }
 
     pub fn session_rows(&self, filter: &Filter, depth: Depth) -> Result<Vec<SessionRow>> {

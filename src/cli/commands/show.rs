@@ -113,6 +113,9 @@ fn facts(session: &Session) -> Vec<(&'static str, String)> {
     if let Some(model) = session.model() {
         facts.push(("Model", model.into()));
     }
+    if let Some(machine) = session.machine() {
+        facts.push(("Machine", machine.into()));
+    }
     facts.push(("Started", session.started().on_screen()));
     facts.push(("Last active", session.last_active().on_screen()));
     facts.push(("Messages", session.messages.to_string()));

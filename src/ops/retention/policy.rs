@@ -40,11 +40,18 @@ impl Policy {
     /// `sessions` are newest first. One stays if any rule keeps it.
     pub fn judge(&self, sessions: Vec<Session>, is_pinned: impl Fn(&Session) -> bool) -> Verdict {
         let mut verdict = Verdict::default();
-        for (index, session) in sessions.into_iter().enumerate() {
+        let mut newer = 0;
+        for session in sessions {
+            // It may be the newest of all, but must not take the place of one that is known to be.
+            if is_of_unknown_age(&session) {
+                verdict.kept_by_rule += 1;
+                continue;
+            }
             let is_recent = self
                 .cutoff
                 .is_some_and(|cutoff| session.last_active() >= cutoff);
-            let is_among_last = self.keep_last.is_some_and(|count| index < count);
+            let is_among_last = self.keep_last.is_some_and(|count| newer < count);
+            newer += 1;
             if is_recent || is_among_last {
                 verdict.kept_by_rule += 1;
             } else if is_pinned(&session) {
@@ -55,4 +62,14 @@ impl Policy {
         }
         verdict
     }
+}
+
+/// True when all its times are in the future, or its last is only hours ahead. A clock in the wrong
+/// zone gives such a time to work that was done just now.
+fn is_of_unknown_age(session: &Session) -> bool {
+    let Some(dated) = session.header.last_active else {
+        return false;
+    };
+    let has_later_activity = dated > session.last_active() && !dated.is_in_far_future();
+    session.credible_activity.is_none() || has_later_activity
 }

@@ -52,9 +52,9 @@ impl Fixture {
 
     /// Adds a session whose texts are prompts and replies in turn. A later `day` is listed first.
     fn add(&self, day: i64, project: &str, texts: &[&str]) -> SessionId {
-        // Recording a session counts as activity, so these times must lie ahead to set the order.
-        const YEAR_2100: i64 = 4_102_444_800_000;
-        let time = Timestamp::from_millis(YEAR_2100 + day * 86_400_000);
+        // Recording a session counts as activity, so these times must lie ahead to set the order,
+        // but not so far that they are taken for a wrong clock's.
+        let time = Timestamp::from_millis(Timestamp::now().millis() + day * 10_000);
         let new = NewSession {
             cwd: Some(self.folder.path().canonicalize().unwrap().join(project)),
             ..NewSession::default()

@@ -25,6 +25,7 @@ pub struct SessionJson {
     pinned: bool,
     foreign: bool,
     tokens: Tokens,
+    machine: Option<String>,
 }
 
 impl SessionJson {
@@ -49,6 +50,7 @@ impl SessionJson {
             pinned: header.pinned.value,
             foreign: session.is_foreign(),
             tokens: session.tokens(),
+            machine: header.machine.clone(),
         }
     }
 
@@ -73,6 +75,7 @@ impl SessionJson {
             pinned: false,
             foreign: false,
             tokens: Tokens::default(),
+            machine: None,
         }
     }
 }

@@ -1,28 +1,22 @@
 //! Merging what is known about a session as a whole.
 
+mod progress;
+
 use std::cmp::Ordering;
 
 use super::{Merge, Origin};
 use crate::error::Result;
-use crate::model::{Header, MessageKey};
+use crate::model::Header;
 use crate::store::Writer;
-
-/// How far a copy has got, beside what we hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
-    Behind,
-    /// At least as far.
-    Current,
-}
+use progress::{Progress, winning_head};
 
 impl Writer {
     pub(super) fn merge_header(&mut self, merge: &Merge, mut copy: Header) -> Result<()> {
         let held = self.session(merge.id)?.header;
         let progress = match merge.origin {
-            Origin::Archive if copy.head >= held.head => Progress::Current,
-            Origin::Archive => Progress::Behind,
+            Origin::Archive => self.progress_of_archive(merge.row, &held.head, &copy.head)?,
             Origin::Source | Origin::Reparse => {
-                let progress = self.progress_of_source(merge, copy.head.value)?;
+                let progress = self.progress_of_source(merge, &held.head, copy.head.value)?;
                 date_head_and_title(&mut copy, &held, merge, progress);
                 progress
             }
@@ -54,24 +48,6 @@ impl Writer {
             return Ok(Ordering::Greater);
         }
         Ok(copy.reader.cmp(&merge.held_reader))
-    }
-
-    fn progress_of_source(&self, merge: &Merge, head: Option<MessageKey>) -> Result<Progress> {
-        let Some(ours) = self.head_of(merge.row)? else {
-            return Ok(Progress::Current);
-        };
-        if head.is_none() || merge.latest < ours.time {
-            return Ok(Progress::Behind);
-        }
-        // A source that was cut short ends on a message that we had already, above our head.
-        let is_cut_short = head != merge.last_added
-            && head != Some(ours.key)
-            && self.descends(merge.row, ours.key, head, None)?;
-        Ok(if is_cut_short {
-            Progress::Behind
-        } else {
-            Progress::Current
-        })
     }
 }
 
@@ -116,9 +92,6 @@ fn combine(held: &mut Header, copy: Header, progress: Progress) {
     fn keep_first<T>(held: &mut Option<T>, copy: Option<T>) {
         *held = held.take().or(copy);
     }
-    fn keep_latest<T: Ord + Default>(held: &mut T, copy: T) {
-        *held = std::mem::take(held).max(copy);
-    }
     let keep_current = |held: &mut Option<String>, copy: Option<String>| {
         if copy.is_some() && (progress == Progress::Current || held.is_none()) {
             *held = copy;
@@ -136,11 +109,16 @@ fn combine(held: &mut Header, copy: Header, progress: Progress) {
     keep_first(&mut held.root, copy.root);
     keep_current(&mut held.branch, copy.branch);
     keep_current(&mut held.model, copy.model);
-    keep_latest(&mut held.head, copy.head);
-    keep_latest(&mut held.title, copy.title);
-    keep_latest(&mut held.name, copy.name);
-    keep_latest(&mut held.pinned, copy.pinned);
-    keep_latest(&mut held.ended, copy.ended);
+    // Two machines may each have read the same files, and must settle on one name in any order.
+    held.machine = held.machine.take().into_iter().chain(copy.machine).min();
+    held.head = match progress {
+        Progress::Current => winning_head(copy.head, &held.head),
+        Progress::Behind => winning_head(held.head.clone(), &copy.head),
+    };
+    held.title.merge(copy.title);
+    held.name.merge(copy.name);
+    held.pinned.merge(copy.pinned);
+    held.ended.merge(copy.ended);
     held.reported = held.reported.highest(copy.reported);
     if progress == Progress::Current {
         held.skipped = copy.skipped;
