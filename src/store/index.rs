@@ -100,7 +100,8 @@ impl Db {
     ) -> Result<()> {
         let sql = format!(
             "SELECT s.row, iif(s.owner IS NULL, s.row, coalesce((SELECT row FROM sessions WHERE id = s.owner), s.row)),
-                    s.messages, coalesce(s.last_active, 0) FROM sessions s {}",
+                    s.messages, coalesce({}, 0) FROM sessions s {}",
+            super::columns::credible_activity(),
             if only.is_some() { "WHERE s.row = ?" } else { "" }
         );
         self.each(&sql, rusqlite::params_from_iter(only), |row| {

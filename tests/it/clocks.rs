@@ -183,3 +183,11 @@ fn a_name_from_the_far_future_arrives_and_can_be_changed() {
     sync_in_turn(&[&right, &wrong], &remote);
     assert_eq!(wrong.show(&id)["title"], "right");
 }
+
+#[test]
+fn a_time_in_the_future_gives_no_lead_in_a_search() {
+    let sandbox = Sandbox::new();
+    let old = old_with_stray_time(&sandbox);
+    let new = yesterdays(&sandbox);
+    assert_eq!(sandbox.ids(&["search", "pool"]), [new.id, old.id]);
+}
