@@ -143,14 +143,34 @@ pub fn text_of(bytes: impl Read) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
+/// Opens a file for reading, unless it is a pipe or a device. Opening a pipe waits for a writer,
+/// and a device may never end.
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    if is_special(path) {
+        return Err(io::Error::other("not a regular file"));
+    }
+    File::open(path)
+}
+
+/// True for what exists, and is neither a regular file nor a folder.
+fn is_special(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
 /// The text of a file, or `None` when there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    unless_missing(File::open(path).and_then(text_of)).at(path)
+    unless_missing(open_regular(path).and_then(text_of)).at(path)
 }
 
 /// The bytes of a file, or `None` when there is no such file.
 pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
-    unless_missing(fs::read(path)).at(path)
+    let read = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    unless_missing(open_regular(path).and_then(read)).at(path)
 }
 
 /// Names a database for reading. One that nobody has open is read as immutable: otherwise SQLite
@@ -173,12 +193,17 @@ pub fn sqlite_uri(path: &Path) -> String {
     format!("file:{authority}{escaped}?mode=ro{immutable}")
 }
 
-/// Whether a database has the files that SQLite keeps beside it while it is open.
+/// Whether a database has the files that SQLite keeps beside it while it is open. A pipe or a
+/// device among them makes all count for nothing, since SQLite would wait on it for ever.
 fn has_side_files(database: &Path) -> bool {
     /// An attempt to open a database on a full disk leaves side files that are shorter than this.
     const SHORTEST_HEADER: u64 = 32;
-    ["-wal", "-shm", "-journal"].iter().any(|suffix| {
-        let metadata = with_suffix(database, suffix).metadata();
+    let side_files = ["-wal", "-shm", "-journal"].map(|suffix| with_suffix(database, suffix));
+    if side_files.iter().any(|path| is_special(path)) {
+        return false;
+    }
+    side_files.iter().any(|path| {
+        let metadata = path.metadata();
         metadata.is_ok_and(|file| file.len() >= SHORTEST_HEADER)
     })
 }

@@ -8,8 +8,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::model::tool;
+
 /// The name under which agents know our MCP server.
 pub const SERVER_NAME: &str = "sessions";
+/// Why we cannot be installed where the user has given that name to something else.
+pub const NAME_IS_TAKEN: &str = "another program's MCP server is named \"sessions\"";
 /// The variable that tells this program where its archive is.
 pub const HOME_VARIABLE: &str = "SESSIONS_HOME";
 /// How long an agent waits for our hook.
@@ -91,6 +95,20 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    /// Whether a path in an agent's settings names this program, wherever it lay at the time.
+    pub fn is_our_program(&self, path: &str) -> bool {
+        let name = tool::file_name(path);
+        matches!(name, "sessions" | "sessions.exe")
+            || self.program.file_name().is_some_and(|own| own == name)
+    }
+
+    /// Whether a program and its arguments start our MCP server. A server's name does not tell.
+    pub fn is_our_server(&self, words: &[&str]) -> bool {
+        words.split_first().is_some_and(|(program, arguments)| {
+            self.is_our_program(program) && arguments.contains(&"mcp")
+        })
+    }
+
     /// The variables that the program needs, as a JSON object.
     pub fn variables(&self) -> Value {
         match &self.home {

@@ -1,6 +1,7 @@
 //! What happens when an agent's hook fires: its session is archived, and context may go back.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::Archive;
 use crate::agents::{self, HOOK_MARK, HookEvent};
@@ -9,7 +10,7 @@ use crate::home::project::Project;
 use crate::model::{Agent, Kind, Session, SessionId};
 use crate::ops::context::memory::{self, Audience};
 use crate::ops::context::{events, record};
-use crate::ops::import::{self, Scan};
+use crate::ops::import;
 use crate::text::Redactor;
 
 /// An agent may put more than 10,000 characters in a file instead of the model's context.
@@ -81,8 +82,8 @@ impl Archive {
             .or(transcript_name)
             .unwrap_or(&request.native_id);
         if !name_part.is_empty() {
-            let scan = Scan::Only(name_part);
-            import::catch_up(&self.home, &self.environment, scan, &|_, _| {})?;
+            let patience = patience_at(request.event);
+            import::import_for_hook(&self.home, &self.environment, name_part, patience)?;
         }
         Ok(())
     }
@@ -126,6 +127,17 @@ impl Archive {
             outcome.masked += redactor.masked();
         }
         Ok(())
+    }
+}
+
+/// How long a hook waits for another importer. It is less where the user is waiting to go on or to
+/// leave, and an agent may allow only three seconds at a session's end.
+fn patience_at(event: HookEvent) -> Duration {
+    match event {
+        HookEvent::ArchiveOnly | HookEvent::BeforeCompaction => Duration::from_secs(4),
+        HookEvent::SessionStart | HookEvent::BeforePrompt | HookEvent::SessionEnd => {
+            Duration::from_secs(2)
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Wiring this program into agents.
 //!
-//! These functions need to know only where the archive would be. They neither create nor open it,
+//! These functions need to know only where the archive would be. They never create it,
 //! and take no lock, since they change nothing but the agents' settings.
 
 use std::path::Path;
 
+use super::catching_up::AutoImport;
 use super::opening::Location;
 use super::{Archive, Environment};
 use crate::agents;
@@ -42,13 +43,23 @@ impl Archive {
         setup::find_invocation(running, &location.database, environment)
     }
 
-    /// Lines for cron that import regularly, and back up into the folder `backups`.
+    /// Lines for cron that import regularly, back up into the folder `backups`, and sync with the
+    /// remote that the archive at `location` used last, if there is one.
     pub(crate) fn crontab(
         invocation: &Invocation,
         backups: &Path,
+        location: &Location,
         environment: &Environment,
-    ) -> String {
-        setup::crontab(invocation, &environment.resolve(backups))
+    ) -> Result<String> {
+        let mut remote = None;
+        if location.database.exists() {
+            remote = Self::open_at(location, environment, AutoImport::Off)?.last_remote()?;
+        }
+        Ok(setup::crontab(
+            invocation,
+            &environment.resolve(backups),
+            remote.as_deref(),
+        ))
     }
 
     pub(crate) fn plan_setup(
@@ -64,6 +75,7 @@ impl Archive {
     }
 
     pub(crate) fn apply_setup(plan: &SetupPlan) -> Result<()> {
+        plan.edits.iter().try_for_each(Edit::check)?;
         plan.edits.iter().try_for_each(Edit::apply)
     }
 }

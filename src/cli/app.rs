@@ -100,10 +100,10 @@ impl App {
         drop(meter);
         match outcome {
             CatchUp::Done(report) => warn_of(&report),
-            CatchUp::Busy if self.console.can_ask() => {
+            CatchUp::Busy => {
                 note("Another import is running, so the newest messages may be missing.")
             }
-            CatchUp::Busy | CatchUp::NotWanted => {}
+            CatchUp::NotWanted => {}
             CatchUp::Failed(error) => warn(format!(
                 "new messages were not imported: {}",
                 error.with_hint()

@@ -3,7 +3,9 @@
 mod answer;
 mod arguments;
 mod catalog;
+mod request;
 mod tools;
+mod transport;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -21,6 +23,7 @@ use crate::text::{Redactor, shorten};
 
 const MAX_ERROR_CHARS: usize = 2000;
 
+#[derive(Clone)]
 struct Server {
     archive: Archive,
 }
@@ -37,10 +40,14 @@ pub fn serve(archive: Archive) -> Result<()> {
 }
 
 async fn serve_until_closed(server: Server) -> Result<()> {
-    let service = match server.serve(rmcp::transport::stdio()).await {
-        Ok(service) => service,
-        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
-        Err(cause) => return Err(protocol_failure(cause)),
+    let service = loop {
+        match server.clone().serve(transport::Stdio::default()).await {
+            Ok(service) => break service,
+            // It came too early. A request has had its error, and the client may yet initialize.
+            Err(ServerInitializeError::ExpectedInitializeRequest(Some(_))) => {}
+            Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+            Err(cause) => return Err(protocol_failure(cause)),
+        }
     };
     service.waiting().await.map_err(protocol_failure)?;
     Ok(())
@@ -76,14 +83,16 @@ impl ServerHandler for Server {
         };
         let arguments = request.arguments.unwrap_or_default().into();
         let redactor = Redactor::masking();
+        let masked = |text: &str| shorten(&redactor.filter(text), MAX_ERROR_CHARS).into_owned();
+        let caveat = match tools::catch_up(&self.archive) {
+            Some(caveat) => format!("\n{}", masked(&caveat)),
+            None => String::new(),
+        };
+        let content = |text: String| vec![ContentBlock::text(text + &caveat)];
         // A tool's failure is an answer that the model can act on, not an error of the protocol.
         let result = match tools::call(tool, &self.archive, arguments, &redactor) {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => {
-                let text =
-                    shorten(&redactor.filter(&error.with_hint()), MAX_ERROR_CHARS).into_owned();
-                CallToolResult::error(vec![ContentBlock::text(text)])
-            }
+            Ok(text) => CallToolResult::success(content(text)),
+            Err(error) => CallToolResult::error(content(masked(&error.with_hint()))),
         };
         if redactor.masked() > 0 {
             // If stderr is closed there is nobody to tell.

@@ -49,7 +49,7 @@ fn the_context_stays_within_the_agents_limit() {
 }
 
 #[test]
-fn a_hook_never_fails_or_waits_for_an_importer() {
+fn a_hook_never_fails_and_answers_beside_an_importer() {
     let sandbox = Sandbox::new();
     for input in [
         "",

@@ -214,7 +214,11 @@ impl Restorer for Codex {
 }
 
 fn name_in_database(root: &Path, thread: &str) -> Option<String> {
-    let database = Database::open(&root.join("state_5.sqlite")).ok()?;
+    let path = root.join("state_5.sqlite");
+    if !path.is_file() {
+        return None;
+    }
+    let database = Database::open(&path).ok()?;
     database
         .rows("SELECT name FROM threads WHERE id = ?", [thread])
         .ok()?

@@ -9,6 +9,9 @@ use crate::agents::installer::{
     Change, Entries, Installation, Installer, Invocation, JsonEntry, SettingsFile,
 };
 
+/// Stands in every plugin that any release has written.
+const SIGNATURE: &str = "// Written by `sessions setup opencode`";
+
 impl Installer for Opencode {
     fn settings(&self, installation: &Installation) -> Vec<SettingsFile> {
         let folder = match (installation.variable)("XDG_CONFIG_HOME") {
@@ -36,8 +39,14 @@ impl Installer for Opencode {
     }
 }
 
-/// The whole file is ours, so its old text does not matter.
-fn plugin_text(_: &str, invocation: &Invocation, change: Change) -> Result<String, String> {
+/// The file is either all ours, or all someone else's.
+fn plugin_text(old: &str, invocation: &Invocation, change: Change) -> Result<String, String> {
+    if !old.is_empty() && !old.contains(SIGNATURE) {
+        return match change {
+            Change::Install => Err("another plugin has this name".into()),
+            Change::Remove => Ok(old.into()),
+        };
+    }
     if change == Change::Remove {
         return Ok(String::new());
     }

@@ -3,12 +3,10 @@
 
 use foldhash::HashMap;
 
-use crate::agents::HOOK_MARK;
-use crate::agents::tools::{Action, Call, ToolKind};
+use super::echo;
+use crate::agents::tools::{Action, Call};
 use crate::model::{ChangeKind, FileChange, Kind, Message, tool};
 
-/// Agents wrap a hook's text, so its mark is looked for this far into a message, in bytes.
-const HOOK_MARK_REACH: usize = 200;
 /// How the results of tools that write a file say that it is new, and how far in.
 const CREATED_PHRASES: [&str; 3] = [
     "File created successfully",
@@ -16,8 +14,6 @@ const CREATED_PHRASES: [&str; 3] = [
     "action: create",
 ];
 const CREATED_REACH: usize = 80;
-/// How agents start the names of our MCP server's tools.
-const OUR_TOOL_PREFIXES: [&str; 3] = ["mcp__sessions__", "mcp_sessions_", "sessions_"];
 
 /// The calls that still wait for their results, by their ids.
 #[derive(Default)]
@@ -40,7 +36,7 @@ impl Calls {
                 let call = Call::of(message);
                 let waiting = Waiting {
                     tool: message.tool.clone(),
-                    echo: calls_us(&call, message.tool_name()),
+                    echo: echo::calls_only_us(&call, message.tool_name(), &message.text),
                     changes: changes_of(&call, cwd),
                 };
                 message.echo = waiting.echo;
@@ -51,9 +47,7 @@ impl Calls {
                     call.annotate_result(message);
                 }
             }
-            (Kind::Context, _) => {
-                message.echo = start_of(&message.text, HOOK_MARK_REACH).contains(HOOK_MARK)
-            }
+            (Kind::Context, _) => message.echo = echo::is_hook_text(&message.text),
             _ => {}
         }
     }
@@ -92,36 +86,7 @@ fn changes_of(call: &Call, cwd: Option<&str>) -> Vec<FileChange> {
     changes
 }
 
-fn start_of(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
-}
-
 fn says_created(result: &str) -> bool {
-    let start = start_of(result, CREATED_REACH);
+    let start = &result[..result.floor_char_boundary(CREATED_REACH)];
     CREATED_PHRASES.iter().any(|phrase| start.contains(phrase))
-}
-
-/// True for a call of our MCP server, or a shell command that runs us.
-fn calls_us(call: &Call, tool: &str) -> bool {
-    if OUR_TOOL_PREFIXES
-        .iter()
-        .any(|prefix| tool.starts_with(prefix))
-    {
-        return true;
-    }
-    if call.kind() == ToolKind::Script && call.mentions("tools.mcp__sessions__") {
-        return true;
-    }
-    call.mentions("sessions") && call.command().is_some_and(|command| runs_us(&command))
-}
-
-fn runs_us(command: &str) -> bool {
-    // The lines of a here-document are not commands, and may start with any word.
-    if command.contains("<<") {
-        return false;
-    }
-    command.split([';', '|', '&', '(', '\n']).any(|step| {
-        let program = step.split_whitespace().find(|word| !word.contains('='));
-        program.map(tool::file_name) == Some("sessions")
-    })
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValue;
 
 use super::fork::announce;
+use super::import::catch_up_fully;
 use crate::archive::rewind::{
     CodePlan, FileChange, OnObstacle, Reason, RewindPlan, Rewound, Scope,
 };
@@ -94,6 +95,10 @@ impl Rewind {
     /// Returns the session in which the conversation goes on, if there is one.
     pub fn rewind_to(&self, app: &App, session: &Session, prompt: u32) -> Result<Option<Session>> {
         let archive = app.archive()?;
+        // Edits that another import kept out of the archive would be left in place.
+        if self.scope.includes_code() && !self.consent.dry_run {
+            catch_up_fully(archive)?;
+        }
         let plan = archive.plan_rewind(session.id(), prompt, self.scope, self.cwd.as_deref())?;
         let text = one_line(&plan.prompt.text);
         let text = shorten(&text, MOST_PROMPT_CHARS);

@@ -106,7 +106,12 @@ impl Setup {
     fn print_crontab(&self, app: &App, invocation: &Invocation) -> Result<()> {
         let verb = if self.remove { "Remove" } else { "Add" };
         note(format!("{verb} these lines with `crontab -e`:"));
-        let lines = Archive::crontab(invocation, &self.backups, &app.environment);
+        let lines = Archive::crontab(
+            invocation,
+            &self.backups,
+            &app.location()?,
+            &app.environment,
+        )?;
         app.console.line(lines)
     }
 }

@@ -28,17 +28,23 @@ pub fn named(name: &str) -> Option<Tool> {
     }
 }
 
-/// Imports what is new and runs the tool. If the import fails, what is stored still answers.
+/// Imports what is new. If that cannot be done, what is stored still answers, and this gives the
+/// caveat that goes with the answer.
+pub fn catch_up(archive: &Archive) -> Option<String> {
+    match archive.catch_up(&|_, _| {}) {
+        CatchUp::Done(_) | CatchUp::NotWanted => None,
+        CatchUp::Busy => {
+            Some("Another import is running, so the newest messages may be missing.".into())
+        }
+        CatchUp::Failed(cause) => Some(format!("New messages were not imported: {cause}")),
+    }
+}
+
 pub fn call(
     tool: Tool,
     archive: &Archive,
     arguments: Value,
     redactor: &Redactor,
 ) -> Result<String> {
-    let catch_up = archive.catch_up(&|_, _| {});
-    let mut answer = tool(archive, &Arguments::parse(arguments)?, redactor)?;
-    if let CatchUp::Failed(cause) = catch_up {
-        answer += &format!("\nNew messages were not imported: {cause}");
-    }
-    Ok(answer)
+    tool(archive, &Arguments::parse(arguments)?, redactor)
 }

@@ -1,6 +1,7 @@
 //! Brings conversations in: from the agents' folders, from paths that the user names, and from our own originals.
 
 mod copies;
+mod missed;
 mod named;
 mod pipeline;
 mod reading;
@@ -15,7 +16,7 @@ mod worker;
 pub use named::{Ownership, import_paths};
 pub use renaming::keep_ids_through_redaction;
 pub use reread::{refresh, reparse};
-pub use scan::{Scan, catch_up, import_agents, known_roots};
+pub use scan::{Scan, import_agents, import_for_hook, known_roots};
 pub use stored::StoredFiles;
 
 use crate::agents::Source;

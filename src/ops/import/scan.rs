@@ -2,17 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
+use super::missed::{self, Missed};
 use super::pipeline::{self, Job};
 use super::reading::Rules;
 use super::{Progress, Report};
 use crate::agents::{self, Source, Walk};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::home::project::Project;
 use crate::home::{Environment, Home, LockedHome};
 use crate::model::Agent;
+
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(25);
 
 /// Folders to look in, each with the agent whose files may be there.
 type Roots = BTreeSet<(Agent, PathBuf)>;
@@ -23,7 +26,8 @@ pub enum Scan<'a> {
     CatchUp,
     /// Also the files that were refused, so that the user hears of them.
     Thorough,
-    /// Only the sources whose name holds this, for a hook that must be quick.
+    /// Only the sources whose name holds this, for a hook that must be quick, and those that
+    /// earlier hooks missed.
     Only(&'a str),
 }
 
@@ -84,20 +88,35 @@ fn project_roots(home: &Home, environment: &Environment) -> Result<Roots> {
     Ok(roots)
 }
 
-/// Imports unless that would mean waiting for another importer, or the database is read-only.
-pub fn catch_up(
+/// Imports the sources whose name holds `name_part`. It waits for another importer no longer than
+/// `patience`, and then leaves them to the next import or hook.
+pub fn import_for_hook(
     home: &Home,
     environment: &Environment,
-    scan: Scan,
-    progress: Progress,
-) -> Result<Option<Report>> {
+    name_part: &str,
+    patience: Duration,
+) -> Result<()> {
     if home.store.is_read_only() {
-        return Ok(None);
+        return Ok(());
     }
-    match home.try_lock()? {
-        Some(home) => import_agents(&home, environment, scan, progress).map(Some),
-        None => Ok(None),
+    let mut locked = home.try_lock()?;
+    if locked.is_none() {
+        // The note comes first, since the agent may end this process while it waits.
+        missed::note(home, name_part)?;
     }
+    let deadline = Instant::now() + patience;
+    while locked.is_none() && Instant::now() < deadline {
+        std::thread::sleep(LOCK_RETRY_INTERVAL);
+        locked = home.try_lock()?;
+    }
+    let home = locked.ok_or_else(|| {
+        Error::busy(
+            "another import is running, so the newest messages are not archived yet",
+            "the next hook or import will archive them",
+        )
+    })?;
+    import_agents(&home, environment, Scan::Only(name_part), &|_, _| {})?;
+    Ok(())
 }
 
 pub fn import_agents(
@@ -108,8 +127,11 @@ pub fn import_agents(
 ) -> Result<Report> {
     let mut report = Report::default();
     let roots = known_roots(home, environment)?;
-    let sources = discover(home, &roots, &mut report)?;
+    let missed = Missed::read(home)?;
+    let mut sources = discover(home, &roots, &mut report)?;
+    sources.retain(|source| scan.covers(source) || missed.includes(source.name()));
     import_changed(home, environment, scan, &sources, progress, &mut report)?;
+    missed.clear()?;
     if !matches!(scan, Scan::Only(_)) {
         // These come second, as the sessions that were just read may have named new projects.
         let mut projects = project_roots(home, environment)?;
@@ -197,7 +219,7 @@ fn import_pass(
         ..Rules::named(home, environment)
     };
     let mut jobs = Vec::new();
-    for source in sources.iter().filter(|source| scan.covers(source)) {
+    for source in sources {
         let state = pipeline::state_of(&rules, source, source.name(), &sizes_and_times(source));
         if rules.seen.get(&state.key) != Some(&state.fingerprint) {
             jobs.push(Job {

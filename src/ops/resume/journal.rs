@@ -15,6 +15,7 @@ use crate::files;
 use crate::home::LockedHome;
 use crate::model::SessionId;
 use crate::ops::retention::trash::{self, Operation, OperationKind};
+use crate::text::marker as redaction;
 
 const MARKER: &str = "in-progress";
 
@@ -51,6 +52,9 @@ struct Entry {
     to: Option<String>,
     /// The Unix permissions that it had.
     mode: Option<u32>,
+    /// Whether the file itself held a redaction marker, as code about redaction may.
+    #[serde(default)]
+    had_redaction: bool,
 }
 
 impl Entry {
@@ -60,7 +64,14 @@ impl Entry {
             from: encode(change.from.as_deref()),
             to: encode(change.to.as_deref()),
             mode: mode_of(&change.path),
+            had_redaction: change.from.as_deref().is_some_and(redaction::is_in),
         }
+    }
+
+    /// True when a secret was redacted in the content that the file had, so that is lost.
+    fn is_redacted(&self) -> bool {
+        let from = BASE64_STANDARD.decode(self.from.as_deref().unwrap_or_default());
+        !self.had_redaction && from.is_ok_and(|bytes| redaction::is_in(&bytes))
     }
 
     fn on_disk(&self) -> Result<Option<String>> {
@@ -165,12 +176,15 @@ fn roll_back(operation: &Operation, later_changes: LaterChanges) -> Result<usize
     let entries = entries(operation)?;
     for entry in &entries {
         files::remove_unfinished(files::folder_of(&entry.path))?;
+        if entry.is_redacted() {
+            continue;
+        }
         if later_changes == LaterChanges::Overwrite || entry.on_disk()? == entry.to {
             entry.write(entry.from.as_deref())?;
         }
     }
     operation.discard()?;
-    Ok(entries.len())
+    Ok(entries.iter().filter(|entry| !entry.is_redacted()).count())
 }
 
 /// Takes back a rewind that a kill interrupted. Returns whether there was one.
@@ -193,6 +207,13 @@ pub fn undo(
 ) -> Result<usize> {
     for entry in entries(operation)? {
         if later_changes == LaterChanges::Keep {
+            if entry.is_redacted() {
+                let path = entry.path.display();
+                return Err(Error::conflict(
+                    format!("{path} cannot be rebuilt exactly, as a secret in it was redacted"),
+                    "nothing was changed; --force leaves it alone, and puts the others back",
+                ));
+            }
             let content = entry.on_disk()?;
             if content != entry.to && content != entry.from {
                 let hint = "nothing was changed; --force overwrites it";

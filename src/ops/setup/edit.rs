@@ -1,6 +1,6 @@
 //! A planned change to one settings file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{At, Error, Result};
 use crate::files;
@@ -18,13 +18,9 @@ impl Edit {
         path: PathBuf,
         change: impl FnOnce(&str) -> Result<String, String>,
     ) -> Result<Option<Self>> {
-        let before = files::read_text(&path)?;
-        let text = change(before.as_deref().unwrap_or_default()).map_err(|cause| {
-            Error::invalid(
-                format!("{}: {cause}", path.display()),
-                "nothing was changed; mend that file first",
-            )
-        })?;
+        let before = read(&path)?;
+        let text = change(before.as_deref().unwrap_or_default())
+            .map_err(|cause| refusal(&path, &cause))?;
         if before.as_ref() == Some(&text) {
             return Ok(None);
         }
@@ -52,6 +48,21 @@ impl Edit {
             .to_string()
     }
 
+    /// Fails if the file is no longer as the plan found it. A running agent writes its settings at
+    /// any time, also while the user thinks about the plan.
+    pub fn check(&self) -> Result<()> {
+        if read(&self.path)? == self.before {
+            return Ok(());
+        }
+        Err(Error::conflict(
+            format!(
+                "{} has changed since the plan was made",
+                self.path.display()
+            ),
+            "nothing was changed; run it again",
+        ))
+    }
+
     pub fn apply(&self) -> Result<()> {
         // Settings are often links into a repository of dotfiles. The link stays, and its target is
         // written or emptied.
@@ -77,4 +88,20 @@ impl Edit {
             _ => "",
         }
     }
+}
+
+/// Bytes that are not text would be replaced when the file is written, so such a file is refused.
+fn read(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = files::read_bytes(path)? else {
+        return Ok(None);
+    };
+    let text = std::io::read_to_string(files::decoded(bytes.as_slice()));
+    text.map(Some).map_err(|_| refusal(path, "it is not UTF-8"))
+}
+
+fn refusal(path: &Path, cause: &str) -> Error {
+    Error::invalid(
+        format!("{}: {cause}", path.display()),
+        "nothing was changed; mend that file first",
+    )
 }

@@ -26,16 +26,21 @@ pub fn find_invocation(running: &Path, database: &Path, environment: &Environmen
     Invocation { program, home }
 }
 
-/// Lines for cron that import every hour and back up every week.
-pub fn crontab(invocation: &Invocation, backups: &Path) -> String {
+/// Lines for cron that import every hour and back up every week, and with a `remote` sync too.
+pub fn crontab(invocation: &Invocation, backups: &Path, remote: Option<&str>) -> String {
     let program = in_shell(invocation);
+    let mut lines = vec![format!("17 * * * * {program} import --quiet")];
+    if let Some(remote) = remote {
+        // By name, so that a later sync with another remote does not redirect the job.
+        let remote = quoted(Path::new(remote));
+        lines.push(format!("27 * * * * {program} sync {remote} --quiet"));
+    }
     let backups = quoted(backups);
-    let lines = format!(
-        "17 * * * * {program} import --quiet\n\
-         43 12 * * 1 {program} backup {backups} --keep 8 --quiet"
-    );
+    lines.push(format!(
+        "43 12 * * 1 {program} backup {backups} --keep 8 --quiet"
+    ));
     // To cron, a bare % is a new line.
-    lines.replace('%', "\\%")
+    lines.join("\n").replace('%', "\\%")
 }
 
 /// The start of a shell command. Only Unix shells can set a variable there.

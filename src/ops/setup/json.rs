@@ -16,20 +16,13 @@ impl Settings {
             .map_err(|cause| cause.to_string())
     }
 
-    /// Sets `section.key`. An entry that has all of `value`'s fields keeps the user's additions.
+    pub fn get(&self, section: &str, key: &str) -> Option<Value> {
+        self.section(section)?.get(key)?.to_serde_value()
+    }
+
+    /// Sets `section.key`. Only what differs is written, so comments in the rest stay.
     pub fn set(&self, section: &str, key: &str, value: &Value) -> Result<(), String> {
-        let section = self.section_or_new(section)?;
-        match section.get(key) {
-            Some(property) => {
-                let held = property.to_serde_value();
-                if !held.is_some_and(|held| has_all_fields(&held, value)) {
-                    property.set_value(input(value));
-                }
-            }
-            None => {
-                section.append(key, input(value));
-            }
-        }
+        set_field(&self.section_or_new(section)?, key, value);
         Ok(())
     }
 
@@ -42,8 +35,13 @@ impl Settings {
         }
     }
 
-    /// Makes `hook` the event's only hook whose command has this ending.
-    pub fn set_hook(&self, event: &str, ending: &str, hook: &Value) -> Result<(), String> {
+    /// Makes `hook` the event's only hook whose command is ours.
+    pub fn set_hook(
+        &self,
+        event: &str,
+        is_ours: impl Fn(&str) -> bool,
+        hook: &Value,
+    ) -> Result<(), String> {
         let groups = self
             .section_or_new(HOOKS)?
             .array_value_or_create(event)
@@ -54,7 +52,7 @@ impl Settings {
                 is_present = true;
                 return false;
             }
-            command.ends_with(ending)
+            is_ours(command)
         });
         if !is_present {
             groups.append(input(&json!({ HOOKS: [hook] })));
@@ -62,8 +60,8 @@ impl Settings {
         Ok(())
     }
 
-    /// Removes the event's hooks whose command has this ending.
-    pub fn remove_hook(&self, event: &str, ending: &str) {
+    /// Removes the event's hooks whose command is ours.
+    pub fn remove_hook(&self, event: &str, is_ours: impl Fn(&str) -> bool) {
         let Some(groups) = self
             .section(HOOKS)
             .and_then(|events| events.array_value(event))
@@ -71,7 +69,7 @@ impl Settings {
             return;
         };
         let had_groups = !groups.elements().is_empty();
-        remove_hooks(&groups, |command| command.ends_with(ending));
+        remove_hooks(&groups, is_ours);
         if had_groups && groups.elements().is_empty() {
             self.remove(HOOKS, event);
         }
@@ -120,9 +118,27 @@ fn remove_hooks(groups: &CstArray, mut is_unwanted: impl FnMut(&str) -> bool) {
     }
 }
 
-fn has_all_fields(held: &Value, wanted: &Value) -> bool {
-    let mut fields = wanted.as_object().into_iter().flatten();
-    fields.all(|(key, value)| held[key] == *value)
+fn set_field(object: &CstObject, key: &str, value: &Value) {
+    let Some(property) = object.get(key) else {
+        object.append(key, input(value));
+        return;
+    };
+    if property.to_serde_value().as_ref() == Some(value) {
+        return;
+    }
+    let (Some(held), Some(fields)) = (object.object_value(key), value.as_object()) else {
+        property.set_value(input(value));
+        return;
+    };
+    for (key, field) in fields {
+        set_field(&held, key, field);
+    }
+    for property in held.properties() {
+        let name = property.name().and_then(|name| name.decoded_value().ok());
+        if name.is_some_and(|name| !fields.contains_key(&name)) {
+            property.remove();
+        }
+    }
 }
 
 impl fmt::Display for Settings {

@@ -2,19 +2,17 @@
 //! settings stay as they are. Each agent's installer says which entries are ours.
 
 mod edit;
+mod entries;
 mod invocation;
 mod json;
 
-use serde_json::json;
-
 use crate::agents;
-use crate::agents::installer::{Change, Entries, Installation, Invocation, JsonEntry, SERVER_NAME};
+use crate::agents::installer::{Change, Entries, Installation, Invocation};
 use crate::error::{Error, Result, choose_from};
 use crate::home::Environment;
 use crate::model::Agent;
 pub use edit::Edit;
 pub use invocation::{crontab, find_invocation};
-use json::Settings;
 
 /// What is to be done, and to which agent.
 pub struct Request<'a> {
@@ -50,33 +48,12 @@ pub fn plan(request: &Request, environment: &Environment) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     for file in installer.settings(&installation) {
         let edit = Edit::plan(file.path, |text| match &file.entries {
-            Entries::Json(entries) => edit_json(text, entries, request),
+            Entries::Json(entries) => {
+                entries::edit(text, entries, agent, request.invocation, request.change)
+            }
             Entries::Text(edit_text) => edit_text(text, request.invocation, request.change),
         })?;
         edits.extend(edit);
     }
     Ok(edits)
-}
-
-fn edit_json(text: &str, entries: &[JsonEntry], request: &Request) -> Result<String, String> {
-    let settings = Settings::parse(text)?;
-    // Our hooks are known by this ending, wherever the program lay when they were installed.
-    let ending = format!(" hook --agent {}", request.agent);
-    for entry in entries {
-        match (entry, request.change) {
-            (JsonEntry::Server { section, value }, Change::Install) => {
-                settings.set(section, SERVER_NAME, value)?
-            }
-            (JsonEntry::Server { section, .. }, Change::Remove) => {
-                settings.remove(section, SERVER_NAME)
-            }
-            (JsonEntry::Hook { event, timeout }, Change::Install) => {
-                let command = invocation::in_shell(request.invocation) + &ending;
-                let hook = json!({ "type": "command", "command": command, "timeout": timeout });
-                settings.set_hook(event, &ending, &hook)?;
-            }
-            (JsonEntry::Hook { event, .. }, Change::Remove) => settings.remove_hook(event, &ending),
-        }
-    }
-    Ok(settings.to_string())
 }

@@ -2,6 +2,7 @@
 //! recorded edits.
 
 mod history;
+mod line_ends;
 mod touches;
 
 use std::path::{Path, PathBuf};
@@ -73,8 +74,9 @@ pub fn plan(
     let folder = files::real_path(&place::folder(home, environment, session, cwd)?);
     let project = project_of(&folder, environment)?;
     let folders = Folders::of(session, &folder, &project);
-    let earlier = touches::on(&point.branch[..point.index], &folders);
-    let later = later_touches(&db, session, point, &folders)?;
+    let mut earlier = touches::on(&point.branch[..point.index], &folders);
+    let mut later = touches::on(&point.branch[point.index..], &folders);
+    add_subagents(&db, session, point, &folders, &mut earlier, &mut later)?;
     let evidence = evidence(&db, session)?;
 
     let mut plan = Plan {
@@ -120,26 +122,29 @@ fn project_of(folder: &Path, environment: &Environment) -> Result<PathBuf> {
     Ok(project)
 }
 
-/// The touches from the prompt on, with those of the sub-agents that began after it.
-fn later_touches(
+/// Adds the sub-agents' touches, each on its side of the prompt. A sub-agent that works in the
+/// background may have some on both.
+fn add_subagents(
     db: &Db,
     session: &Session,
     point: &Point,
     folders: &Folders,
-) -> Result<TouchesByFile> {
-    let mut later = touches::on(&point.branch[point.index..], folders);
+    earlier: &mut TouchesByFile,
+    later: &mut TouchesByFile,
+) -> Result<()> {
     for subagent in db.family(session.id())?.iter().skip(1) {
-        if subagent.started() < point.prompt().time {
-            continue;
-        }
         let transcript = db.transcript(subagent.id())?;
-        for (file, touches) in touches::on(&transcript.branch(), folders) {
-            let all = later.entry(file).or_default();
-            all.extend(touches);
-            all.sort_by_key(|touch| touch.time);
+        let mut branch = transcript.branch();
+        branch.retain(|message| !message.inherited);
+        for (file, touches) in touches::on(&branch, folders) {
+            let (before, after) = touches
+                .into_iter()
+                .partition(|touch| touch.time < point.prompt().time);
+            touches::merge(earlier, &file, before);
+            touches::merge(later, &file, after);
         }
     }
-    Ok(later)
+    Ok(())
 }
 
 /// The evidence of a session, and of those that it was forked from, where its inherited edits

@@ -88,6 +88,16 @@ pub fn on(branch: &[&Message], folders: &Folders) -> TouchesByFile {
     files
 }
 
+/// Puts another agent's touches among those that a file has, by their times.
+pub fn merge(files: &mut TouchesByFile, file: &Path, touches: Vec<Touch>) {
+    if touches.is_empty() {
+        return;
+    }
+    let all = files.entry(file.into()).or_default();
+    all.extend(touches);
+    all.sort_by_key(|touch| touch.time);
+}
+
 /// What a call did to the file at `path`. That is opaque where the call does not say.
 fn actions(call: Option<&Message>, path: &str, folders: &Folders) -> Vec<Action> {
     let edits = call.map(|call| Call::of(call).edits()).unwrap_or_default();
