@@ -3,8 +3,7 @@
 use std::fmt;
 
 use super::Rescue;
-use super::originals::ORIGINALS_BY_PATH;
-use super::sessions::SESSIONS_BY_ID;
+use super::schema::{ORIGINALS_BY_PATH, SESSIONS_BY_ID};
 use crate::error::Result;
 use crate::model::SessionId;
 

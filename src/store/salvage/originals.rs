@@ -2,11 +2,10 @@
 //! has grown.
 
 use super::Rescue;
+use super::schema::ORIGINALS_BY_PATH;
 use crate::error::Result;
 use crate::model::{Digest, SessionId};
 use crate::store::{Original, OriginalId, SessionRow, decompress};
-
-pub(super) const ORIGINALS_BY_PATH: &str = "sqlite_autoindex_originals_1";
 
 /// An original that has lost its end, or all of it.
 pub struct CutOriginal {

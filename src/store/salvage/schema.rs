@@ -12,6 +12,10 @@ use crate::store::migrate::MIGRATIONS;
 
 const SCHEMA_ROOT: u32 = 1;
 
+/// The names that SQLite gives to the indexes of two UNIQUE constraints.
+pub const SESSIONS_BY_ID: &str = "sqlite_autoindex_sessions_1";
+pub const ORIGINALS_BY_PATH: &str = "sqlite_autoindex_originals_1";
+
 /// A table or an index.
 pub struct Tree {
     pub is_table: bool,

@@ -1,11 +1,10 @@
 //! Rebuilds lost rows of `sessions` and `tombstones` from what else names them.
 
+use super::schema::SESSIONS_BY_ID;
 use super::{Loss, Rescue};
 use crate::error::Result;
 use crate::model::{Agent, Header, Latest, SessionId, Timestamp};
 use crate::store::SessionRow;
-
-pub(super) const SESSIONS_BY_ID: &str = "sqlite_autoindex_sessions_1";
 
 impl Rescue {
     /// Gives each lost row its identity back, so that its messages and originals have a session.
