@@ -240,9 +240,10 @@ fn a_bucket_serves_as_the_remote() {
         server.shell(&format!("{curl} '{url}'")).ok()
     };
     let before = listing();
-    let start = before.find(&format!("sealed/sessions-v1/{}/", large.id));
+    let session = one.show(&large.id);
+    let start = before.find(&format!("sealed/sessions-v1/{}/", text(&session["id"])));
     let (key, _) = before[start.unwrap()..].split_once('<').unwrap();
-    let cut_short = format!("{curl} -X PUT -d short http://127.0.0.1:8333/shop/{key}");
+    let cut_short = format!("{curl} -X PUT http://127.0.0.1:8333/shop/{key}");
     server.shell(&cut_short).ok();
     has(&one.run(&["sync"]).err, "sent again: 1 object");
     lacks(&listing(), key);
