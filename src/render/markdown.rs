@@ -44,6 +44,11 @@ fn front_matter(session: &Session) -> String {
     let mut out = String::from("---\n");
     for (name, value) in fields {
         if !value.is_null() {
+            // A viewer that knows no front matter reads it as Markdown, with its links and HTML.
+            let value = value
+                .to_string()
+                .replace('<', "\\u003c")
+                .replace("](", "]\\u0028");
             out += &format!("{name}: {value}\n");
         }
     }

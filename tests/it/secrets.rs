@@ -94,3 +94,17 @@ fn a_permanent_delete_leaves_no_trace_in_the_home() {
         sandbox.assert_sound();
     }
 }
+
+#[test]
+fn a_markdown_export_has_no_link_that_runs_code() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::new(&sandbox, 1)
+        .turn("hello", "see [this](JavaScript:alert(1))")
+        .save();
+    sandbox.ok(&["rename", &chat.id, "[title](javascript:x)"]);
+    let exported = sandbox.ok(&["export", &chat.id]);
+    has(&exported, "see [this]\n");
+    for event in pulldown_cmark::Parser::new(&exported) {
+        lacks(&format!("{event:?}"), "dest_url");
+    }
+}
