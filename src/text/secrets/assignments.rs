@@ -15,13 +15,18 @@ use super::value::{Quoting, Value, quote_length};
 const LONGEST_SEARCHED_AGAIN: usize = 128;
 /// The longest come first.
 const OPERATORS: [&str; 8] = [":=", "=>", "?=", "||", "??", ":-", "=", ":"];
+/// Commands after which only a space stands between a name and its value.
+const SETTERS: [&str; 8] = [
+    "set ", "set -x ", "set -gx ", "set -Ux ", "setx ", "setenv ", "ENV ", "#define ",
+];
 
 static KEYWORDS: LazyLock<Option<Regex>> =
-    LazyLock::new(|| compile("(?i)pass|pw|secret|token|key|auth|credential"));
+    LazyLock::new(|| compile("(?i)pass|pw|psk|secret|token|key|auth|credential"));
 
-/// The rest of an entry whose name and value are fields of their own, as in Kubernetes.
+/// The rest of an entry whose name and value are fields of their own, as in Kubernetes and
+/// Terraform.
 static VALUE_FIELD: LazyLock<Option<Regex>> =
-    LazyLock::new(|| compile(r#"^(?:[\s,"'\\\d]|\\n|→)+[Vv]alue[\\"']* *[:=] *"#));
+    LazyLock::new(|| compile(r#"^(?:[\s,{"'\\\d]|\\n|→)+(?:[Vv]alue|default)[\\"']* *[:=] *"#));
 
 pub fn find(text: &str) -> Vec<Secret> {
     let mut found = Vec::new();
@@ -68,6 +73,13 @@ fn assigned_value(text: &str, name: Range<usize>) -> Option<(Value<'_>, Expected
     let before = &text[..name.start];
     let after = &text[name.end..];
     let name = &text[name];
+    // Test runners print `PASS:` before the name of a test.
+    let is_test_result = name == "PASS" && !after.starts_with('=');
+    // The password after such a user name ends at the host, which the form for URLs knows.
+    let is_user_in_url = before.ends_with("://");
+    if is_test_result || is_user_in_url {
+        return None;
+    }
     let mut expected = expected_of(name)?;
     let rest = after_operator(after)
         .or_else(|| after_separator(before, name, after))
@@ -134,9 +146,11 @@ fn after_separator<'a>(before: &str, name: &str, after: &'a str) -> Option<&'a s
             .strip_prefix('(')
             .filter(|argument| quote_length(argument) > 0);
     }
-    let is_setting = ["set ", "setenv ", "ENV "]
-        .iter()
-        .any(|command| before.ends_with(command));
+    let is_setting = SETTERS.iter().any(|command| before.ends_with(command));
+    if is_setting && let Some(body) = rest.strip_prefix("--body ").or(rest.strip_prefix("-b ")) {
+        // As in `gh secret set`.
+        return Some(body);
+    }
     let takes_word = name.starts_with('-') || is_setting || name == "requirepass";
     (takes_word && !rest.starts_with('-')).then_some(rest)
 }
@@ -144,7 +158,7 @@ fn after_separator<'a>(before: &str, name: &str, after: &'a str) -> Option<&'a s
 fn after_value_field(after_name: &str) -> Option<&str> {
     // Most names are followed by nothing of the kind, and need no pattern compiled.
     let near = &after_name[..after_name.floor_char_boundary(LONGEST_SEARCHED_AGAIN)];
-    if !near.contains("alue") {
+    if !near.contains("alue") && !near.contains("default") {
         return None;
     }
     after_name.get(VALUE_FIELD.as_ref()?.find(near.as_bytes())?.end()..)

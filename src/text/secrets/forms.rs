@@ -120,12 +120,50 @@ const FORMS: &[Form] = &[
     },
     Form {
         kind: CREDENTIAL,
-        clues: &["sshpass ", " login ", "mongo", "redis-cli ", "sqlcmd "],
-        pattern: concat!(
-            r"sshpass -p *|(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore))… -p +",
-            r"|redis-cli… -a +|sqlcmd… -P +"
-        ),
+        clues: &["sshpass "],
+        pattern: r"sshpass -p *",
         place: After(Password),
+    },
+    // Each flag has a pattern of its own. In a shared one, a command that lacks its flag would be
+    // read to the end of the line again for every match of another.
+    Form {
+        kind: CREDENTIAL,
+        clues: &[" login ", "mongo"],
+        pattern: r"(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore))… -p +",
+        place: After(Password),
+    },
+    Form {
+        kind: CREDENTIAL,
+        clues: &["redis-cli "],
+        pattern: r"redis-cli… -a +",
+        place: After(Password),
+    },
+    Form {
+        kind: CREDENTIAL,
+        clues: &["sqlcmd "],
+        pattern: r"sqlcmd… -P +",
+        place: After(Password),
+    },
+    Form {
+        // A user and a password as two arguments in a program.
+        kind: CREDENTIAL,
+        clues: &["auth=(", "auth = (", "BasicAuth(", "basic_auth("],
+        pattern: r#"[Aa]uth(?: ?= ?)?\([\w.@"'\\-]+, *"#,
+        place: After(Password),
+    },
+    Form {
+        // A `.pgpass` file.
+        kind: CREDENTIAL,
+        clues: &[":5432:"],
+        pattern: r"[\w*]:5432:[A-Za-z_*][\w-]*:[A-Za-z_*][\w-]*:",
+        place: After(Password),
+    },
+    Form {
+        // In a sentence, only a value that looks random can be told from the next word.
+        kind: CREDENTIAL,
+        clues: &["assword is ", "token is ", "API key is ", "api key is "],
+        pattern: r"(?:[Pp]assword|token|(?:API|api) key) is ",
+        place: After(Token),
     },
     Form {
         // A `.netrc` file.

@@ -7,7 +7,10 @@ use proptest::prelude::*;
 
 use super::find_secrets;
 
-const BATCHES: [&str; 1] = [include_str!("labelled/first.txt")];
+const BATCHES: [&str; 2] = [
+    include_str!("labelled/first.txt"),
+    include_str!("labelled/second.txt"),
+];
 
 fn random(description: &str, rng: &mut fastrand::Rng) -> String {
     let (alphabet, length) = description.split_at(1);

@@ -34,13 +34,8 @@ pub fn expected_of(name: &str) -> Option<Expected> {
     if is_among(before, PUBLIC) || is_among(&last, ABOUT_A_SECRET) {
         return None;
     }
-    if is_among(&last, "pass pwd pw dbpass sshpass") {
-        // Test runners print `PASS:` before the name of a test.
-        return Some(if name == "PASS" {
-            Expected::LongToken
-        } else {
-            Expected::Password
-        });
+    if is_among(&last, "pass pwd pw psk dbpass sshpass keypass") || last.ends_with("storepass") {
+        return Some(Expected::Password);
     }
     if ends_in(&[
         "secret",

@@ -94,9 +94,27 @@ pub fn looks_random(text: &str) -> bool {
         .filter(|pair| changes_class(pair[0], pair[1]))
         .count();
     let changes_often = changes >= 3 && changes * 4 >= letters + digits;
-    let is_unpronounceable = letters >= SHORTEST_LONG_TOKEN && vowels * 4 < letters;
+    let is_unpronounceable =
+        letters >= SHORTEST_LONG_TOKEN && vowels * 4 < letters && !is_camel_case(text);
     let is_long_and_mixed = changes >= 6 && digits >= 3 && changes * 6 >= letters + digits;
     changes_often || is_unpronounceable || is_long_and_mixed || is_hex(text)
+}
+
+/// Whether there are capitals, and each of them starts a word.
+fn is_camel_case(text: &str) -> bool {
+    let is_capital = |c: char| c.is_ascii_uppercase();
+    let mut after_capitals = text.split(is_capital).skip(1);
+    text.contains(is_capital)
+        && after_capitals.all(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase()))
+        && !text.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Has both cases, with more capitals than a name in a program would have.
+fn has_jumbled_case(text: &str) -> bool {
+    let capitals = text.matches(|c: char| c.is_ascii_uppercase()).count();
+    text.len() > SHORTEST_TOKEN
+        && capitals * 3 >= text.len()
+        && text.contains(|c: char| c.is_ascii_lowercase())
 }
 
 fn changes_class(first: u8, second: u8) -> bool {
@@ -195,6 +213,6 @@ fn looks_like_password(value: &Value) -> bool {
         return false;
     }
     let is_phrase = text.matches('-').count() >= 3 && !names_itself;
-    let is_random = has_digit || (!names_itself && looks_random(text));
+    let is_random = has_digit || (!names_itself && (looks_random(text) || has_jumbled_case(text)));
     has_letter && (is_random || has_symbol || is_phrase)
 }
