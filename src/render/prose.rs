@@ -152,7 +152,8 @@ fn edits(text: &str, headings: Headings) -> Vec<Edit> {
                 open_links.push(is_script && link_type == LinkType::Inline);
             }
             Event::End(TagEnd::Link) => {
-                if open_links.pop() == Some(true) {
+                let loses_destination = open_links.pop() == Some(true);
+                if loses_destination {
                     edits.push(without_destination(text, range, label_end));
                 }
             }
@@ -187,7 +188,7 @@ fn edits(text: &str, headings: Headings) -> Vec<Edit> {
     edits
 }
 
-/// The parser has decoded entities and escapes. Browsers also ignore case, white space and controls.
+/// The parser has decoded entities and escapes. Browsers also ignore case, spaces and controls.
 fn runs_code(destination: &str) -> bool {
     let Some((scheme, _)) = destination.split_once(':') else {
         return false;

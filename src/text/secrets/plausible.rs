@@ -53,6 +53,7 @@ pub fn is_plausible(value: &Value, expected: Expected) -> bool {
     let text = value.text;
     if text.len() < SHORTEST_PASSWORD
         || is_placeholder(text)
+        || is_abbreviated(value)
         || is_reference(text)
         || is_location(text)
         || is_code(value)
@@ -80,6 +81,12 @@ pub fn is_placeholder(text: &str) -> bool {
     PLACEHOLDER_PARTS.iter().any(|part| lower.contains(part))
         || lower.starts_with("your")
         || words.any(|word| is_among(word, PLACEHOLDER_WORDS))
+}
+
+/// The first few characters of a value, followed by dots in place of the rest.
+fn is_abbreviated(value: &Value) -> bool {
+    value.text.len() < SHORTEST_LONG_TOKEN
+        && (value.after.starts_with("...") || value.after.starts_with('…'))
 }
 
 /// Random text often changes between digits, small letters and capitals, and has few vowels.
