@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use regex::Regex;
-
 use super::options::SearchMode;
 use super::query::Query;
+use super::scan::Matcher;
 use super::{marks, scan, snippet};
 use crate::error::{Error, Result};
 
 pub enum Pattern {
     Words(Query),
-    Regex(Regex),
+    Regex(Matcher),
 }
 
 /// Reads `text` as `mode` says. Nothing is loosened or corrected yet.
@@ -41,7 +40,7 @@ impl Pattern {
     /// Whether `text` matches. Of words, it needs at least one, and all that are not stop words.
     pub fn is_in(&self, text: &str) -> bool {
         let query = match self {
-            Self::Regex(regex) => return regex.is_match(text),
+            Self::Regex(matcher) => return matcher.is_match(text),
             Self::Words(query) => query,
         };
         let marks = marks::of_query(query, text);
@@ -55,7 +54,7 @@ impl Pattern {
     pub fn snippet(&self, text: &str) -> (String, Vec<Range<usize>>) {
         let marks = match self {
             Self::Words(query) => marks::of_query(query, text),
-            Self::Regex(regex) => marks::of_regex(regex, text),
+            Self::Regex(matcher) => matcher.marks(text),
         };
         snippet::cut(text, &marks)
     }
