@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::support::conversation::Conversation;
@@ -45,28 +46,37 @@ impl Reader for Contxt {
             .tables()?
             .iter()
             .any(|table| table == "session_events");
-        let mut events = if has_events {
+        let events = if has_events {
             database.rows("SELECT * FROM session_events ORDER BY id", [])?
         } else {
             Vec::new()
         };
         let projects = database.rows("SELECT id, name, path FROM projects", [])?;
+        let mut projects_by_id = HashMap::default();
+        for project in &projects {
+            projects_by_id.entry(&project["id"]).or_insert(project);
+        }
+        let mut unclaimed: HashMap<&Value, Vec<&Value>> = HashMap::default();
+        for event in &events {
+            unclaimed
+                .entry(&event["session_id"])
+                .or_default()
+                .push(event);
+        }
         for session in database.rows("SELECT * FROM memory_entries WHERE type = 'session'", [])? {
-            let project = projects
-                .iter()
-                .find(|project| project["id"] == session["project_id"])
-                .cloned()
-                .unwrap_or_default();
-            let own = events.extract_if(.., |event| event["session_id"] == session["id"]);
+            let project = projects_by_id.get(&session["project_id"]).copied();
+            let project = project.cloned().unwrap_or_default();
+            let own = unclaimed.remove(&session["id"]).unwrap_or_default();
             let mut rows = rows_of(own, project);
             rows.push(("memory_entries", session.clone()));
             dump.session(source, session["id"].text(), &json!(rows), || Ok(rows))?;
         }
         // Events logged outside any session have no place in the list, but they are archived.
-        if !events.is_empty()
+        if !unclaimed.is_empty()
             && let Some(project) = projects.first()
         {
-            let rows = rows_of(events, project.clone());
+            let is_unclaimed = |event: &&Value| unclaimed.contains_key(&event["session_id"]);
+            let rows = rows_of(events.iter().filter(is_unclaimed), project.clone());
             dump.session(source, "no_session", &json!(rows), || Ok(rows))?;
         }
         Ok(())
@@ -80,8 +90,13 @@ impl Reader for Contxt {
     }
 }
 
-fn rows_of(events: impl IntoIterator<Item = Value>, project: Value) -> Vec<(&'static str, Value)> {
-    let events = events.into_iter().map(|event| ("session_events", event));
+fn rows_of<'a>(
+    events: impl IntoIterator<Item = &'a Value>,
+    project: Value,
+) -> Vec<(&'static str, Value)> {
+    let events = events
+        .into_iter()
+        .map(|event| ("session_events", event.clone()));
     events.chain([("projects", project)]).collect()
 }
 

@@ -61,23 +61,24 @@ pub trait Restorer: Sync {
 }
 
 /// A conversation to be written in an agent's format.
-pub struct Draft {
+pub struct Draft<'a> {
     pub cwd: String,
     pub title: Option<String>,
     pub model: Option<String>,
     /// Who serves the model, for an agent that records it.
     pub provider: String,
     /// History that the summary at the start of `messages` replaces. The model does not see it.
-    pub compacted: Vec<Message>,
-    /// Prompts, replies, summaries, and tool calls that each have their result.
-    pub messages: Vec<Message>,
+    pub compacted: Vec<&'a Message>,
+    /// Prompts, replies, summaries, and tool calls that each have their result. The results of
+    /// a run of calls follow it at once.
+    pub messages: Vec<&'a Message>,
 }
 
-impl Draft {
+impl Draft<'_> {
     /// Every message, with whether it is the summary at which the model's view begins.
     pub(super) fn all(&self) -> impl Iterator<Item = (&Message, bool)> {
         let first_seen = self.compacted.len();
-        let messages = self.compacted.iter().chain(&self.messages);
+        let messages = self.compacted.iter().chain(&self.messages).copied();
         messages.enumerate().map(move |(index, message)| {
             let begins_view = index == first_seen && message.compaction.is_some();
             (message, begins_view)

@@ -74,14 +74,15 @@ impl Transcript {
     pub fn abandoned(&self) -> Vec<Vec<&Message>> {
         let active: HashSet<_> = self.branch().iter().map(|message| message.key).collect();
         let mut runs: Vec<Vec<&Message>> = Vec::new();
+        let mut run_ending_with: HashMap<MessageKey, usize> = HashMap::default();
         for message in &self.messages {
             if !message.kind.is_in_tree() || active.contains(&message.key) {
                 continue;
             }
-            let ends_with_parent =
-                |run: &&mut Vec<&Message>| run.last().map(|last| last.key) == message.parent;
-            match runs.iter_mut().rfind(ends_with_parent) {
-                Some(run) => run.push(message),
+            let continued = message.parent.and_then(|key| run_ending_with.remove(&key));
+            run_ending_with.insert(message.key, continued.unwrap_or(runs.len()));
+            match continued {
+                Some(index) => runs[index].push(message),
                 None => runs.push(vec![message]),
             }
         }
@@ -127,6 +128,27 @@ impl Transcript {
             view.splice(covered, [message]);
         }
         view
+    }
+
+    /// What [`Transcript::compacted`] gives once `added` follows the branch that `view` was made
+    /// from. `None` if a summary reaches outside the view, since that takes the whole branch.
+    pub fn compacted_further<'a>(
+        mut view: Vec<&'a Message>,
+        added: &[&'a Message],
+    ) -> Option<Vec<&'a Message>> {
+        for &message in added {
+            let Some(compaction) = &message.compaction else {
+                view.push(message);
+                continue;
+            };
+            let mut bounds = [compaction.from, compaction.until].into_iter().flatten();
+            if bounds.any(|key| key != message.key && position_of(key, &view).is_none()) {
+                return None;
+            }
+            let covered = covered_range(message.key, compaction, &view);
+            view.splice(covered, [message]);
+        }
+        Some(view)
     }
 }
 

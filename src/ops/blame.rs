@@ -13,7 +13,7 @@ use crate::model::tool;
 use crate::model::{
     ChangeKind, Filter, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
 };
-use crate::store::{Db, Depth};
+use crate::store::{Db, Depth, SessionRow};
 
 /// All that one prompt did to the file.
 pub struct Cause {
@@ -46,15 +46,22 @@ pub fn blame(
     given: &Path,
     filter: &Filter,
 ) -> Result<Vec<Cause>> {
-    let allowed = db.sessions(filter, Depth::WithSubagents, None)?;
+    let allowed = db.session_rows(filter, Depth::WithSubagents)?;
+    let allowed: HashSet<_> = allowed.into_iter().collect();
     let editors = editors(db, environment, given, &allowed)?;
-    let allowed_ids: HashSet<_> = allowed.iter().map(Session::id).collect();
     let editor_ids: HashSet<_> = editors.iter().map(|(id, _)| *id).collect();
 
     let mut causes = Vec::new();
-    for (id, path) in &editors {
-        if allowed_ids.contains(id) {
-            causes.extend(causes_in(db, &db.outline(*id)?, path, &editor_ids)?);
+    // The end of a path may stand for many files of one session, which is read once for them all.
+    for paths in editors.chunk_by(|(a, _), (b, _)| a == b) {
+        let (id, _) = paths[0];
+        if !allowed.contains(&db.row_of(id)?) {
+            continue;
+        }
+        let outline = db.outline(id)?;
+        let mut tree = Tree::of(&outline);
+        for (_, path) in paths {
+            causes.extend(causes_in(db, &mut tree, path, &editor_ids)?);
         }
     }
     causes.sort_by_key(|cause| Reverse((cause.time, cause.message)));
@@ -66,7 +73,7 @@ fn editors(
     db: &Db,
     environment: &Environment,
     given: &Path,
-    allowed: &[Session],
+    allowed: &HashSet<SessionRow>,
 ) -> Result<Vec<(SessionId, String)>> {
     let here = environment.resolve(given);
     let project = Project::of(&here, environment.user_home().as_deref());
@@ -75,55 +82,46 @@ fn editors(
         _ => return db.editors(&locate(db, environment, given)?),
     };
     // A file in a repository has its history in every clone of it, and none in other projects.
-    let in_clones: HashSet<_> = allowed
-        .iter()
-        .filter(|session| session.header.remote == project.remote)
-        .map(Session::id)
-        .collect();
-    let mut editors = db.editors(below)?;
-    editors.retain(|(id, path)| Path::new(path) == here || in_clones.contains(id));
+    let mut editors = Vec::new();
+    for (id, path) in db.editors(below)? {
+        if Path::new(&path) == here
+            || (allowed.contains(&db.row_of(id)?)
+                && db.session(id)?.header.remote == project.remote)
+        {
+            editors.push((id, path));
+        }
+    }
     Ok(editors)
 }
 
 /// One cause for each prompt of a session after which `path` changed.
 fn causes_in(
     db: &Db,
-    outline: &Transcript,
+    tree: &mut Tree,
     path: &str,
     editors: &HashSet<SessionId>,
 ) -> Result<Vec<Cause>> {
-    let session = &outline.session;
-    let by_key: HashMap<_, _> = outline
-        .messages
-        .iter()
-        .map(|message| (message.key, message))
-        .collect();
+    let session = tree.session;
     // A fork answers for inherited changes only once their author is gone.
     let parent = session.header.parent;
     let parent_answers = parent.is_some_and(|link| editors.contains(&link.id));
 
     let mut causes: Vec<Cause> = Vec::new();
-    for message in &outline.messages {
+    let mut index_by_prompt: HashMap<u32, usize> = HashMap::default();
+    for (message, change) in tree.changes.remove(path).unwrap_or_default() {
         if message.inherited && parent_answers {
             continue;
         }
-        let Some(change) = message.changes.iter().find(|change| change.path == path) else {
-            continue;
-        };
-        let call = ancestors(&by_key, message)
-            .find(|call| call.kind == Kind::ToolCall && call.call_id == message.call_id);
-        let edits = match call {
+        let edits = match tree.call_of(message) {
             Some(call) => edits_of(db, session, call, path)?,
             None => Vec::new(),
         };
-        let prompt = ancestors(&by_key, message)
-            .find(|prompt| prompt.kind == Kind::Prompt)
-            .unwrap_or(message);
-        let same_prompt = |cause: &&mut Cause| cause.message == prompt.number;
-        if let Some(cause) = causes.iter_mut().find(same_prompt) {
-            cause.edits.extend(edits);
+        let prompt = tree.prompt_of(message).unwrap_or(message);
+        if let Some(&index) = index_by_prompt.get(&prompt.number) {
+            causes[index].edits.extend(edits);
             continue;
         }
+        index_by_prompt.insert(prompt.number, causes.len());
         let filled = db.fill(session.id(), &[prompt])?.pop();
         causes.push(Cause {
             session: session.clone(),
@@ -131,11 +129,73 @@ fn causes_in(
             prompt: filled.map(|prompt| prompt.text).unwrap_or_default(),
             time: message.time,
             path: path.into(),
-            change: change.change,
+            change,
             edits,
         });
     }
     Ok(causes)
+}
+
+/// A session's messages, arranged so that no change costs a walk through all the others.
+struct Tree<'a> {
+    session: &'a Session,
+    by_key: HashMap<MessageKey, &'a Message>,
+    /// The messages that changed each path.
+    changes: HashMap<&'a str, Vec<(&'a Message, ChangeKind)>>,
+    call_ids: HashSet<&'a Option<String>>,
+    /// The prompt above each message that has been asked about.
+    prompts: HashMap<MessageKey, Option<&'a Message>>,
+}
+
+impl<'a> Tree<'a> {
+    fn of(outline: &'a Transcript) -> Self {
+        let mut tree = Self {
+            session: &outline.session,
+            by_key: HashMap::default(),
+            changes: HashMap::default(),
+            call_ids: HashSet::default(),
+            prompts: HashMap::default(),
+        };
+        for message in &outline.messages {
+            tree.by_key.insert(message.key, message);
+            if message.kind == Kind::ToolCall {
+                tree.call_ids.insert(&message.call_id);
+            }
+            for change in &message.changes {
+                let of_path = tree.changes.entry(&change.path).or_default();
+                of_path.push((message, change.change));
+            }
+        }
+        tree
+    }
+
+    fn call_of(&self, result: &'a Message) -> Option<&'a Message> {
+        if !self.call_ids.contains(&result.call_id) {
+            return None;
+        }
+        ancestors(&self.by_key, result)
+            .find(|call| call.kind == Kind::ToolCall && call.call_id == result.call_id)
+    }
+
+    fn prompt_of(&mut self, message: &'a Message) -> Option<&'a Message> {
+        let mut passed = Vec::new();
+        let mut prompt = None;
+        for above in ancestors(&self.by_key, message) {
+            if above.kind == Kind::Prompt {
+                prompt = Some(above);
+                break;
+            }
+            if let Some(known) = self.prompts.get(&above.key) {
+                prompt = *known;
+                break;
+            }
+            passed.push(above.key);
+        }
+        for key in passed {
+            self.prompts.insert(key, prompt);
+        }
+        prompt
+    }
 }
 
 /// A message and those above it. The walk ends even where damaged links form a loop.

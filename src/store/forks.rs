@@ -54,77 +54,165 @@ impl CreationOrder {
     }
 }
 
-/// A session that a fork may have been made from.
-struct Candidate {
+/// A session that may be a fork, or the parent of one.
+struct Relative {
+    order: CreationOrder,
+    parent: Option<SessionId>,
+    messages: Vec<MessageRow>,
+}
+
+impl Relative {
+    /// The message by which [`Writer::sessions_sharing`] finds a session's possible parents.
+    fn opening(&self) -> Option<(TextId, MessageKey, Timestamp)> {
+        let opens = |message: &&MessageRow| {
+            matches!(message.kind, Kind::Prompt | Kind::Summary | Kind::Reply)
+        };
+        let first = self.messages.iter().find(opens)?;
+        Some((first.text, first.key, first.time))
+    }
+}
+
+/// The sessions that a fork may have been made from, oldest first.
+#[derive(Default)]
+struct Elders {
+    sessions: Vec<Relative>,
+    /// The index of the oldest session that holds a message with this key and time.
+    first_with_message: HashMap<(MessageKey, Timestamp), usize>,
+    first_with_text: HashMap<TextId, usize>,
+}
+
+/// The session that a fork was made from.
+struct Parent {
+    id: SessionId,
     /// How many of the fork's first messages it has too.
     copied: usize,
-    order: CreationOrder,
+}
+
+impl Elders {
+    fn push(&mut self, session: Relative) {
+        let index = self.sessions.len();
+        for message in &session.messages {
+            let identity = (message.key, message.time);
+            self.first_with_message.entry(identity).or_insert(index);
+            self.first_with_text.entry(message.text).or_insert(index);
+        }
+        self.sessions.push(session);
+    }
+
+    /// The oldest session from which a message may have been copied.
+    fn first_holder(&self, message: &MessageRow) -> Option<usize> {
+        let exact = self.first_with_message.get(&(message.key, message.time));
+        let by_text = match message.kind {
+            Kind::Summary => self.first_with_text.get(&message.text),
+            _ => None,
+        };
+        exact.into_iter().chain(by_text).min().copied()
+    }
+
+    /// The session from which most was copied, and of several such the oldest.
+    fn best_parent(&self, fork: &Relative, style: ForkStyle) -> Option<Parent> {
+        let as_parent = |elder: &Relative| {
+            if elder.parent == Some(fork.order.id) {
+                return None;
+            }
+            Some(Parent {
+                id: elder.order.id,
+                copied: count_copied(&fork.messages, &elder.messages, style),
+            })
+        };
+        // No session has more of the fork's start than all have together. The oldest that holds
+        // the end of that stretch nearly always has all of it, and then no other need be compared.
+        let holders: Vec<_> = fork
+            .messages
+            .iter()
+            .map_while(|message| self.first_holder(message))
+            .collect();
+        let likeliest = self.sessions.get(holders.last().copied().unwrap_or(0))?;
+        match as_parent(likeliest) {
+            Some(parent) if parent.copied == holders.len() => Some(parent),
+            _ => {
+                let parents = self.sessions.iter().filter_map(as_parent);
+                parents.min_by_key(|parent| Reverse(parent.copied))
+            }
+        }
+    }
 }
 
 impl Writer {
     pub(super) fn link_fork(&mut self, session: &Session, style: ForkStyle) -> Result<()> {
-        let candidates = self.possible_parents(session, style)?;
-        if candidates.is_empty() {
+        match session.header.parent {
+            Some(named) => self.link_to_named(session, named.id, style),
+            None if style == ForkStyle::NamesParent => Ok(()),
+            None => self.link_all_that_open_like(session, style),
+        }
+    }
+
+    fn link_to_named(&mut self, session: &Session, id: SessionId, style: ForkStyle) -> Result<()> {
+        if self.find_session(id)?.is_none() {
             return Ok(());
         }
-        let row = self.row_of(session.id())?;
-        let messages = self.counted_messages(row)?;
-        let Some(parent) = self.best_parent(session, &messages, &candidates, style)? else {
+        let fork = self.relative(session, style)?;
+        let mut copied = 0;
+        if !has_marked_copies(&fork.messages) {
+            let parent_messages = self.counted_messages(self.row_of(id)?)?;
+            copied = count_copied(&fork.messages, &parent_messages, style);
+        }
+        self.link(&fork, &Parent { id, copied })
+    }
+
+    /// Sessions that open with the same message have the same possible parents. They are linked
+    /// together, so that each is read once and not once for every other.
+    fn link_all_that_open_like(&mut self, session: &Session, style: ForkStyle) -> Result<()> {
+        let others = self.sessions_sharing(session, ForkPoints::FirstMessage)?;
+        if others.is_empty() {
             return Ok(());
-        };
+        }
+        let own = self.relative(session, style)?;
+        let opening = own.opening();
+        let mut relatives = vec![own];
+        for id in others {
+            relatives.push(self.relative(&self.session(id)?, style)?);
+        }
+        relatives.sort_by(|a, b| a.order.cmp(&b.order));
+
+        let mut elders = Elders::default();
+        for relative in relatives {
+            if relative.parent.is_none()
+                && relative.opening() == opening
+                && let Some(parent) = elders.best_parent(&relative, style)
+            {
+                self.link(&relative, &parent)?;
+            }
+            elders.push(relative);
+        }
+        Ok(())
+    }
+
+    fn relative(&self, session: &Session, style: ForkStyle) -> Result<Relative> {
+        let messages = self.counted_messages(self.row_of(session.id())?)?;
+        Ok(Relative {
+            order: CreationOrder::of(session, &messages, style),
+            parent: session.header.parent.map(|link| link.id),
+            messages,
+        })
+    }
+
+    fn link(&mut self, fork: &Relative, parent: &Parent) -> Result<()> {
         let link = Link {
-            id: parent.order.id,
+            id: parent.id,
             relation: Relation::Fork,
         };
-        self.edit(session.id(), |header| header.parent = Some(link))?;
-
-        // A reader that marked what was inherited knew better than we can guess.
-        let is_marked = messages.iter().any(|message| message.inherited);
-        if !is_marked && let Some(last_copy) = messages[..parent.copied].last() {
+        self.edit(fork.order.id, |header| header.parent = Some(link))?;
+        if !has_marked_copies(&fork.messages)
+            && let Some(last_copy) = fork.messages[..parent.copied].last()
+        {
+            let row = self.row_of(fork.order.id)?;
             let sql =
                 "UPDATE messages SET inherited = 1 WHERE session = ? AND number BETWEEN 1 AND ?";
             self.execute(sql, (row, last_copy.number))?;
             self.mark_for_recount(row)?;
         }
         Ok(())
-    }
-
-    fn possible_parents(&self, session: &Session, style: ForkStyle) -> Result<Vec<SessionId>> {
-        match session.header.parent {
-            Some(named) => {
-                let parent = self.find_session(named.id)?;
-                Ok(parent.iter().map(Session::id).collect())
-            }
-            None if style == ForkStyle::NamesParent => Ok(Vec::new()),
-            None => self.sessions_sharing(session, ForkPoints::FirstMessage),
-        }
-    }
-
-    /// The candidate from which most was copied, and of several such the oldest.
-    fn best_parent(
-        &self,
-        fork: &Session,
-        fork_messages: &[MessageRow],
-        candidates: &[SessionId],
-        style: ForkStyle,
-    ) -> Result<Option<Candidate>> {
-        let is_named = fork.header.parent.is_some();
-        let fork_order = CreationOrder::of(fork, fork_messages, style);
-        let mut eligible = Vec::new();
-        for &id in candidates {
-            let other = self.session(id)?;
-            let messages = self.counted_messages(self.row_of(id)?)?;
-            let order = CreationOrder::of(&other, &messages, style);
-            let is_child_of_fork = other.header.parent.is_some_and(|link| link.id == fork.id());
-            if is_named || (order < fork_order && !is_child_of_fork) {
-                let copied = count_copied(fork_messages, &messages, style);
-                eligible.push(Candidate { copied, order });
-            }
-        }
-        let most_copied_then_oldest = |a: &Candidate, b: &Candidate| {
-            b.copied.cmp(&a.copied).then_with(|| a.order.cmp(&b.order))
-        };
-        Ok(eligible.into_iter().min_by(most_copied_then_oldest))
     }
 
     /// The other top-level sessions of the same agent that hold one of these messages of `session`.
@@ -173,6 +261,11 @@ impl Writer {
         messages.retain(|message| message.kind.is_counted());
         Ok(messages)
     }
+}
+
+/// A reader that marked what was inherited knew better than we can guess.
+fn has_marked_copies(messages: &[MessageRow]) -> bool {
+    messages.iter().any(|message| message.inherited)
 }
 
 /// How many of a fork's first messages are copies of its parent's. Some agents keep keys and times

@@ -3,7 +3,7 @@
 //! The two differ because a line may hold no message or several, and because parallel tool calls
 //! split the client's tree although the model sees them all.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::record::Line;
 use crate::agents::support::json::Lenient;
@@ -55,8 +55,8 @@ struct Request {
 pub struct Tree {
     nodes: HashMap<MessageKey, Node>,
     requests: Vec<Request>,
-    /// The keys that have been given to lines without a uuid.
-    derived_keys: HashSet<MessageKey>,
+    /// How often each line without a uuid has occurred, by the key of its text.
+    occurrences: HashMap<MessageKey, usize>,
 }
 
 impl Tree {
@@ -66,11 +66,9 @@ impl Tree {
             return MessageKey::of(uuid);
         }
         let base = MessageKey::default().join(Digest::of(text.as_bytes()).0);
-        let mut occurrence = 0;
-        while !self.derived_keys.insert(base.nth(occurrence)) {
-            occurrence += 1;
-        }
-        base.nth(occurrence)
+        let seen = self.occurrences.entry(base).or_default();
+        *seen += 1;
+        base.nth(*seen - 1)
     }
 
     pub fn contains(&self, key: MessageKey) -> bool {

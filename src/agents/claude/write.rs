@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::project_folder;
-use crate::agents::support::json::to_lines;
+use crate::agents::support::json::push_line;
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
 use crate::model::{Kind, Message, Timestamp};
@@ -14,7 +14,8 @@ pub fn transcript(draft: &Draft) -> Written {
     let mut chain = Chain {
         session_id: &id,
         cwd: &draft.cwd,
-        lines: Vec::new(),
+        last_line: Value::Null,
+        text: String::new(),
     };
     for (message, begins_view) in draft.all() {
         let mut line = message_line(message, draft.model.as_deref());
@@ -25,14 +26,15 @@ pub fn transcript(draft: &Draft) -> Written {
         }
         chain.push(line, message.time);
     }
-    let mut lines = chain.lines;
+    let mut text = chain.text;
     if let Some(title) = &draft.title {
-        lines.push(json!({ "type": "custom-title", "customTitle": title, "sessionId": id }));
+        let line = json!({ "type": "custom-title", "customTitle": title, "sessionId": id });
+        push_line(&mut text, &line);
     }
     Written {
         name: format!("projects/{}/{id}.jsonl", project_folder(&draft.cwd)),
         native_id: id,
-        text: to_lines(lines),
+        text,
     }
 }
 
@@ -40,12 +42,13 @@ pub fn transcript(draft: &Draft) -> Written {
 struct Chain<'a> {
     session_id: &'a str,
     cwd: &'a str,
-    lines: Vec<Value>,
+    last_line: Value,
+    text: String,
 }
 
 impl Chain<'_> {
     fn push(&mut self, mut line: Value, time: Timestamp) {
-        let previous = self.lines.last().unwrap_or(&Value::Null);
+        let previous = &self.last_line;
         if line["type"] == "assistant" {
             // The blocks of one reply share an id, or the client sends them as separate turns.
             line["message"]["id"] = if previous["type"] == "assistant" {
@@ -66,7 +69,8 @@ impl Chain<'_> {
         line["sessionId"] = json!(self.session_id);
         line["cwd"] = json!(self.cwd);
         line["isSidechain"] = json!(false);
-        self.lines.push(line);
+        push_line(&mut self.text, &line);
+        self.last_line = line;
     }
 }
 

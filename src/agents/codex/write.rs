@@ -1,8 +1,9 @@
 //! Writes a rollout that Codex resumes.
 
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
-use crate::agents::support::json::to_lines;
+use crate::agents::support::json::push_line;
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
 use crate::model::{Kind, Message, Timestamp};
@@ -10,19 +11,21 @@ use crate::model::{Kind, Message, Timestamp};
 pub fn rollout(draft: &Draft) -> Written {
     let id = uuid::Uuid::now_v7().to_string();
     let now = Timestamp::now();
-    let mut lines = vec![line(now, "session_meta", session_meta(&id, now, draft))];
+    let mut text = String::new();
+    let mut add = |time, kind: &str, payload| push_line(&mut text, &line(time, kind, payload));
+    add(now, "session_meta", session_meta(&id, now, draft));
     // A call whose input is no JSON object is a "custom" one, and its output must say so too.
-    let mut custom_call_ids = Vec::new();
+    let mut custom_call_ids = HashSet::default();
     for (message, begins_view) in draft.all() {
         let time = message.time;
         match message.kind {
-            _ if begins_view => lines.push(line(time, "compacted", compacted(message))),
+            _ if begins_view => add(time, "compacted", compacted(message)),
             Kind::ToolCall if Call::of(message).arguments.is_object() => {
-                lines.push(line(time, "response_item", function_call(message)));
+                add(time, "response_item", function_call(message));
             }
             Kind::ToolCall => {
-                custom_call_ids.push(&message.call_id);
-                lines.push(line(time, "response_item", custom_call(message)));
+                custom_call_ids.insert(&message.call_id);
+                add(time, "response_item", custom_call(message));
             }
             Kind::ToolResult => {
                 let kind = if custom_call_ids.contains(&&message.call_id) {
@@ -30,11 +33,11 @@ pub fn rollout(draft: &Draft) -> Written {
                 } else {
                     "function_call_output"
                 };
-                lines.push(line(time, "response_item", call_output(kind, message)));
+                add(time, "response_item", call_output(kind, message));
             }
             _ => {
-                lines.push(line(time, "response_item", message_item(message)));
-                lines.push(line(time, "event_msg", message_event(message)));
+                add(time, "response_item", message_item(message));
+                add(time, "event_msg", message_event(message));
             }
         }
     }
@@ -43,7 +46,7 @@ pub fn rollout(draft: &Draft) -> Written {
     Written {
         name: format!("{folder}/rollout-{started}-{id}.jsonl"),
         native_id: id,
-        text: to_lines(lines),
+        text,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Replays a chat's log of changes without forgetting: what it rewinds becomes a side branch, and
 //! what compression removes and copies stays once, where it was.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use super::message::{is_blank, is_summary, merge, says_the_same};
@@ -100,7 +100,7 @@ impl Log {
             }
         }
         // Removing the last messages takes them back. Removing earlier ones is compression.
-        let removed_ids = patch["removeIds"].items();
+        let removed_ids: HashSet<_> = patch["removeIds"].items().iter().collect();
         while let Some(tip) = self.tip
             && removed_ids.contains(&self.entries[tip].message["id"])
         {

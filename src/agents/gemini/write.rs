@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::project_hash;
-use crate::agents::support::json::to_lines;
+use crate::agents::support::json::push_line;
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
 use crate::model::{Kind, Message, Timestamp};
@@ -22,24 +22,31 @@ pub fn chat(draft: &Draft) -> Written {
         "lastUpdated": now,
         "kind": "main",
     });
-    let mut records = Vec::new();
+    let mut log = Log::default();
+    push_line(&mut log.text, &header);
+    let mut follows_call = false;
     for (message, begins_view) in draft.all() {
+        if !follows_call && message.kind != Kind::ToolResult {
+            log.flush();
+        }
+        follows_call = message.kind == Kind::ToolCall;
         match message.kind {
-            _ if begins_view => add_summary(&mut records, message),
-            Kind::Reply => records.push(entry("gemini", message.time, &message.text)),
-            Kind::ToolCall => records.push(call_entry(message)),
-            Kind::ToolResult => add_result(&mut records, message),
-            _ => records.push(entry("user", message.time, &message.text)),
+            _ if begins_view => log.add_summary(message),
+            Kind::Reply => log.open.push(entry("gemini", message.time, &message.text)),
+            Kind::ToolCall => log.open.push(call_entry(message)),
+            Kind::ToolResult => add_result(&mut log.open, message),
+            _ => log.open.push(entry("user", message.time, &message.text)),
         }
     }
     if let Some(title) = &draft.title {
-        records.push(json!({ "$set": { "summary": title } }));
+        log.open.push(json!({ "$set": { "summary": title } }));
     }
+    log.flush();
     let started = now.utc().format("%Y-%m-%dT%H-%M");
     Written {
         name: format!("session-{started}-{}.jsonl", &id[..SHORT_ID]),
         native_id: id,
-        text: to_lines([header].into_iter().chain(records)),
+        text: log.text,
     }
 }
 
@@ -47,13 +54,33 @@ fn entry(kind: &str, time: Timestamp, text: &str) -> Value {
     json!({ "id": Uuid::new_v4().to_string(), "timestamp": time, "type": kind, "content": text })
 }
 
-/// Compresses as the client does: a snapshot, its acknowledgement, and the removal of all before.
-fn add_summary(records: &mut Vec<Value>, summary: &Message) {
-    let covered: Vec<_> = records.iter().map(|record| record["id"].clone()).collect();
-    let snapshot = format!("<state_snapshot>{}</state_snapshot>", summary.text);
-    records.push(entry("user", summary.time, &snapshot));
-    records.push(entry("gemini", summary.time, "Understood."));
-    records.push(json!({ "$patch": { "removeIds": covered } }));
+#[derive(Default)]
+struct Log {
+    text: String,
+    /// The ids of the records in `text`.
+    ids: Vec<Value>,
+    /// The records that are not in `text` yet, because a result may still be put into them.
+    open: Vec<Value>,
+}
+
+impl Log {
+    fn flush(&mut self) {
+        for record in self.open.drain(..) {
+            self.ids.push(record["id"].clone());
+            push_line(&mut self.text, &record);
+        }
+    }
+
+    /// Compresses as the client does: a snapshot, its acknowledgement, and the removal of all
+    /// before.
+    fn add_summary(&mut self, summary: &Message) {
+        self.flush();
+        let snapshot = format!("<state_snapshot>{}</state_snapshot>", summary.text);
+        self.open.push(entry("user", summary.time, &snapshot));
+        self.open.push(entry("gemini", summary.time, "Understood."));
+        self.open
+            .push(json!({ "$patch": { "removeIds": self.ids } }));
+    }
 }
 
 fn call_entry(call: &Message) -> Value {

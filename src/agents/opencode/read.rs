@@ -3,7 +3,7 @@
 //! A fork copies them under new ids but keeps their times, so keys come from the times: that is
 //! the only way to tell which session a fork came from.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::content;
@@ -118,8 +118,13 @@ impl Reader {
         let Some(result) = last.filter(|last| last.kind == Kind::ToolResult) else {
             return;
         };
+        let mut known: HashSet<_> = result
+            .changes
+            .iter()
+            .map(|change| change.path.clone())
+            .collect();
         for path in part["files"].items().iter().filter_map(Lenient::filled) {
-            if result.changes.iter().all(|known| known.path != path) {
+            if known.insert(path.clone()) {
                 result.changes.push(FileChange {
                     path,
                     change: ChangeKind::Modified,

@@ -39,7 +39,7 @@ impl Stored {
         }
         let document = read_json(files, name)?;
         if document["messages"].is_array() {
-            return Ok(Self::from_export(&document));
+            return Ok(Self::from_export(document));
         }
         // If the session's own file is damaged, its name still gives the id.
         let info = if document["id"].is_string() {
@@ -52,16 +52,17 @@ impl Stored {
         Ok(Self::assemble(info, messages, parts))
     }
 
-    fn from_export(document: &Value) -> Self {
+    /// Moves the values out of the document, since a long session's take much memory.
+    fn from_export(mut document: Value) -> Self {
         let mut messages = Vec::new();
-        for message in document["messages"].items() {
+        for mut message in take_items(&mut document, "messages") {
             messages.push(StoredMessage {
-                info: message["info"].clone(),
-                parts: message["parts"].items().to_vec(),
+                info: take_field(&mut message, "info"),
+                parts: take_items(&mut message, "parts"),
             });
         }
         Self {
-            info: document["info"].clone(),
+            info: take_field(&mut document, "info"),
             messages,
             invalid: 0,
         }
@@ -111,6 +112,17 @@ impl Stored {
             .map(|message| json!({ "info": message.info, "parts": message.parts }))
             .collect();
         json!({ "info": self.info, "messages": messages })
+    }
+}
+
+fn take_field(object: &mut Value, field: &str) -> Value {
+    object.get_mut(field).map(Value::take).unwrap_or_default()
+}
+
+fn take_items(object: &mut Value, field: &str) -> Vec<Value> {
+    match take_field(object, field) {
+        Value::Array(items) => items,
+        _ => Vec::new(),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Writes a document that `opencode import` takes.
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::stored::{Stored, StoredMessage};
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
 use crate::model::{Kind, Message, Session, Timestamp};
@@ -37,8 +37,9 @@ pub fn export(draft: &Draft) -> Written {
         session_id: &id,
         clock: now - most_messages - 2,
         last_prompt_id: None,
-        messages: Vec::new(),
+        messages: String::new(),
     };
+    let mut calls = HashMap::default();
     for (message, begins_view) in draft.all() {
         let text = json!({ "type": "text", "text": message.text });
         match message.kind {
@@ -48,32 +49,33 @@ pub fn export(draft: &Draft) -> Written {
             }
             Kind::Reply => builder.add(Role::Assistant, text),
             // A call and its result are one part, which is written when the result comes.
-            Kind::ToolCall => {}
+            Kind::ToolCall => {
+                calls.entry(&message.call_id).or_insert(message);
+            }
             Kind::ToolResult => {
-                if let Some(call) = call_of(draft, message) {
+                if let Some(call) = calls.get(&message.call_id) {
                     builder.add(Role::Assistant, tool_part(call, message));
                 }
             }
             _ => builder.add(Role::User, text),
         }
     }
-    let stored = Stored {
-        info: json!({
-            "id": id,
-            "slug": "fork",
-            "projectID": "global",
-            "directory": draft.cwd,
-            "version": "1",
-            "title": title(draft),
-            "time": { "created": now, "updated": now },
-        }),
-        messages: builder.messages,
-        invalid: 0,
-    };
+    let info = json!({
+        "id": id,
+        "slug": "fork",
+        "projectID": "global",
+        "directory": draft.cwd,
+        "version": "1",
+        "title": title(draft),
+        "time": { "created": now, "updated": now },
+    });
+    let mut text = builder.messages;
+    text.insert_str(0, &format!(r#"{{"info":{info},"messages":["#));
+    text.push_str("]}");
     Written {
         name: format!("{id}.json"),
         native_id: id,
-        text: stored.document().to_string(),
+        text,
     }
 }
 
@@ -86,13 +88,6 @@ fn title(draft: &Draft) -> String {
         Some(prompt) => shorten(&one_line(&prompt.text), Session::TITLE_CHARS).into_owned(),
         None => "Fork".into(),
     }
-}
-
-fn call_of<'a>(draft: &'a Draft, result: &Message) -> Option<&'a Message> {
-    draft
-        .all()
-        .map(|(message, _)| message)
-        .find(|call| call.kind == Kind::ToolCall && call.call_id == result.call_id)
 }
 
 fn tool_part(call: &Message, result: &Message) -> Value {
@@ -121,13 +116,14 @@ enum Role {
 
 /// Makes messages of one part each.
 struct Builder<'a> {
-    draft: &'a Draft,
+    draft: &'a Draft<'a>,
     session_id: &'a str,
     /// The time of the last message, in milliseconds since 1970.
     clock: i64,
     /// The assistant's messages name the prompt that they answer.
     last_prompt_id: Option<String>,
-    messages: Vec<StoredMessage>,
+    /// As JSON with commas between them, which takes far less memory than their values.
+    messages: String,
 }
 
 impl Builder<'_> {
@@ -145,10 +141,11 @@ impl Builder<'_> {
         part["id"] = json!(new_id("prt", ticks(self.clock)));
         part["sessionID"] = json!(self.session_id);
         part["messageID"] = json!(message_id);
-        self.messages.push(StoredMessage {
-            info,
-            parts: vec![part],
-        });
+        if !self.messages.is_empty() {
+            self.messages.push(',');
+        }
+        let message = json!({ "info": info, "parts": [part] });
+        self.messages.push_str(&message.to_string());
         if role == Role::User {
             self.last_prompt_id = Some(message_id);
         }

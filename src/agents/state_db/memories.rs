@@ -1,5 +1,7 @@
 //! Reads a profile's memory files as a session, with one message for each version of each file.
 
+use foldhash::HashSet;
+
 use crate::agents::support::conversation::Conversation;
 use crate::agents::support::lines;
 use crate::agents::support::source::split_name;
@@ -17,7 +19,7 @@ pub fn memories(
         return Ok(());
     };
     let mut conversation = Conversation::new(header(agent, profile_of(first)));
-    let mut held_keys = Vec::new();
+    let mut held_keys = HashSet::default();
     if let Some(held) = sink.held(conversation.header.id)? {
         conversation.tip = held.session.header.head.value;
         held_keys.extend(held.messages.iter().map(|message| message.key));

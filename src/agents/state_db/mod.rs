@@ -2,12 +2,15 @@
 
 mod align;
 mod content;
+mod history;
 mod memories;
 mod read;
+mod repeats;
 mod restore;
 
 use std::path::Path;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::support::database::{Database, database_of};
@@ -96,10 +99,15 @@ impl Reader for StateDb {
     fn dump(&self, source: &Source, dump: &mut Dump) -> Result<()> {
         let database = Database::open(&source.path(source.name()))?;
         let sessions = database.rows("SELECT * FROM sessions", [])?;
+        let mut by_id = HashMap::default();
+        for session in &sessions {
+            by_id.entry(&session["id"]).or_insert(session);
+        }
         for session in &sessions {
             let id = session["id"].verbatim();
             let state = session_state(&database, session)?;
-            let rows = || session_rows(&database, session, &sessions);
+            let parent = by_id.get(&session["parent_session_id"]).copied();
+            let rows = || session_rows(&database, session, parent);
             dump.session(source, &id, &state, rows)?;
         }
         Ok(())
@@ -142,7 +150,7 @@ fn session_state(database: &Database, session: &Value) -> Result<Value> {
 fn session_rows(
     database: &Database,
     session: &Value,
-    sessions: &[Value],
+    parent: Option<&Value>,
 ) -> Result<Vec<(&'static str, Value)>> {
     let mut rows = Vec::new();
     let sql = "SELECT * FROM messages WHERE session_id = ? ORDER BY id";
@@ -154,8 +162,7 @@ fn session_rows(
         rows.push(("messages", message));
     }
     rows.push(("sessions", session.clone()));
-    let is_parent = |other: &&Value| other["id"] == session["parent_session_id"];
-    if let Some(Value::Object(parent)) = sessions.iter().find(is_parent) {
+    if let Some(Value::Object(parent)) = parent {
         let mut facts = parent.clone();
         facts.retain(|column, _| column.ends_with("_tokens") || column == "cwd");
         rows.push(("parent", Value::Object(facts)));

@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::align::History;
-use super::content;
+use super::history::History;
 pub use super::memories::memories;
+use super::{align, content, repeats};
 use crate::agents::support::conversation::Conversation;
 use crate::agents::support::database::Tables;
 use crate::agents::support::json::Lenient;
@@ -24,7 +24,7 @@ pub fn session(agent: Agent, files: &dyn Files, name: &str, sink: &mut dyn Sink)
     // The lists overlap, and each message is sent once.
     let mut sent = HashSet::default();
     for list in lists {
-        for message in history.align(list) {
+        for message in align::align(&mut history, list) {
             if sent.insert(message.key) {
                 conversation.tip = message.parent;
                 conversation.push(sink, message.key, message)?;
@@ -134,10 +134,7 @@ fn messages_of(rows: &[Value], conversation: &mut Conversation, with_data: bool)
 
 /// How many messages at the end of a list repeat those at its start.
 fn repeated_opening(list: &[Message]) -> usize {
-    let is_repeated = |length: &usize| {
-        let opening = list[..*length].iter().map(Message::signature);
-        let ending = list[list.len() - length..].iter().map(Message::signature);
-        opening.eq(ending)
-    };
-    (1..=list.len() / 2).rfind(is_repeated).unwrap_or(0)
+    let signatures: Vec<_> = list.iter().map(Message::signature).collect();
+    let half = list.len() / 2;
+    repeats::longest_overlap(&signatures[list.len() - half..], &signatures[..half])
 }

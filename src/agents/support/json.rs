@@ -105,8 +105,16 @@ pub fn data_url(media_type: &str, base64: &str) -> String {
 
 /// Values as JSON lines.
 pub fn to_lines(values: impl IntoIterator<Item = Value>) -> String {
-    values
-        .into_iter()
-        .map(|value| format!("{value}\n"))
-        .collect()
+    let mut text = String::new();
+    for value in values {
+        push_line(&mut text, &value);
+    }
+    text
+}
+
+/// Adds one JSON line. A value takes many times the memory of its text, so a writer of many does
+/// this with each as soon as it is complete.
+pub fn push_line(text: &mut String, value: &Value) {
+    text.push_str(&value.to_string());
+    text.push('\n');
 }

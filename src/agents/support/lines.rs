@@ -19,6 +19,8 @@ pub const LONGEST_LINE: u64 = 256 << 20;
 /// times.
 const HIGHEST_RATIO: u64 = 200;
 const BUFFER_BYTES: usize = 256 << 10;
+/// How much of the buffer for one line is kept for the next.
+const MOST_KEPT_BYTES: usize = 4 << 20;
 /// How many times over a damaged line may be scanned for records.
 const MOST_SALVAGE_PASSES: usize = 16;
 
@@ -86,7 +88,12 @@ pub fn whole(files: &dyn Files, name: &str) -> Result<String> {
             "one JSON value of more than 256 MB is over the limit",
         ));
     }
-    Ok(mend_surrogates(&String::from_utf8_lossy(&bytes)).into_owned())
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    match mend_surrogates(&text) {
+        Cow::Owned(mended) => Ok(mended),
+        Cow::Borrowed(_) => Ok(text),
+    }
 }
 
 /// Passes each record of a file to `read`, and counts the rest.
@@ -101,13 +108,13 @@ pub fn each_record(
     let mut passed = Passed::default();
     for number in 1_u64.. {
         line.clear();
+        // The memory of a very long line is given back before its message is stored.
+        line.shrink_to(MOST_KEPT_BYTES);
         let mut limited = input.by_ref().take(LONGEST_LINE + 1);
         if limited.read_until(b'\n', &mut line).at(&path)? == 0 {
             break;
         }
         if line.len() as u64 > LONGEST_LINE && !line.ends_with(b"\n") {
-            // Clearing would keep all that memory.
-            line = Vec::new();
             input.skip_until(b'\n').at(&path)?;
             passed.refuse(format!("line {number} is over the limit of 256 MB"));
         } else if read_line(&line, number, &mut passed, &mut read)?.is_break() {

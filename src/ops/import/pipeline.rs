@@ -34,8 +34,7 @@ pub fn run(
         progress(bytes_done, total_bytes);
     };
     let mut writer = home.store.writer()?;
-    while !jobs.is_empty() {
-        let round = take_round(&mut jobs);
+    for round in rounds(jobs) {
         run_round(home, rules, round, &mut writer, report, &mut advance)?;
         writer.commit()?;
     }
@@ -45,12 +44,20 @@ pub fn run(
     Ok(writer.tally.lifted)
 }
 
-/// Takes the first job of each name. Workers compare with what is committed, so two copies of one
-/// file must be read in separate rounds.
-fn take_round(jobs: &mut Vec<Job>) -> Vec<Job> {
-    let mut names = foldhash::HashSet::default();
-    jobs.extract_if(.., |job| names.insert(job.source.name().to_owned()))
-        .collect()
+/// Gives each round one job of each name. Workers compare with what is committed, so two copies of
+/// one file must be read in separate rounds.
+fn rounds(jobs: Vec<Job>) -> Vec<Vec<Job>> {
+    let mut rounds: Vec<Vec<Job>> = Vec::new();
+    let mut next_round: foldhash::HashMap<String, usize> = foldhash::HashMap::default();
+    for job in jobs {
+        let index = next_round.entry(job.source.name().to_owned()).or_default();
+        match rounds.get_mut(*index) {
+            Some(round) => round.push(job),
+            None => rounds.push(vec![job]),
+        }
+        *index += 1;
+    }
+    rounds
 }
 
 fn run_round(

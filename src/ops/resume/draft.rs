@@ -1,5 +1,7 @@
 //! A branch as another program can take it: nothing that its API might reject.
 
+use foldhash::HashSet;
+
 use crate::agents::tools::Call;
 use crate::error::{Error, Result};
 use crate::model::tool;
@@ -28,7 +30,7 @@ pub fn branch_up_to(transcript: &Transcript, number: u32) -> Result<Vec<&Message
 
 /// How many messages of `rest` must follow `taken` for each of its calls to keep its result.
 fn needed_for_results(taken: &[&Message], rest: &[&Message]) -> usize {
-    let calls_of_turn: Vec<_> = taken
+    let calls_of_turn: HashSet<_> = taken
         .iter()
         .rev()
         .take_while(|message| message.kind != Kind::Prompt)
@@ -47,21 +49,21 @@ fn needed_for_results(taken: &[&Message], rest: &[&Message]) -> usize {
 }
 
 /// A branch, divided by its summary.
-pub struct Split {
+pub struct Split<'a> {
     /// The messages that a summary stands in for.
-    pub hidden: Vec<Message>,
+    pub hidden: Vec<&'a Message>,
     /// The messages that the model sees.
-    pub shown: Vec<Message>,
+    pub shown: Vec<&'a Message>,
 }
 
-pub fn split(branch: &[&Message]) -> Split {
-    let shown: Vec<_> = Transcript::compacted(branch).into_iter().cloned().collect();
+pub fn split<'a>(branch: &[&'a Message]) -> Split<'a> {
+    let shown = Transcript::compacted(branch);
     let mut hidden = Vec::new();
     if shown.first().map(|first| first.kind) == Some(Kind::Summary) {
-        let shown_keys: foldhash::HashSet<_> = shown.iter().map(|message| message.key).collect();
+        let shown_keys: HashSet<_> = shown.iter().map(|message| message.key).collect();
         for &message in branch {
             if message.kind != Kind::Summary && !shown_keys.contains(&message.key) {
-                hidden.push(message.clone());
+                hidden.push(message);
             }
         }
     }
@@ -69,19 +71,27 @@ pub fn split(branch: &[&Message]) -> Split {
 }
 
 /// For the same agent. Thinking is signed and context is injected afresh, so neither can be copied.
-pub fn native(messages: &[Message]) -> Vec<Message> {
+pub fn native<'a>(messages: &[&'a Message]) -> Vec<&'a Message> {
+    // Pairing needs no text, so it is done on outlines that are numbered by their index.
+    let mut outlines = Vec::with_capacity(messages.len());
+    for (index, message) in (0..).zip(messages) {
+        let mut outline = Message::new(message.kind, message.time, "");
+        outline.number = index;
+        outline.call_id.clone_from(&message.call_id);
+        outlines.push(outline);
+    }
     let is_kept = |message: &&Message| {
         message.kind.is_dialogue() || matches!(message.kind, Kind::ToolCall | Kind::ToolResult)
     };
-    paired(messages, false)
+    paired(&outlines, false)
         .into_iter()
         .filter(is_kept)
-        .cloned()
+        .map(|outline| messages[outline.number as usize])
         .collect()
 }
 
 /// For another agent, which has other tools: calls and results become part of the replies.
-pub fn as_text(messages: &[Message]) -> Vec<Message> {
+pub fn as_text(messages: &[&Message]) -> Vec<Message> {
     let converted = |message: &Message| {
         let with = |kind, text: &str| Message::new(kind, message.time, clean(text));
         match message.kind {
@@ -93,6 +103,7 @@ pub fn as_text(messages: &[Message]) -> Vec<Message> {
     };
     messages
         .iter()
+        .copied()
         .filter_map(converted)
         .filter(|message| !message.text.trim().is_empty())
         .collect()

@@ -38,16 +38,18 @@ pub struct NativeFork {
 impl Forker<'_> {
     /// A session of the parent's agent that holds `branch`.
     pub fn copy(&self, branch: &[&Message]) -> Result<NativeFork> {
-        let prepare = |messages: &[Message]| {
-            if self.parent.is_foreign() {
-                draft::join_replies(draft::as_text(messages))
-            } else {
-                draft::native(messages)
-            }
-        };
         let split = draft::split(branch);
         let agent = self.parent.agent();
-        self.in_format_of(agent, prepare(&split.hidden), prepare(&split.shown))
+        if self.parent.is_foreign() {
+            let hidden = draft::join_replies(draft::as_text(&split.hidden));
+            let shown = draft::join_replies(draft::as_text(&split.shown));
+            return self.in_format_of(agent, hidden.iter().collect(), shown.iter().collect());
+        }
+        self.in_format_of(
+            agent,
+            draft::native(&split.hidden),
+            draft::native(&split.shown),
+        )
     }
 
     /// A session of another agent that holds as much of `branch` as fits in `budget` tokens.
@@ -64,7 +66,8 @@ impl Forker<'_> {
             let text = format!("This work began in {}.", self.parent.agent().product());
             messages.insert(0, Message::new(Kind::Prompt, first.time, text));
         }
-        self.in_format_of(agent, Vec::new(), draft::join_replies(messages))
+        let messages = draft::join_replies(messages);
+        self.in_format_of(agent, Vec::new(), messages.iter().collect())
     }
 
     /// The snapshot stands in for what will not fit, so that the goal is never lost. It takes in
@@ -87,8 +90,8 @@ impl Forker<'_> {
     fn in_format_of(
         &self,
         agent: Agent,
-        compacted: Vec<Message>,
-        messages: Vec<Message>,
+        compacted: Vec<&Message>,
+        messages: Vec<&Message>,
     ) -> Result<NativeFork> {
         let folder = self.folder()?;
         if messages.is_empty() {
@@ -150,10 +153,11 @@ impl Forker<'_> {
         header.model.clone_from(&self.parent.header.model);
         self.link(&mut header, &self.folder()?);
 
-        let mut messages: Vec<_> = branch.iter().copied().cloned().collect();
-        if self.parent.is_foreign() {
-            messages = draft::as_text(&messages);
-        }
+        let mut messages = if self.parent.is_foreign() {
+            draft::as_text(branch)
+        } else {
+            branch.iter().copied().cloned().collect()
+        };
         let mut last_key = None;
         for message in &mut messages {
             if self.parent.is_foreign() || message.key == MessageKey::default() {
