@@ -1,6 +1,6 @@
 //! Measures the release binary on a generated history, and prints a Markdown table.
 //!
-//!     cargo bench -- [--megabytes 500] [--seed 1] [--corpus DIR]
+//!     cargo bench --bench archive -- [--megabytes 500] [--seed 1] [--corpus DIR]
 //!
 //! It needs Python 3 and Rust's own documentation, from which the corpus takes its words. With
 //! ripgrep on the PATH it measures that too. Memory is read from /proc, so only on Linux.

@@ -20,6 +20,7 @@ mod docs;
 mod erasing;
 mod export;
 mod generations;
+mod growth;
 mod hooks;
 mod import;
 mod install;
