@@ -24,6 +24,10 @@ impl Writer {
                 let sql = "INSERT INTO tombstones (id, family) VALUES (?, ?)
                            ON CONFLICT DO UPDATE SET keys = NULL";
                 self.execute(sql, (id, family))?;
+                // The remote may not yet know of an erasure that is meant for everywhere.
+                if let Some(reach) = from.erasure(id)? {
+                    self.mark_erased(id, reach)?;
+                }
             } else if id == family {
                 held.push(id);
             }

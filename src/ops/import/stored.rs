@@ -91,12 +91,31 @@ impl<'a> StoredFiles<'a> {
             .rev()
             .filter(|files| files.files.values().any(|file| file.generation > 1))
         {
-            let mut findings = Findings::new(db, session);
-            if files.read(&mut findings).is_ok() && findings.reaches_head {
+            if files.reaches_head() {
                 return Ok(files);
             }
         }
         Self::fullest(db, session)
+    }
+
+    fn reaches_head(&self) -> bool {
+        let mut findings = Findings::new(self.db, self.session);
+        self.read(&mut findings).is_ok() && findings.reaches_head
+    }
+
+    /// True for a transcript that holds the session's head, without the help of another.
+    pub fn holds_head(&self, transcript: &Original) -> bool {
+        if !transcript.is_transcript {
+            return false;
+        }
+        let mut files = self.files.clone();
+        files.retain(|path, file| !file.is_transcript || *path == transcript.path);
+        let alone = Self {
+            files,
+            successors: Vec::new(),
+            ..*self
+        };
+        alone.reaches_head()
     }
 
     /// What only the originals hold: earlier contents of edited files, and the data of attachments.

@@ -151,8 +151,8 @@ impl Plan {
         target: Target,
     ) -> Result<BTreeMap<String, Original>> {
         let restorer = agents::restorer(session.agent());
-        let files = stored(db, session, target.generation)?.files;
-        let mut originals: Vec<_> = files.into_values().collect();
+        let files = stored(db, session, target.generation)?;
+        let mut originals: Vec<_> = files.files.values().cloned().collect();
         // Of several that want the same place, the largest comes last and so wins.
         originals.sort_by_key(|original| original.size);
 
@@ -164,6 +164,15 @@ impl Plan {
                 name = restorer.destination(&self.root, &original.path, own_folder);
             }
             if let Some(name) = name {
+                // Copies from two folders may have gone separate ways. The agent must go on from
+                // the head, even if the other branch is longer.
+                if target.generation == Generation::Current
+                    && let Some(smaller) = placed.get(&name)
+                    && files.holds_head(smaller)
+                    && !files.holds_head(&original)
+                {
+                    continue;
+                }
                 placed.insert(name, original);
             } else if target.into.is_none() {
                 if restorer.has_database() {

@@ -12,10 +12,16 @@ use crate::support::*;
 pub struct Machine {
     pub sandbox: Sandbox,
     pub expected: Expected,
+    pub latest_backup: Option<Backup>,
     chats: BTreeMap<String, Chat>,
     /// What the agent's transcripts hold, and what those of its sub-agents do.
-    transcripts: Sessions,
-    delegated: Sessions,
+    pub transcripts: Sessions,
+    pub delegated: Sessions,
+}
+
+pub struct Backup {
+    pub path: String,
+    pub held: Sessions,
 }
 
 fn words_in(transcript: &str) -> Words {
@@ -31,6 +37,7 @@ impl Machine {
         Self {
             sandbox,
             expected: Expected::default(),
+            latest_backup: None,
             chats: BTreeMap::new(),
             transcripts: Sessions::new(),
             delegated: Sessions::new(),
@@ -44,11 +51,11 @@ impl Machine {
         self.expected.receive(&sources);
     }
 
-    fn held(&mut self) -> &mut Sessions {
+    pub fn held(&mut self) -> &mut Sessions {
         &mut self.expected.contents.held
     }
 
-    fn any_chat(&self, world: &mut World) -> Option<Chat> {
+    pub fn any_chat(&self, world: &mut World) -> Option<Chat> {
         world.random.choice(self.chats.values()).cloned()
     }
 
@@ -58,7 +65,7 @@ impl Machine {
 
     /// Writes a turn by a clock that is off by `skew`. Its ids are the step's, since the other
     /// machine may go on from the same message.
-    fn add_turn(&mut self, mut chat: Chat, skew: Duration, world: &mut World) {
+    pub fn add_turn(&mut self, mut chat: Chat, skew: Duration, world: &mut World) {
         // Each of the two records takes a second, and neither may lie ahead of a right clock.
         chat.time = Utc::now() - Duration::seconds(2) + skew;
         for (role, content) in [("user", &*world.word()), ("assistant", "ok")] {
@@ -81,26 +88,44 @@ impl Machine {
 
     pub fn grow(&mut self, world: &mut World) -> Option<()> {
         let chat = self.any_chat(world)?;
+        self.add_turn_and_resume(chat, world);
+        Some(())
+    }
+
+    /// Whatever any clock has said, resuming leaves the turn that was just typed in its file.
+    pub fn add_turn_and_resume(&mut self, chat: Chat, world: &mut World) {
+        let id = chat.id.clone();
+        let path = chat.path.clone();
         self.add_turn(chat, Duration::zero(), world);
-        Some(())
+        if self.expected.erased.contains(&id) {
+            return;
+        }
+        let live = read(&path);
+        self.sandbox.ok(&["resume", &id, "--print"]);
+        assert_eq!(read(&path), live);
+
+        // The files of sub-agents that ran on the other machine have now been put here too.
+        self.import();
+        let mut restored = self.held()[&id].clone();
+        restored.retain(|word| world.sub_agents.contains_key(word));
+        self.delegated.entry(id).or_default().extend(restored);
     }
 
-    /// An hour behind, an hour ahead, or decades ahead.
-    pub fn grow_with_wrong_clock(&mut self, world: &mut World) -> Option<()> {
-        let chat = self.any_chat(world)?;
-        let hours = world.random.choice([-1, 1, 500_000])?;
-        self.add_turn(chat, Duration::hours(hours), world);
-        Some(())
+    /// The other machine's chat, once the user has copied its file to this one.
+    pub fn copy_of(&self, chat: &Chat) -> Chat {
+        let neighbour = Chat::new(&self.sandbox, 0).path;
+        Chat {
+            path: neighbour.with_file_name(chat.path.file_name().unwrap()),
+            cwd: self.sandbox.project.clone(),
+            ..chat.clone()
+        }
     }
 
-    /// Goes on with a chat of the other machine, whose file the user has copied.
+    /// Goes on with a chat of the other machine.
     pub fn take_over(&mut self, world: &mut World) -> Option<()> {
         let mut theirs: Vec<_> = world.chats.values().collect();
         theirs.retain(|chat| !self.chats.contains_key(&chat.id));
-        let mut chat = world.random.choice(theirs)?.clone();
-        let folder = Chat::new(&self.sandbox, 0).path;
-        chat.path = folder.with_file_name(chat.path.file_name()?);
-        chat.cwd.clone_from(&self.sandbox.project);
+        let chat = self.copy_of(world.random.choice(theirs)?);
         self.add_turn(chat, Duration::zero(), world);
         Some(())
     }
@@ -127,7 +152,7 @@ impl Machine {
     }
 
     /// Runs a command that makes a session, and returns the agent's id of that.
-    fn create(&self, arguments: &[&str]) -> String {
+    pub fn create(&self, arguments: &[&str]) -> String {
         let session = self.sandbox.show(&self.sandbox.line(arguments));
         text(&session["native_id"]).to_owned()
     }
@@ -208,14 +233,22 @@ impl Machine {
     }
 
     fn erase_as(&mut self, id: &str, name_in_model: &str, world: &mut World) {
-        let mut command = vec!["delete", id, "--permanent", "--yes"];
         if world.random.bool() {
-            command.push("--everywhere");
             let erased = &mut self.expected.contents.erased_everywhere;
             erased.insert(name_in_model.into());
         }
-        self.sandbox.ok(&command);
+        self.run_erase(id, name_in_model);
         self.expected.erase(name_in_model);
+    }
+
+    /// Erases as widely as the model says.
+    pub fn run_erase(&self, id: &str, name_in_model: &str) {
+        let mut command = vec!["delete", id, "--permanent", "--yes"];
+        let everywhere = &self.expected.contents.erased_everywhere;
+        if everywhere.contains(name_in_model) {
+            command.push("--everywhere");
+        }
+        self.sandbox.ok(&command);
     }
 
     pub fn redact(&mut self, world: &mut World) -> Option<()> {

@@ -2,8 +2,10 @@
 //! of the words in its prompts and summaries, and in those of its sub-agents.
 
 mod accidents;
+mod clocks;
 mod expected;
 mod machine;
+mod regressions;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +22,7 @@ enum Action {
     Start,
     Grow,
     GrowWithWrongClock,
+    GrowBehindWrongClock,
     TakeOver,
     Delegate,
     Rewrite,
@@ -32,8 +35,14 @@ enum Action {
     Erase,
     EraseSubAgent,
     Redact,
+    Backup,
+    ImportOldBackup,
     LoseHome,
+    LoseHomeAndList,
+    FlipBit,
+    ZeroPage,
     RotObject,
+    HoldLock,
 }
 
 /// These come up more often, since the others need something to act on.
@@ -48,7 +57,7 @@ const COMMON_ACTIONS: [Action; 5] = [
 /// What the two machines share.
 struct World {
     random: fastrand::Rng,
-    /// The number of the step.
+    /// Grows with each step, and within one that writes two turns.
     number: u32,
     /// The sync folder.
     address: String,
@@ -67,11 +76,17 @@ impl World {
 }
 
 /// Returns `None` if the action has nothing to act on.
-fn act(machine: &mut Machine, action: Action, world: &mut World) -> Option<()> {
+fn act(
+    machine: &mut Machine,
+    other: &mut Machine,
+    action: Action,
+    world: &mut World,
+) -> Option<()> {
     match action {
         Action::Start => machine.start(world),
         Action::Grow => machine.grow(world)?,
         Action::GrowWithWrongClock => machine.grow_with_wrong_clock(world)?,
+        Action::GrowBehindWrongClock => machine.grow_behind_wrong_clock(other, world)?,
         Action::TakeOver => machine.take_over(world)?,
         Action::Delegate => machine.delegate(world)?,
         Action::Rewrite => machine.rewrite(world)?,
@@ -84,8 +99,14 @@ fn act(machine: &mut Machine, action: Action, world: &mut World) -> Option<()> {
         Action::Erase => machine.erase(world)?,
         Action::EraseSubAgent => machine.erase_sub_agent(world)?,
         Action::Redact => machine.redact(world)?,
+        Action::Backup => machine.back_up(),
+        Action::ImportOldBackup => machine.import_old_backup()?,
         Action::LoseHome => machine.lose_home(),
+        Action::LoseHomeAndList => machine.lose_home_and_list(world)?,
+        Action::FlipBit => machine.flip_bit(world)?,
+        Action::ZeroPage => machine.zero_page(world),
         Action::RotObject => machine.rot_object(world)?,
+        Action::HoldLock => machine.work_while_locked(world),
     }
     Some(())
 }
@@ -121,18 +142,18 @@ fn play(seed: u64) -> Vec<Action> {
     };
     let mut taken = Vec::new();
     let mut deck = Vec::new();
-    for number in 0..STEPS {
+    for step in 0..STEPS {
         if deck.is_empty() {
             deck = [Action::VARIANTS, &COMMON_ACTIONS].concat();
             world.random.shuffle(&mut deck);
         }
-        world.number = number;
+        world.number += 1;
         let which = world.random.usize(..2);
-        let machine = &mut machines[which];
+        let [machine, other] = machines.get_disjoint_mut([which, 1 - which]).unwrap();
         let action = deck.pop().unwrap();
         // The story is shown if the test fails.
-        println!("seed {seed}, step {number}, machine {which}: {action:?}");
-        match act(machine, action, &mut world) {
+        println!("seed {seed}, step {step}, machine {which}: {action:?}");
+        match act(machine, other, action, &mut world) {
             Some(()) => taken.push(action),
             None => machine.start(&mut world),
         }
@@ -149,5 +170,9 @@ fn play(seed: u64) -> Vec<Action> {
 #[test]
 fn any_history_leaves_what_the_model_says() {
     let taken: BTreeSet<_> = (0..rounds(3, 60)).flat_map(play).collect();
-    assert_eq!(Vec::from_iter(taken), Action::VARIANTS);
+    assert_eq!(
+        Vec::from_iter(taken),
+        Action::VARIANTS,
+        "the seeds miss an action"
+    );
 }
