@@ -163,6 +163,12 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     unless_missing(open_regular(path).and_then(text_of)).at(path)
 }
 
+/// As [`read_text`], for a file of the user's own. It may be `/dev/null`, or a pipe that a
+/// secret store fills.
+pub fn read_own_text(path: &Path) -> Result<Option<String>> {
+    unless_missing(File::open(path).and_then(text_of)).at(path)
+}
+
 /// The bytes of a file, or `None` when there is no such file.
 pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     let read = |mut file: File| {
@@ -193,12 +199,25 @@ pub fn sqlite_uri(path: &Path) -> String {
     format!("file:{authority}{escaped}?mode=ro{immutable}")
 }
 
-/// Whether a database has the files that SQLite keeps beside it while it is open. A pipe or a
-/// device among them makes all count for nothing, since SQLite would wait on it for ever.
+/// What SQLite keeps beside a database while it is open.
+fn side_files(database: &Path) -> [PathBuf; 3] {
+    ["-wal", "-shm", "-journal"].map(|suffix| with_suffix(database, suffix))
+}
+
+/// Refuses to write to a database beside which SQLite would wait on a pipe for ever.
+pub fn refuse_special_side_files(database: &Path) -> Result<()> {
+    match side_files(database).iter().find(|path| is_special(path)) {
+        Some(path) => Err(io::Error::other("not a regular file")).at(path),
+        None => Ok(()),
+    }
+}
+
+/// Whether a database has its side files. A pipe or a device among them makes all count for
+/// nothing, since SQLite would wait on it for ever.
 fn has_side_files(database: &Path) -> bool {
     /// An attempt to open a database on a full disk leaves side files that are shorter than this.
     const SHORTEST_HEADER: u64 = 32;
-    let side_files = ["-wal", "-shm", "-journal"].map(|suffix| with_suffix(database, suffix));
+    let side_files = side_files(database);
     if side_files.iter().any(|path| is_special(path)) {
         return false;
     }

@@ -127,7 +127,7 @@ impl Config {
 
     /// A missing file gives the defaults.
     pub fn load(path: &Path) -> Result<Self> {
-        let text = files::read_text(path)?.unwrap_or_default();
+        let text = files::read_own_text(path)?.unwrap_or_default();
         let refuse = |problem: String| {
             Error::invalid(
                 format!("{}: {problem}", path.display()),

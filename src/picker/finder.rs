@@ -119,7 +119,11 @@ pub fn catch_up_in_background(archive: Archive, updates: Sender<Update>) {
         let failure = match archive.catch_up(&progress) {
             CatchUp::Done(mut report) => report.failures.pop(),
             CatchUp::Failed(error) => Some(error),
-            CatchUp::Busy | CatchUp::NotWanted => None,
+            CatchUp::Busy => Some(Error::busy(
+                "another import is running, so the newest messages may be missing",
+                "open the picker again when it has finished",
+            )),
+            CatchUp::NotWanted => None,
         };
         send(Update::Imported(failure));
     });

@@ -52,7 +52,7 @@ mod tests {
             "a long-running gain",
             "fix the login page",
             "lgn",
-            "large and heavy design",
+            "large heavy design",
             "angle",
         ]
         .map(String::from);

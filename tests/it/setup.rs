@@ -109,3 +109,17 @@ fn the_cron_lines_work_without_the_users_variables() {
         [chat.id]
     );
 }
+
+#[test]
+fn the_cron_lines_name_the_last_remote() {
+    let sandbox = Sandbox::new();
+    lacks(&sandbox.ok(&["setup", "cron"]), " sync ");
+    assert!(!sandbox.database().exists());
+    let remote = sandbox.path("my remote");
+    sandbox.ok(&["sync", &remote]);
+    has(
+        &sandbox.ok(&["setup", "cron"]),
+        &format!(" sync '{remote}' --quiet"),
+    );
+}
+

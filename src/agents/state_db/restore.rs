@@ -73,6 +73,7 @@ fn open(root: &Path, database: &str) -> Result<Connection> {
             "start the agent once, or continue elsewhere with `resume --to AGENT`",
         ));
     }
+    files::refuse_special_side_files(&path)?;
     Ok(Connection::open(&path)?)
 }
 

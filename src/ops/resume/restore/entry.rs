@@ -165,7 +165,7 @@ impl Entry {
     }
 
     fn open(&self) -> Result<File> {
-        File::open(&self.path).at(&self.path)
+        files::open_regular(&self.path).at(&self.path)
     }
 
     /// `None` where nothing is there, not even a link that leads nowhere.

@@ -2,7 +2,6 @@
 //!
 //! A marker is as long as what it replaced, so the two agree in every offset.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -10,6 +9,7 @@ use memchr::memmem;
 
 use crate::bundle::originals::damage;
 use crate::error::{At, Result};
+use crate::files;
 use crate::store::{Db, Original};
 use crate::text::marker;
 
@@ -35,7 +35,7 @@ pub fn has_marker(db: &Db, original: &Original) -> Result<bool> {
 
 pub fn compare(db: &Db, original: &Original, path: &Path) -> Result<Likeness> {
     let mut archived = BufReader::new(db.open_original(original));
-    let mut file = BufReader::new(File::open(path).at(path)?);
+    let mut file = BufReader::new(files::open_regular(path).at(path)?);
     let mut ours = Vec::new();
     let mut theirs = Vec::new();
     loop {
