@@ -12,6 +12,9 @@ ALTER TABLE tombstones ADD COLUMN last_active INTEGER;
 ALTER TABLE sessions ADD COLUMN machine TEXT;
 ALTER TABLE sessions ADD COLUMN author TEXT;
 
+-- 1 for a thread that its agent ran for its own ends, such as a review of an approval.
+ALTER TABLE sessions ADD COLUMN helper INTEGER NOT NULL DEFAULT 0;
+
 -- A row for each request to a model. A message's token counts are the sum of its requests.
 CREATE TABLE requests (
     session          INTEGER NOT NULL REFERENCES sessions,

@@ -112,6 +112,9 @@ pub(crate) struct Header {
     pub ended: Latest<bool>,
     /// Tokens that the agent reports for the session as a whole, and not for its messages.
     pub reported: Tokens,
+    /// True for a thread that the agent ran for its own ends, such as a review of an approval.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub is_helper: bool,
     pub skipped: Skipped,
     /// The oldest reader that any part of it has come from.
     #[serde(default, skip_serializing_if = "super::is_default")]
@@ -144,6 +147,7 @@ impl Header {
             pinned: Latest::default(),
             ended: Latest::default(),
             reported: Tokens::default(),
+            is_helper: false,
             skipped: Skipped::default(),
             reader: ReaderVersion::default(),
             is_first_hand: true,

@@ -91,7 +91,7 @@ impl Writer {
             head = :head, head_at = :head_at, title = :title, title_at = :title_at, name = :name,
             name_at = :name_at, pinned = :pinned, pinned_at = :pinned_at, ended = :ended,
             ended_at = :ended_at, reported = :reported, skipped = :skipped, machine = :machine,
-            revision = revision + 1 WHERE id = :id";
+            helper = :helper, revision = revision + 1 WHERE id = :id";
         let values = named_params! {
             ":id": header.id,
             ":parent": header.parent.map(|link| link.id),
@@ -103,6 +103,7 @@ impl Writer {
             ":model": header.model,
             ":root": header.root,
             ":machine": header.machine,
+            ":helper": header.is_helper,
             ":started": header.started,
             ":last_active": header.last_active,
             ":head": header.head.value,

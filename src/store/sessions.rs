@@ -20,8 +20,8 @@ pub enum Depth {
 
 const COLUMNS: &str = "parent, relation, id, agent, native_id, cwd, folders, project, remote,
     branch, model, root, machine, started, last_active, head, head_at, title, title_at, name,
-    name_at, pinned, pinned_at, ended, ended_at, reported, skipped, reader, opening, messages,
-    compactions, events, snapshots, input, output, cache_read, cache_write, owner";
+    name_at, pinned, pinned_at, ended, ended_at, reported, helper, skipped, reader, opening,
+    messages, compactions, events, snapshots, input, output, cache_read, cache_write, owner";
 
 /// Reads [`COLUMNS`], and then [`credible_activity`].
 fn read(row: &Row) -> Result<Session> {
@@ -51,6 +51,7 @@ fn read(row: &Row) -> Result<Session> {
         pinned: columns.latest()?,
         ended: columns.latest()?,
         reported: columns.json()?,
+        is_helper: columns.read()?,
         skipped: columns.json()?,
         reader: columns.read()?,
         is_first_hand: false,

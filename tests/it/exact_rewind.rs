@@ -175,6 +175,8 @@ fn an_edit_whose_old_text_was_redacted_is_not_taken_back() {
         .save();
     sandbox.ok(&["import"]);
     sandbox.feed(&["redact", "--yes"], &api_key()).ok();
-    sandbox.rewind_code(&sandbox.reference(&chat.id, "remove the key")).fails("a.env cannot be rebuilt exactly");
+    sandbox
+        .rewind_code(&sandbox.reference(&chat.id, "remove the key"))
+        .fails("a.env cannot be rebuilt exactly");
     assert_eq!(read(&file), "KEY=none\n");
 }

@@ -122,4 +122,3 @@ fn the_cron_lines_name_the_last_remote() {
         &format!(" sync '{remote}' --quiet"),
     );
 }
-

@@ -6,7 +6,7 @@ use super::calls::Calls;
 use super::lines::Passed;
 use crate::agents::{Files, Sink};
 use crate::error::Result;
-use crate::model::{Header, Kind, Message, MessageKey, Timestamp, Tokens};
+use crate::model::{Header, Kind, Message, MessageKey, Request, Timestamp, Tokens};
 
 /// How many messages may wait for the session's folder to be known, which decides whether it is
 /// excluded.
@@ -93,6 +93,16 @@ impl Conversation {
     pub fn bill(&mut self, usage: Tokens) {
         if let Some(last) = self.waiting.last_mut() {
             last.usage = last.usage.plus(usage);
+        }
+    }
+
+    /// Bills a request with the last message. The request keeps its own id, model and time.
+    #[expect(dead_code)]
+    pub fn bill_request(&mut self, request: Request) {
+        if let Some(last) = self.waiting.last_mut() {
+            last.requests = last.billed_requests();
+            last.usage = last.usage.plus(request.tokens);
+            last.requests.push(request);
         }
     }
 
