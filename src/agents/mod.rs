@@ -27,6 +27,7 @@ static REGISTRY: &[&Descriptor] = &[
 ];
 
 mod descriptor;
+mod diff;
 mod hooks;
 #[cfg(feature = "cli")]
 pub mod installer;
@@ -41,6 +42,7 @@ mod tests;
 pub mod tools;
 
 pub use descriptor::{Descriptor, Recognition};
+pub use diff::diff;
 pub use hooks::{HOOK_MARK, HookEvent, Hooks};
 pub use place::Place;
 pub use reader::{Evidence, Files, Reader, Sink};

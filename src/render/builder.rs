@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::block::{Block, Body, Code, Detail, Note, ToolUse};
-use super::diff::diff;
+use crate::agents::diff;
 use crate::agents::tools::{Action, Call, Edit, ToolKind};
 use crate::archive::export::Images;
 use crate::model::{Kind, Label, Message, tool};

@@ -7,7 +7,6 @@ mod block;
 mod builder;
 #[cfg(feature = "cli")]
 pub mod chat;
-mod diff;
 mod export;
 #[cfg(feature = "cli")]
 mod html;
@@ -21,8 +20,8 @@ mod prose;
 pub mod screen;
 pub mod text;
 
+pub use crate::agents::diff;
 pub use block::Detail;
-pub use diff::diff;
 pub use export::{Export, Format};
 pub use library::{ExportFormat, ExportOptions};
 pub use page::Page;

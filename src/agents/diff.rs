@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use crate::agents::tools::{Action, Edit};
+use super::tools::{Action, Edit};
 use crate::model::tool;
 use crate::text::{Redactor, one_line};
 
