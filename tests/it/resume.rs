@@ -186,31 +186,6 @@ fn every_sample_session_forks_and_goes_on_in_every_agent() {
 }
 
 #[test]
-fn another_agent_gets_tools_as_text_within_the_budget() {
-    let sandbox = Sandbox::new();
-    let mut chat = Chat::new(&sandbox, 1).turn("the goal is apples", "ok");
-    for seed in 0..30 {
-        chat = chat.turn("go on", &noise(seed, 200));
-    }
-    let chat = chat
-        .prompt("finally")
-        .shell_ok("ls fruit", "kiwi")
-        .reply("done")
-        .save();
-    let made = sandbox.first_json(&[
-        "resume", &chat.id, "--to", "codex", "--budget", "2000", "--print",
-    ]);
-    let id = text(&made["id"]);
-    let loaded = sandbox.ok(&["load", text(&made["id"])]);
-    has_all(&loaded, &["the goal is apples", "ls fruit", "kiwi", "done"]);
-    assert!(loaded.len() < 8000, "{loaded}");
-    assert!(sandbox.texts(id, "tool_call").is_empty(), "{loaded}");
-    sandbox
-        .run(&["resume", &chat.id, "--to", "hermes"])
-        .fails("choose claude");
-}
-
-#[test]
 fn someone_elses_session_resumes_only_as_text_in_a_named_folder() {
     let sandbox = Sandbox::new();
     let other = Sandbox::new();

@@ -2,15 +2,9 @@
 
 use foldhash::HashSet;
 
-use crate::agents::tools::Call;
 use crate::error::{Error, Result};
-use crate::model::tool;
 use crate::model::{Kind, Message, Transcript};
 use crate::ops::context::window::paired;
-use crate::text::{clean, shorten};
-
-/// The most that is kept of a tool's input or output when it is turned into text.
-const MOST_TOOL_CHARS: usize = 2000;
 
 /// The path to message `number`, which may be on an abandoned branch.
 pub fn branch_up_to(transcript: &Transcript, number: u32) -> Result<Vec<&Message>> {
@@ -28,21 +22,27 @@ pub fn branch_up_to(transcript: &Transcript, number: u32) -> Result<Vec<&Message
     Ok(branch)
 }
 
-/// How many messages of `rest` must follow `taken` for each of its calls to keep its result.
+/// How many messages of `rest` must follow `taken` for each of its calls to keep its result. What
+/// the person said to one call may stand before the result of another.
 fn needed_for_results(taken: &[&Message], rest: &[&Message]) -> usize {
-    let calls_of_turn: HashSet<_> = taken
-        .iter()
-        .rev()
-        .take_while(|message| message.kind != Kind::Prompt)
-        .filter_map(|message| message.call_id.as_ref())
-        .collect();
+    let mut waiting = HashSet::default();
+    for message in taken {
+        if message.kind == Kind::ToolCall {
+            waiting.insert(&message.call_id);
+        } else if message.kind == Kind::ToolResult {
+            waiting.remove(&message.call_id);
+        }
+    }
     let mut needed = 0;
     for (index, message) in rest.iter().enumerate() {
-        let Some(call_id) = &message.call_id else {
-            break;
-        };
-        if message.kind == Kind::ToolResult && calls_of_turn.contains(&call_id) {
-            needed = index + 1;
+        match message.kind {
+            Kind::Reply | Kind::Summary => break,
+            // A later call that has the same id takes the next result for itself.
+            Kind::ToolCall => {
+                waiting.remove(&message.call_id);
+            }
+            Kind::ToolResult if waiting.remove(&message.call_id) => needed = index + 1,
+            _ => {}
         }
     }
     needed
@@ -88,54 +88,4 @@ pub fn native<'a>(messages: &[&'a Message]) -> Vec<&'a Message> {
         .filter(is_kept)
         .map(|outline| messages[outline.number as usize])
         .collect()
-}
-
-/// For another agent, which has other tools: calls and results become part of the replies.
-pub fn as_text(messages: &[&Message]) -> Vec<Message> {
-    let converted = |message: &Message| {
-        let with = |kind, text: &str| Message::new(kind, message.time, clean(text));
-        match message.kind {
-            Kind::ToolCall => Some(with(Kind::Reply, &call_as_text(message))),
-            Kind::ToolResult => Some(with(Kind::Reply, &result_as_text(message))),
-            kind if kind.is_dialogue() => Some(with(kind, &message.text)),
-            _ => None,
-        }
-    };
-    messages
-        .iter()
-        .copied()
-        .filter_map(converted)
-        .filter(|message| !message.text.trim().is_empty())
-        .collect()
-}
-
-fn call_as_text(message: &Message) -> String {
-    let call = Call::of(message);
-    let input = match call.command() {
-        Some(command) if call.edits().is_empty() => command,
-        _ => tool::argument_values(&message.text),
-    };
-    let input = shorten(input.trim(), MOST_TOOL_CHARS);
-    format!("[Called {}: {input}]", message.tool_name())
-}
-
-fn result_as_text(message: &Message) -> String {
-    let outcome = if message.failed { "failed" } else { "returned" };
-    let output = shorten(message.text.trim(), MOST_TOOL_CHARS);
-    format!("[{} {outcome}: {output}]", message.tool_name())
-}
-
-/// Joins replies that follow each other, for APIs that want the roles to alternate.
-pub fn join_replies(messages: Vec<Message>) -> Vec<Message> {
-    let mut joined: Vec<Message> = Vec::new();
-    for message in messages {
-        match joined.last_mut() {
-            Some(last) if last.kind == Kind::Reply && message.kind == Kind::Reply => {
-                last.text.push_str("\n\n");
-                last.text.push_str(&message.text);
-            }
-            _ => joined.push(message),
-        }
-    }
-    joined
 }

@@ -4,17 +4,17 @@
 use std::path::{Path, PathBuf};
 
 pub use super::draft::branch_up_to;
+use super::handoff::{self, Origin};
 use super::restore::{self, Target};
 use super::{draft, place};
 use crate::agents::{self, Draft, Source, SourceFile};
 use crate::error::{Error, Result};
 use crate::home::{Environment, Home, LockedHome};
 use crate::model::{
-    Agent, Header, Kind, Link, Message, MessageKey, Relation, Session, SessionId, Timestamp, Tokens,
+    Agent, Header, Link, Message, MessageKey, Relation, Session, SessionId, Timestamp, Tokens,
 };
 use crate::ops::context::record::{self, NewSession};
 use crate::ops::context::snapshot::Snapshot;
-use crate::ops::context::{tokens, window};
 use crate::ops::import::{self, StoredFiles};
 
 const TITLE_SUFFIX: &str = " (fork)";
@@ -33,6 +33,7 @@ pub struct NativeFork {
     id: SessionId,
     source: Source,
     folder: PathBuf,
+    title: Option<String>,
 }
 
 impl Forker<'_> {
@@ -40,56 +41,42 @@ impl Forker<'_> {
     pub fn copy(&self, branch: &[&Message]) -> Result<NativeFork> {
         let split = draft::split(branch);
         let agent = self.parent.agent();
+        let title = self.title();
         if self.parent.is_foreign() {
-            let hidden = draft::join_replies(draft::as_text(&split.hidden));
-            let shown = draft::join_replies(draft::as_text(&split.shown));
-            return self.in_format_of(agent, hidden.iter().collect(), shown.iter().collect());
+            let hidden = self.as_text(&split.hidden);
+            let shown = self.as_text(&split.shown);
+            return self.in_format_of(
+                agent,
+                title,
+                hidden.iter().collect(),
+                shown.iter().collect(),
+            );
         }
-        self.in_format_of(
-            agent,
-            draft::native(&split.hidden),
-            draft::native(&split.shown),
-        )
+        let hidden = draft::native(&split.hidden);
+        self.in_format_of(agent, title, hidden, draft::native(&split.shown))
     }
 
     /// A session of another agent that holds as much of `branch` as fits in `budget` tokens.
     pub fn convert(&self, branch: &[&Message], agent: Agent, budget: usize) -> Result<NativeFork> {
-        let mut messages = draft::as_text(&draft::split(branch).shown);
-        if tokens::exceed(&messages, budget) {
-            self.start_with_snapshot(&mut messages)?;
-            messages = window::fit(messages, budget);
-        }
-        // Some APIs refuse a conversation that opens with a reply.
-        if let Some(first) = messages.first()
-            && first.kind == Kind::Reply
-        {
-            let text = format!("This work began in {}.", self.parent.agent().product());
-            messages.insert(0, Message::new(Kind::Prompt, first.time, text));
-        }
-        let messages = draft::join_replies(messages);
-        self.in_format_of(agent, Vec::new(), messages.iter().collect())
+        let origin = Origin {
+            session: self.parent,
+            folder: &self.folder()?,
+            snapshot: Snapshot::of(&self.home.store.read()?, self.parent.id())?,
+        };
+        let messages = handoff::within(&draft::split(branch).shown, &origin, budget);
+        // Even a title that comes from a prompt is passed on, since that prompt may not be.
+        let title = fork_title(self.parent.title());
+        self.in_format_of(agent, title, Vec::new(), messages.iter().collect())
     }
 
-    /// The snapshot stands in for what will not fit, so that the goal is never lost. It takes in
-    /// any summary that the messages began with.
-    fn start_with_snapshot(&self, messages: &mut Vec<Message>) -> Result<()> {
-        let snapshot = Snapshot::of(&self.home.store.read()?, self.parent.id())?;
-        let earlier = match messages.first() {
-            Some(first) if first.kind == Kind::Summary => messages.remove(0).text,
-            _ => String::new(),
-        };
-        let text = format!(
-            "This conversation began in {}. Its earlier messages are left out.\n\n\
-             {snapshot}\n{earlier}",
-            self.parent.agent().product()
-        );
-        messages.insert(0, Message::new(Kind::Summary, self.parent.started(), text));
-        Ok(())
+    fn as_text(&self, messages: &[&Message]) -> Vec<Message> {
+        handoff::as_text(messages, self.parent.header.cwd.as_deref())
     }
 
     fn in_format_of(
         &self,
         agent: Agent,
+        title: Option<String>,
         compacted: Vec<&Message>,
         messages: Vec<&Message>,
     ) -> Result<NativeFork> {
@@ -103,7 +90,7 @@ impl Forker<'_> {
         let restorer = agents::restorer(agent);
         let mut draft = Draft {
             cwd: folder.to_string_lossy().into_owned(),
-            title: self.title(),
+            title,
             model: None,
             provider: String::new(),
             compacted,
@@ -129,6 +116,7 @@ impl Forker<'_> {
             id: SessionId::derive(agent, &written.native_id),
             source: Source::new(agent, &root, files),
             folder,
+            title: draft.title,
         })
     }
 
@@ -137,7 +125,9 @@ impl Forker<'_> {
     pub fn install(&self, home: &LockedHome, fork: NativeFork) -> Result<Session> {
         import::import_written(home, self.environment, fork.source)?;
         let session = home.store.write(|writer| {
-            writer.edit(fork.id, |header| self.link(header, &fork.folder))?;
+            writer.edit(fork.id, |header| {
+                self.link(header, &fork.folder, fork.title.clone())
+            })?;
             writer.link_new_sessions(Agent::fork_style)?;
             writer.session(fork.id)
         })?;
@@ -151,10 +141,10 @@ impl Forker<'_> {
     pub fn record(&self, branch: &[&Message]) -> Result<Session> {
         let mut header = record::header(&NewSession::default());
         header.model.clone_from(&self.parent.header.model);
-        self.link(&mut header, &self.folder()?);
+        self.link(&mut header, &self.folder()?, self.title());
 
         let mut messages = if self.parent.is_foreign() {
-            draft::as_text(branch)
+            self.as_text(branch)
         } else {
             branch.iter().copied().cloned().collect()
         };
@@ -178,8 +168,7 @@ impl Forker<'_> {
 
     fn title(&self) -> Option<String> {
         let header = &self.parent.header;
-        let title = header.name.value.as_ref().or(header.title.value.as_ref())?;
-        Some(title.trim_end_matches(TITLE_SUFFIX).to_owned() + TITLE_SUFFIX)
+        fork_title(header.name.value.clone().or(header.title.value.clone()))
     }
 
     /// Where the project is missing, a fork still belongs to it. Resuming will ask for the folder.
@@ -193,7 +182,7 @@ impl Forker<'_> {
     }
 
     /// Makes `header` that of a fork of the parent, which runs in `cwd`.
-    fn link(&self, header: &mut Header, cwd: &Path) {
+    fn link(&self, header: &mut Header, cwd: &Path, title: Option<String>) {
         let parent = &self.parent.header;
         header.parent = Some(Link {
             id: parent.id,
@@ -213,10 +202,14 @@ impl Forker<'_> {
         if is_own {
             header.folders.extend(parent.folders.clone());
         }
-        let title = self.title().or(header.title.value.clone());
+        let title = title.or(header.title.value.clone());
         header.title.set(title, Timestamp::now());
         header.span(Timestamp::now());
     }
+}
+
+fn fork_title(parents: Option<String>) -> Option<String> {
+    Some(parents?.trim_end_matches(TITLE_SUFFIX).to_owned() + TITLE_SUFFIX)
 }
 
 /// The refusal for an agent whose format we only read.

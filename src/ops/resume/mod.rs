@@ -5,6 +5,7 @@ mod bounds;
 pub mod code;
 mod draft;
 pub mod fork;
+mod handoff;
 mod journal;
 pub mod launch;
 mod place;
