@@ -83,6 +83,7 @@ impl Archive {
 }
 
 /// The messages with every tool call followed by its result, as a model's API demands.
-pub(crate) fn with_calls_paired(messages: &[Message]) -> Vec<&Message> {
-    window::paired(messages, true)
+/// Calls at the end that await their results are left out, unless `keeps_pending`.
+pub(crate) fn with_calls_paired(messages: &[Message], keeps_pending: bool) -> Vec<&Message> {
+    window::paired(messages, keeps_pending)
 }

@@ -274,6 +274,15 @@ impl Message {
         self.tool.as_deref().unwrap_or("tool")
     }
 
+    /// The text of a tool result as a model is sent it. Anthropic refuses a failure without one.
+    pub(crate) fn result_text(&self) -> &str {
+        if self.failed && self.text.trim().is_empty() {
+            "(failed without output)"
+        } else {
+            &self.text
+        }
+    }
+
     /// What identifies this message where the source gives it no id. Tool calls go by their call id, because agents
     /// blank old arguments and output.
     pub(crate) fn signature(&self) -> MessageKey {

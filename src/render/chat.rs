@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::chat_rules::sendable;
 use crate::agents::tools::Call;
-use crate::archive::reading::with_calls_paired;
-use crate::model::{Kind, Message};
+use crate::model::{Kind, Message, Session};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -73,16 +73,6 @@ enum AnthropicBlock {
     },
 }
 
-/// Both APIs refuse empty text, and thinking that they did not sign.
-fn sendable(messages: &[Message]) -> Vec<&Message> {
-    let mut messages = with_calls_paired(messages);
-    messages.retain(|message| {
-        let is_empty = message.call_id.is_none() && message.text.trim().is_empty();
-        message.kind != Kind::Thinking && !is_empty
-    });
-    messages
-}
-
 /// The text of a message, which says what it is where its role cannot.
 fn text_of(message: &Message) -> String {
     match message.kind {
@@ -92,9 +82,9 @@ fn text_of(message: &Message) -> String {
     }
 }
 
-pub fn openai(messages: &[Message]) -> Vec<OpenAiMessage> {
+pub fn openai(session: &Session, messages: &[Message]) -> Vec<OpenAiMessage> {
     let mut list = Vec::new();
-    for message in sendable(messages) {
+    for message in &sendable(session, messages) {
         if message.kind == Kind::ToolCall
             && let Some(OpenAiMessage::Assistant { tool_calls, .. }) = list.last_mut()
         {
@@ -138,9 +128,9 @@ fn openai_call(message: &Message) -> OpenAiCall {
 }
 
 /// This API has no system role in its list. It wants the two others to alternate, the user first.
-pub fn anthropic(messages: &[Message]) -> Vec<AnthropicMessage> {
+pub fn anthropic(session: &Session, messages: &[Message]) -> Vec<AnthropicMessage> {
     let mut list: Vec<AnthropicMessage> = Vec::new();
-    for message in sendable(messages) {
+    for message in &sendable(session, messages) {
         let role = match message.kind {
             Kind::Reply | Kind::ToolCall => Role::Assistant,
             _ => Role::User,
@@ -173,7 +163,7 @@ fn anthropic_block(message: &Message) -> AnthropicBlock {
         },
         Kind::ToolResult => AnthropicBlock::ToolResult {
             tool_use_id: message.call_id.clone(),
-            content: message.text.clone(),
+            content: message.result_text().into(),
             is_error: message.failed,
         },
         _ => AnthropicBlock::Text {

@@ -7,6 +7,8 @@ mod block;
 mod builder;
 #[cfg(feature = "cli")]
 pub mod chat;
+#[cfg(feature = "cli")]
+mod chat_rules;
 mod export;
 #[cfg(feature = "cli")]
 mod html;

@@ -113,7 +113,7 @@ fn content(message: &Message) -> Value {
         Kind::ToolResult => json!([{
             "type": "tool_result",
             "tool_use_id": message.call_id,
-            "content": message.text,
+            "content": message.result_text(),
             "is_error": message.failed,
         }]),
         _ => json!(message.text),

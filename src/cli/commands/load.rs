@@ -42,8 +42,8 @@ impl Load {
         let request = self.request();
         let messages = app.summarizing(|archive| archive.load(&session, &request))?;
         match self.format {
-            Format::Openai => app.console.json([chat::openai(&messages)]),
-            Format::Anthropic => app.console.json([chat::anthropic(&messages)]),
+            Format::Openai => app.console.json([chat::openai(&session, &messages)]),
+            Format::Anthropic => app.console.json([chat::anthropic(&session, &messages)]),
             Format::Text if app.globals.json => {
                 app.console.json(messages.iter().map(json::message))
             }
