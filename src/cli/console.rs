@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 use std::fmt::Display;
 use std::io::{self, BufRead, IsTerminal, Write};
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::pager::Pager;
 use crate::archive::Environment;
 use crate::error::{At, Result};
 use crate::render::json;
@@ -31,8 +31,8 @@ pub struct Console {
     pub is_styled: bool,
     pub width: usize,
     height: usize,
-    /// The pager's program and arguments. Empty where nothing is paged.
-    pager: Vec<String>,
+    /// `None` where nothing is paged.
+    pager: Option<Pager>,
 }
 
 impl Console {
@@ -45,11 +45,7 @@ impl Console {
             ColorChoice::Never => false,
         };
         let (width, height) = terminal_size().unwrap_or(USUAL_SIZE);
-        let pager = if is_capable {
-            pager_command(environment)
-        } else {
-            Vec::new()
-        };
+        let pager = Pager::of(environment).filter(|_| is_capable);
         Self {
             is_terminal,
             is_styled,
@@ -96,28 +92,15 @@ impl Console {
 
     /// Like [`Self::print`], but through the pager if it is more than a screen.
     pub fn page(&self, text: &str) -> Result<()> {
-        let Some((program, arguments)) = self.pager.split_first() else {
-            return self.print(text);
-        };
         // The shell's next prompt takes a line, and one more keeps the command in view.
         let room = self.height.saturating_sub(2);
-        if text.lines().nth(room).is_none() {
-            return self.print(text);
+        if let Some(pager) = &self.pager
+            && text.lines().nth(room).is_some()
+            && pager.show(text)?
+        {
+            return Ok(());
         }
-        let started = Command::new(program)
-            .args(arguments)
-            .env("LESS", less_options())
-            .stdin(Stdio::piped())
-            .spawn();
-        let Ok(mut pager) = started else {
-            return self.print(text);
-        };
-        if let Some(mut input) = pager.stdin.take() {
-            // The reader may leave before the end.
-            let _ = input.write_all(text.as_bytes());
-        }
-        pager.wait().at(program)?;
-        Ok(())
+        self.print(text)
     }
 
     pub fn can_ask(&self) -> bool {
@@ -142,22 +125,6 @@ fn terminal_size() -> Option<(u16, u16)> {
     }
     let size = ratatui::crossterm::terminal::size().ok();
     size.filter(|(width, _)| *width > 0)
-}
-
-fn pager_command(environment: &Environment) -> Vec<String> {
-    let command = environment
-        .text("SESSIONS_PAGER")
-        .or(environment.text("PAGER"))
-        .unwrap_or("less".into());
-    shlex::split(&command).unwrap_or_default()
-}
-
-/// The user's own options for `less`, else git's, and in either case the one that shows colours.
-fn less_options() -> String {
-    match std::env::var_os("LESS") {
-        Some(own) => format!("{} -R", own.to_string_lossy()),
-        None => "FRX".into(),
-    }
 }
 
 /// A line on stderr. If that is closed there is nobody left to tell.
