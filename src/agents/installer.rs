@@ -27,6 +27,21 @@ pub trait Installer: Sync {
     fn next_step(&self) -> Option<&'static str> {
         None
     }
+
+    /// The shell that runs its hooks on Windows. Everywhere else it is a POSIX one.
+    fn windows_shell(&self) -> Shell {
+        Shell::PowerShell
+    }
+}
+
+/// The language that a hook's command is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "PowerShell is a name")]
+pub enum Shell {
+    Posix,
+    /// A POSIX shell that is given Windows paths.
+    GitBash,
+    PowerShell,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,8 @@
 //! The settings of Claude Code and CrabCode that start this program.
 
-use crate::agents::installer::{HOOK_SECONDS, Installation, Installer, JsonEntry, SettingsFile};
+use crate::agents::installer::{
+    HOOK_SECONDS, Installation, Installer, JsonEntry, SettingsFile, Shell,
+};
 use crate::files;
 
 pub struct Settings {
@@ -26,5 +28,9 @@ impl Installer for Settings {
             SettingsFile::json(state_folder.join(self.state_file), [server]),
             SettingsFile::json(root.join("settings.json"), hooks),
         ]
+    }
+
+    fn windows_shell(&self) -> Shell {
+        Shell::GitBash
     }
 }

@@ -5,10 +5,10 @@
 
 use serde_json::{Value, json};
 
-use super::invocation::in_shell;
 use super::json::Settings;
+use super::shell;
 use crate::agents::installer::{
-    Change, HOME_VARIABLE, Invocation, JsonEntry, NAME_IS_TAKEN, SERVER_NAME,
+    Change, HOME_VARIABLE, Invocation, JsonEntry, NAME_IS_TAKEN, SERVER_NAME, Shell,
 };
 use crate::model::Agent;
 
@@ -17,6 +17,7 @@ pub fn edit(
     text: &str,
     entries: &[JsonEntry],
     agent: Agent,
+    hook_shell: Shell,
     invocation: &Invocation,
     change: Change,
 ) -> Result<String, String> {
@@ -40,7 +41,7 @@ pub fn edit(
                 }
             }
             (JsonEntry::Hook { event, timeout }, Change::Install) => {
-                let command = in_shell(invocation) + &arguments;
+                let command = shell::start(hook_shell, invocation) + &arguments;
                 let hook = json!({ "type": "command", "command": command, "timeout": timeout });
                 settings.set_hook(event, is_ours, &hook)?;
             }
@@ -52,16 +53,8 @@ pub fn edit(
 
 /// True only for a command as we write it. One that does more than start us is the user's.
 fn is_our_hook(command: &str, arguments: &str, invocation: &Invocation) -> bool {
-    let Some(words) = command.strip_suffix(arguments).and_then(shlex::split) else {
-        return false;
-    };
-    match &words[..] {
-        [program] => invocation.is_our_program(program),
-        [variable, program] => {
-            variable.starts_with(&format!("{HOME_VARIABLE}=")) && invocation.is_our_program(program)
-        }
-        _ => false,
-    }
+    let program = command.strip_suffix(arguments).and_then(shell::program_in);
+    program.is_some_and(|program| invocation.is_our_program(&program))
 }
 
 /// Agents give a server's command either as one list, or as a program and its `args`.

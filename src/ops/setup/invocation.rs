@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::agents::installer::{HOME_VARIABLE, Invocation};
+use super::shell;
+use crate::agents::installer::{Invocation, Shell};
 use crate::files;
 use crate::home::Environment;
 
@@ -28,7 +29,7 @@ pub fn find_invocation(running: &Path, database: &Path, environment: &Environmen
 
 /// Lines for cron that import every hour and back up every week, and with a `remote` sync too.
 pub fn crontab(invocation: &Invocation, backups: &Path, remote: Option<&str>) -> String {
-    let program = in_shell(invocation);
+    let program = shell::start(Shell::Posix, invocation);
     let mut lines = vec![format!("17 * * * * {program} import --quiet")];
     if let Some(remote) = remote {
         // By name, so that a later sync with another remote does not redirect the job.
@@ -43,17 +44,6 @@ pub fn crontab(invocation: &Invocation, backups: &Path, remote: Option<&str>) ->
     lines.join("\n").replace('%', "\\%")
 }
 
-/// The start of a shell command. Only Unix shells can set a variable there.
-pub(super) fn in_shell(invocation: &Invocation) -> String {
-    let program = quoted(&invocation.program);
-    match &invocation.home {
-        Some(home) if cfg!(unix) => format!("{HOME_VARIABLE}={} {program}", quoted(home)),
-        _ => program,
-    }
-}
-
 fn quoted(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy())
-        .map(String::from)
-        .unwrap_or_default()
+    shell::quoted(Shell::Posix, path)
 }

@@ -5,9 +5,10 @@ mod edit;
 mod entries;
 mod invocation;
 mod json;
+mod shell;
 
 use crate::agents;
-use crate::agents::installer::{Change, Entries, Installation, Invocation};
+use crate::agents::installer::{Change, Entries, Installation, Invocation, Shell};
 use crate::error::{Error, Result, choose_from};
 use crate::home::Environment;
 use crate::model::Agent;
@@ -45,12 +46,22 @@ pub fn plan(request: &Request, environment: &Environment) -> Result<Vec<Edit>> {
         user_home: &user_home,
         variable: &variable,
     };
+    let shell = if cfg!(windows) {
+        installer.windows_shell()
+    } else {
+        Shell::Posix
+    };
     let mut edits = Vec::new();
     for file in installer.settings(&installation) {
         let edit = Edit::plan(file.path, |text| match &file.entries {
-            Entries::Json(entries) => {
-                entries::edit(text, entries, agent, request.invocation, request.change)
-            }
+            Entries::Json(entries) => entries::edit(
+                text,
+                entries,
+                agent,
+                shell,
+                request.invocation,
+                request.change,
+            ),
             Entries::Text(edit_text) => edit_text(text, request.invocation, request.change),
         })?;
         edits.extend(edit);
