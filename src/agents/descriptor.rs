@@ -18,6 +18,8 @@ pub struct Descriptor {
     pub is_in_projects: bool,
     /// The variable in which it names its session to the programs that it starts.
     pub session_variable: Option<&'static str>,
+    /// The key of `_meta` under which it names its session in each call of an MCP tool.
+    pub session_meta_key: Option<&'static str>,
     pub forks: ForkStyle,
     /// Its tools by name, in lower case. A name must be of one kind among all agents, because a
     /// session that moves to another agent keeps its calls.
@@ -55,6 +57,7 @@ impl Descriptor {
             place: None,
             is_in_projects: false,
             session_variable: None,
+            session_meta_key: None,
             forks: ForkStyle::NamesParent,
             tools: &[],
             hooks: Hooks::NONE,

@@ -51,6 +51,7 @@ use std::sync::Arc;
 
 pub(crate) use crate::home::Environment;
 use crate::home::Home;
+use crate::model::SessionId;
 use crate::ops::context::summarizer::SummaryWriter;
 pub(crate) use crate::ops::import::Progress;
 use catching_up::AutoImport;
@@ -66,6 +67,8 @@ pub struct Archive {
     environment: Arc<Environment>,
     summary_writer: Arc<SummaryWriter>,
     auto_import: AutoImport,
+    /// The session that the request being served says that it comes from.
+    caller: Option<SessionId>,
     /// The folder of an archive that keeps nothing. It comes last, so the database closes first.
     throwaway: Option<Arc<tempfile::TempDir>>,
 }

@@ -109,7 +109,11 @@ impl Archive {
         }
         let summary_writer = match options.summarizer {
             Some(own) => SummaryWriter::own(own, &config.summarizer),
-            None => SummaryWriter::configured(&config.summarizer, options.api_key),
+            None => SummaryWriter::configured(
+                &config.summarizer,
+                options.api_key,
+                &Environment::default(),
+            ),
         };
         name_machine(&home);
         Ok(Self {
@@ -117,6 +121,7 @@ impl Archive {
             environment: Arc::default(),
             summary_writer: Arc::new(summary_writer),
             auto_import: AutoImport::Off,
+            caller: None,
             throwaway: None,
         })
     }
@@ -170,10 +175,11 @@ impl Archive {
             .as_ref()
             .and_then(|name| environment.text(name));
         Self {
-            summary_writer: Arc::new(SummaryWriter::configured(settings, api_key)),
+            summary_writer: Arc::new(SummaryWriter::configured(settings, api_key, environment)),
             home: Arc::new(home),
             environment: Arc::new(environment.clone()),
             auto_import,
+            caller: None,
             throwaway: None,
         }
     }

@@ -59,7 +59,20 @@ impl Archive {
 
     /// The calling agent's session, else the one that is going on in this project.
     pub(crate) fn current_session(&self) -> Result<Option<Session>> {
-        lookup::current(&self.home.store.read()?, &self.environment)
+        lookup::current(&self.home.store.read()?, &self.environment, self.caller)
+    }
+
+    /// This archive, for serving an MCP request with this `_meta`. One server may serve many of an
+    /// agent's sessions, so its environment cannot tell which one is calling.
+    pub(crate) fn for_request(&self, meta: &serde_json::Map<String, serde_json::Value>) -> Self {
+        let caller = crate::agents::all().find_map(|descriptor| {
+            let native_id = meta.get(descriptor.session_meta_key?)?.as_str()?;
+            Some(SessionId::derive(descriptor.agent, native_id))
+        });
+        Self {
+            caller,
+            ..self.clone()
+        }
     }
 
     /// The most recently active of the wanted sessions that has a conversation, or may yet get one.

@@ -41,6 +41,8 @@ pub struct SummarizerConfig {
     pub timeout: Duration,
     /// The most that one request holds. Longer history is summarized in several.
     pub max_input_tokens: usize,
+    /// The most that an endpoint may write for one request, its reasoning included.
+    pub max_output_tokens: usize,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -74,6 +76,7 @@ impl Default for SummarizerConfig {
             command: Vec::new(),
             timeout: Duration::from_secs(120),
             max_input_tokens: 24_000,
+            max_output_tokens: 4096,
         }
     }
 }
@@ -186,6 +189,12 @@ impl SummarizerConfig {
             let fewest = Self::FEWEST_INPUT_TOKENS;
             return Some(format!(
                 "summarizer.max_input_tokens must be at least {fewest}"
+            ));
+        }
+        if self.max_output_tokens < Config::FEWEST_TOKENS {
+            let fewest = Config::FEWEST_TOKENS;
+            return Some(format!(
+                "summarizer.max_output_tokens must be at least {fewest}"
             ));
         }
         let fault = match &self.url {

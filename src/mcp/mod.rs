@@ -75,7 +75,7 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = tools::named(&request.name) else {
             let problem = format!("there is no tool {}", request.name);
@@ -89,8 +89,9 @@ impl ServerHandler for Server {
             None => String::new(),
         };
         let content = |text: String| vec![ContentBlock::text(text + &caveat)];
+        let archive = self.archive.for_request(&context.meta);
         // A tool's failure is an answer that the model can act on, not an error of the protocol.
-        let result = match tools::call(tool, &self.archive, arguments, &redactor) {
+        let result = match tools::call(tool, &archive, arguments, &redactor) {
             Ok(text) => CallToolResult::success(content(text)),
             Err(error) => CallToolResult::error(content(masked(&error.with_hint()))),
         };

@@ -169,9 +169,23 @@ pub fn latest(
 }
 
 /// The calling agent's session, else the one that is going on in this project.
-pub fn current(db: &Db, environment: &Environment) -> Result<Option<Session>> {
+/// `caller` is the session that the request itself names.
+pub fn current(
+    db: &Db,
+    environment: &Environment,
+    caller: Option<SessionId>,
+) -> Result<Option<Session>> {
     if let Some(wanted) = environment.text("SESSIONS_SESSION") {
         return exactly(db, &wanted).map(Some);
+    }
+    if let Some(id) = caller {
+        return match db.find_session(id)? {
+            Some(session) => Ok(Some(session)),
+            // It is not archived, and no other session of an agent can be the caller's.
+            None => latest(db, &here(environment), |session| {
+                session.agent() == Agent::Sessions && !session.is_ended() && !session.is_foreign()
+            }),
+        };
     }
     for descriptor in agents::all() {
         let Some(native_id) = descriptor

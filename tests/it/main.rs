@@ -9,6 +9,7 @@
 mod support;
 
 mod agents;
+mod api_rules;
 mod backup;
 mod bad_input;
 mod clients;
@@ -22,6 +23,7 @@ mod exact_rewind;
 mod export;
 mod generations;
 mod growth;
+mod handoff;
 mod hooks;
 mod import;
 mod install;
@@ -53,6 +55,7 @@ mod search;
 mod secrets;
 mod setup;
 mod silence;
+mod summarizer;
 mod sync;
 mod sync_damage;
 mod sync_remotes;

@@ -156,3 +156,31 @@ fn the_official_python_client_passes_every_tool() {
         .arg(env!("CARGO_BIN_EXE_sessions"));
     assert_eq!(Ran::of(&mut python, b"").ok().lines().count(), 7);
 }
+
+#[test]
+fn the_calling_session_is_the_one_that_the_request_names() {
+    let sandbox = Sandbox::new();
+    let earlier = Chat::saved(&sandbox, 1, "work in codex");
+    let made = sandbox.first_json(&["resume", &earlier.id, "--to", "codex", "--print"]);
+    let codex = sandbox.show(text(&made["id"]));
+    let latest = Chat::new(&sandbox, 2).days_ago(0);
+    let latest = latest.turn("work in claude", "ok").save();
+    let mut client = Client::start(&sandbox);
+    let mut call_from = |thread: &Value, tool: &str, arguments: Value| {
+        let meta = json!({ "threadId": thread });
+        let params = json!({ "name": tool, "arguments": arguments, "_meta": meta });
+        text(&client.ask("tools/call", params)["result"]["content"][0]["text"]).to_owned()
+    };
+    let resumed = call_from(&codex["native_id"], "session_resume", json!({}));
+    has(&resumed, "## Goal\n> work in codex");
+
+    let event = json!({ "event_type": "decision_made", "summary": "use a pool" });
+    call_from(&codex["native_id"], "session_event", event.clone());
+    assert_eq!(sandbox.show(text(&codex["id"]))["events"], 1);
+
+    // A caller that is not archived gets one session of its own.
+    let first = call_from(&json!("unknown"), "session_event", event.clone());
+    assert_eq!(call_from(&json!("unknown"), "session_event", event), first);
+    assert_eq!(sandbox.show(&latest.id)["events"], 0);
+    assert_eq!(sandbox.show(text(&codex["id"]))["events"], 1);
+}

@@ -1,28 +1,10 @@
 //! Recording from the shell: messages, compaction, summarizers, events and snapshots.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::io::Write;
+use std::net::TcpListener;
 
+use crate::summarizer::read_request;
 use crate::support::*;
-
-/// The head and the body of an HTTP request.
-fn read_request(stream: &TcpStream) -> String {
-    let mut reader = BufReader::new(stream);
-    let mut request = String::new();
-    let mut length = 0;
-    for line in reader.by_ref().lines() {
-        let line = line.unwrap();
-        if line.is_empty() {
-            break;
-        }
-        if let Some(value) = line.to_lowercase().strip_prefix("content-length: ") {
-            length = value.parse().unwrap();
-        }
-        request += &format!("{line}\n");
-    }
-    reader.take(length).read_to_string(&mut request).unwrap();
-    request
-}
 
 /// Answers one request on loopback. Returns its URL, and then the request.
 fn endpoint(status: u16, answer: Value) -> (String, std::thread::JoinHandle<String>) {
@@ -149,7 +131,7 @@ fn a_summarizer_that_fails_changes_nothing_and_names_the_cause() {
     let sandbox = Sandbox::new();
     let id = sandbox.record("chat", &["a", "b", "c", "d"]);
     let command = |name, script| format!("command = [{:?}]", sandbox.install(name, script));
-    let (url, _request) = endpoint(429, json!({ "error": { "message": "slow down" } }));
+    let (url, _request) = endpoint(401, json!({ "error": { "message": "wrong key" } }));
     let failures = [
         (command("fails", "echo no model >&2; exit 7"), "no model"),
         (command("silent", "true"), "returned nothing"),
@@ -158,7 +140,7 @@ fn a_summarizer_that_fails_changes_nothing_and_names_the_cause() {
             "timed out",
         ),
         ("command = ['absent']".into(), "cannot be started"),
-        (format!("url = '{url}'"), "slow down"),
+        (format!("url = '{url}'"), "wrong key"),
     ];
     let state = sandbox.full_state();
     for (setting, cause) in failures {

@@ -39,6 +39,7 @@ pub static CODEX: Descriptor = Descriptor {
         ..Place::in_home(".codex")
     }),
     session_variable: Some("CODEX_THREAD_ID"),
+    session_meta_key: Some("threadId"),
     tools: &[
         ("shell", ToolKind::Shell),
         ("shell_command", ToolKind::Shell),

@@ -28,6 +28,7 @@ use stored::Stored;
 
 pub static OPENCODE: Descriptor = Descriptor {
     executable: Some("opencode"),
+    session_meta_key: Some("ai.opencode/sessionID"),
     place: Some(Place {
         default: ".local/share/opencode",
         overrides: &[("XDG_DATA_HOME", "opencode")],

@@ -3,6 +3,8 @@
 
 mod command;
 #[cfg(feature = "http")]
+mod completion;
+#[cfg(feature = "http")]
 mod endpoint;
 mod model;
 mod writer;

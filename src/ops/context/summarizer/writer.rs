@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::command::CommandSummarizer;
-use super::model::Summarizer;
+use super::model::{Failure, Overflow, Summarizer};
 use crate::error::{Error, Result};
-use crate::home::SummarizerConfig;
+use crate::home::{Environment, SummarizerConfig};
 use crate::model::{Kind, Message, tool};
 use crate::ops::context::{digest, tokens};
 use crate::text::{Redactor, one_line, shorten};
@@ -22,6 +22,11 @@ const NAME_INSTRUCTIONS: &str =
 const TOOL_TEXT_CHARS: usize = 2000;
 /// The summary so far may take a third of a request.
 const EARLIER_SUMMARY_DIVISOR: usize = 3;
+/// A model that cannot read this much at once cannot summarize.
+const SMALLEST_REQUEST_TOKENS: usize = 300;
+/// A summary is asked to have one word for this many tokens of its room. Names from code take
+/// several each, and models overrun.
+const TOKENS_PER_WORD: usize = 2;
 /// A name is made from the opening alone.
 const NAME_SOURCE_MESSAGES: usize = 20;
 const NAME_SOURCE_TOKENS: usize = 2000;
@@ -34,6 +39,7 @@ pub struct SummaryWriter {
     /// Who a stored summary says that it is by.
     pub author: String,
     max_input_tokens: usize,
+    max_output_tokens: usize,
     masked: AtomicUsize,
 }
 
@@ -44,10 +50,15 @@ impl SummaryWriter {
     }
 
     /// With the endpoint in the config, else its command, else the offline digest.
-    pub fn configured(config: &SummarizerConfig, api_key: Option<String>) -> Self {
+    pub fn configured(
+        config: &SummarizerConfig,
+        api_key: Option<String>,
+        environment: &Environment,
+    ) -> Self {
         if let Some(url) = &config.url {
             let author = config.model.as_deref().unwrap_or("endpoint");
-            return Self::new(Some(endpoint(url, api_key, config)), author, config);
+            let endpoint = endpoint(url, api_key, config, environment);
+            return Self::new(Some(endpoint), author, config);
         }
         if let Some((program, arguments)) = config.command.split_first() {
             let command = CommandSummarizer {
@@ -65,6 +76,7 @@ impl SummaryWriter {
             model,
             author: author.into(),
             max_input_tokens: config.max_input_tokens,
+            max_output_tokens: config.max_output_tokens,
             masked: AtomicUsize::new(0),
         }
     }
@@ -75,27 +87,45 @@ impl SummaryWriter {
     }
 
     /// A summary of at most `budget` tokens. Long history goes in slices, each with the summary so
-    /// far.
+    /// far. The slices get smaller if the model turns out not to read them whole.
     pub fn summary(&self, messages: &[Message], budget: usize) -> Result<String> {
         let Some(model) = self.model.as_deref() else {
             return Ok(digest::summary(messages, budget));
         };
         let transcript = self.transcript(messages);
         let mut rest = transcript.as_str();
-        let mut earlier = String::new();
+        let mut so_far = String::new();
+        let mut request_tokens = self.max_input_tokens;
         loop {
-            let room = self
-                .max_input_tokens
-                .saturating_sub(tokens::count(&earlier));
-            let slice = tokens::start_of(rest, room);
-            let summary = ask(model, SUMMARY_INSTRUCTIONS, &format!("{earlier}{slice}"))?;
-            rest = &rest[slice.len()..];
-            if rest.is_empty() {
-                return Ok(tokens::cut(&summary, budget));
+            let carried_tokens = request_tokens / EARLIER_SUMMARY_DIVISOR;
+            let mut conversation = String::new();
+            if !so_far.is_empty() {
+                let earlier = tokens::cut(&so_far, carried_tokens);
+                conversation = format!("Earlier summary: {earlier}\n\n");
             }
-            let so_far = tokens::cut(&summary, self.max_input_tokens / EARLIER_SUMMARY_DIVISOR);
-            earlier = format!("Earlier summary: {so_far}\n\n");
+            let room = request_tokens.saturating_sub(tokens::count(&conversation));
+            let slice = next_slice(rest, room);
+            conversation += slice;
+            let is_last = slice.len() == rest.len();
+            let instructions = self.instructions(if is_last { budget } else { carried_tokens });
+            match model.summarize(&instructions, &conversation) {
+                Ok(answer) => so_far = answer_in(&answer)?,
+                Err(cause) => {
+                    request_tokens = smaller_request(tokens::count(&conversation), cause)?;
+                    continue;
+                }
+            }
+            if is_last {
+                return Ok(tokens::cut(&so_far, budget));
+            }
+            rest = &rest[slice.len()..];
         }
+    }
+
+    /// Asks for a summary that fits `room` tokens. Half of an answer's cap is left for reasoning.
+    fn instructions(&self, room: usize) -> String {
+        let words = room.min(self.max_output_tokens / 2) / TOKENS_PER_WORD;
+        format!("{SUMMARY_INSTRUCTIONS} Use at most {words} words.")
     }
 
     pub fn name(&self, messages: &[Message]) -> Result<String> {
@@ -104,8 +134,15 @@ impl SummaryWriter {
         };
         let dialogue = messages.iter().filter(|message| message.kind.is_dialogue());
         let transcript = self.transcript(dialogue.take(NAME_SOURCE_MESSAGES));
-        let opening = tokens::start_of(&transcript, self.max_input_tokens.min(NAME_SOURCE_TOKENS));
-        let title = title_in(&ask(model, NAME_INSTRUCTIONS, opening)?);
+        let mut request_tokens = self.max_input_tokens.min(NAME_SOURCE_TOKENS);
+        let answer = loop {
+            let opening = tokens::start_of(&transcript, request_tokens);
+            match model.summarize(NAME_INSTRUCTIONS, opening) {
+                Ok(answer) => break answer_in(&answer)?,
+                Err(cause) => request_tokens = smaller_request(tokens::count(opening), cause)?,
+            }
+        };
+        let title = title_in(&answer);
         if title.is_empty() {
             return Err(empty_answer());
         }
@@ -133,16 +170,26 @@ impl SummaryWriter {
 }
 
 #[cfg(feature = "http")]
-fn endpoint(url: &str, api_key: Option<String>, config: &SummarizerConfig) -> Arc<dyn Summarizer> {
+fn endpoint(
+    url: &str,
+    api_key: Option<String>,
+    config: &SummarizerConfig,
+    environment: &Environment,
+) -> Arc<dyn Summarizer> {
     use super::endpoint::EndpointSummarizer;
 
-    Arc::new(EndpointSummarizer::new(url, api_key, config))
+    Arc::new(EndpointSummarizer::new(url, api_key, config, environment))
 }
 
 /// It fails only when asked, so that an archive whose config names an endpoint still opens.
 #[cfg(not(feature = "http"))]
-fn endpoint(_: &str, _: Option<String>, _: &SummarizerConfig) -> Arc<dyn Summarizer> {
-    fn refuse(_: &str, _: &str) -> Result<String, super::model::Failure> {
+fn endpoint(
+    _: &str,
+    _: Option<String>,
+    _: &SummarizerConfig,
+    _: &Environment,
+) -> Arc<dyn Summarizer> {
+    fn refuse(_: &str, _: &str) -> Result<String, Failure> {
         Err("an endpoint needs the `http` feature of the sessiondb crate".into())
     }
     Arc::new(refuse)
@@ -161,25 +208,47 @@ fn speaker(message: &Message) -> Option<String> {
     }
 }
 
-fn ask(model: &dyn Summarizer, instructions: &str, conversation: &str) -> Result<String> {
-    let answer = model
-        .summarize(instructions, conversation)
-        .map_err(|cause| Error::Summarizer(cause.to_string()))?;
-    let answer = without_thinking(&answer).trim();
+/// The start of `text` that fits `room` tokens. It ends with a line, if one ends in its last half.
+fn next_slice(text: &str, room: usize) -> &str {
+    let slice = tokens::start_of(text, room);
+    match slice.rfind('\n') {
+        Some(end) if slice.len() < text.len() && end > slice.len() / 2 => &slice[..=end],
+        _ => slice,
+    }
+}
+
+/// The size to try after a request of `sent` tokens failed, or the error if less would not help.
+fn smaller_request(sent: usize, cause: Failure) -> Result<usize> {
+    let smaller = cause.downcast_ref().map(|overflow: &Overflow| {
+        // The instructions and the answer need room in the window too.
+        let within_window = overflow.tokens_read.unwrap_or(sent) / 4 * 3;
+        within_window.min(sent / 2)
+    });
+    smaller
+        .filter(|tokens| *tokens >= SMALLEST_REQUEST_TOKENS)
+        .ok_or_else(|| Error::Summarizer(cause.to_string()))
+}
+
+fn answer_in(text: &str) -> Result<String> {
+    let answer = without_thinking(text).trim();
     if answer.is_empty() {
         return Err(empty_answer());
     }
     Ok(answer.into())
 }
 
-/// Reasoning models served by llama.cpp and Ollama think aloud before they answer.
+/// Reasoning models served by llama.cpp and Ollama think aloud before they answer. Where the chat
+/// template opens the tag, only its end is in the answer, and that then ends a line or begins one.
 fn without_thinking(answer: &str) -> &str {
-    let Some(thinking) = answer.trim_start().strip_prefix("<think>") else {
-        return answer;
+    let is_opened = answer.trim_start().starts_with("<think>");
+    let Some((before, after)) = answer.split_once("</think>") else {
+        return if is_opened { "" } else { answer };
     };
-    match thinking.split_once("</think>") {
-        Some((_, after)) => after,
-        None => "",
+    let stands_apart = before.is_empty() || before.ends_with('\n') || after.starts_with('\n');
+    if is_opened || stands_apart {
+        after
+    } else {
+        answer
     }
 }
 
