@@ -39,6 +39,7 @@ mod other_tools;
 mod pages;
 mod picker;
 mod promises;
+mod prompts;
 mod reading;
 mod recording;
 mod redact;

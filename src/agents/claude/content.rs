@@ -43,14 +43,13 @@ impl LineContent<'_> {
                 let summary = join_texts(content.0);
                 vec![Message::new(Kind::Summary, self.time, summary)]
             }
-            "user" if line.is_injected() => self.user_messages(content, Author::Client),
-            "user" => self.user_messages(content, Author::Person),
+            "user" => self.user_messages(content, line.author()),
             "system" => {
                 let text = decode(line.content).verbatim();
                 vec![user_text::classify(self.time, text, Author::Client)]
             }
             _ => match &line.attachment {
-                Some(attachment) => self.attachment_messages(attachment),
+                Some(attachment) => self.attachment_messages(attachment, line.author()),
                 None => Vec::new(),
             },
         }
@@ -75,16 +74,12 @@ impl LineContent<'_> {
     }
 
     /// Of all that the client attaches, only queued prompts and hooks' output are conversation.
-    fn attachment_messages(&mut self, attachment: &Attachment) -> Vec<Message> {
+    fn attachment_messages(&mut self, attachment: &Attachment, author: Author) -> Vec<Message> {
         if attachment.kind == "queued_command" {
             let content = attachment
                 .prompt
                 .and_then(|raw| serde_json::from_str(raw.get()).ok())
                 .unwrap_or_default();
-            let author = match attachment.command_mode.as_deref() {
-                None | Some("prompt") => Author::Person,
-                Some(_) => Author::Client,
-            };
             self.user_messages(content, author)
         } else if attachment.kind.starts_with("hook_") {
             let text = text_of(&decode(attachment.content));

@@ -68,3 +68,11 @@ pub fn update(header: &mut Header, line: &Line) {
         header.link(Relation::Fork, source);
     }
 }
+
+/// The client has moved the session to another folder.
+pub fn relocate(header: &mut Header, folder: &str) {
+    if header.cwd.as_deref() != Some(folder) {
+        header.folders.extend(header.cwd.replace(folder.into()));
+        header.folders.insert(folder.into());
+    }
+}

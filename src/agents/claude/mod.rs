@@ -5,8 +5,10 @@ mod header;
 mod history;
 #[cfg(feature = "cli")]
 mod install;
+mod queue;
 mod read;
 mod record;
+mod thread;
 mod tree;
 mod usage;
 mod user_text;
@@ -64,7 +66,7 @@ const fn family_member(agent: Agent, product: &'static str) -> Descriptor {
         tools: TOOLS,
         hooks: Hooks::on(EVENTS),
         recognition: Recognition::Loose,
-        reader_version: 0,
+        reader_version: 1,
         restorer: Some(&Claude),
         ..Descriptor::new(agent, product, &Claude)
     }

@@ -3,18 +3,17 @@
 
 use serde_json::Value;
 
-use super::content::{LineContent, decode};
+use super::queue::Queue;
 use super::record::{BOOKKEEPING, Line, LineType, Parent};
+use super::thread::Thread;
 use super::tree::{MAIN_THREAD, Node, Tree};
-use super::usage::Billing;
 use super::{header, history};
-use crate::agents::support::conversation::Conversation;
 use crate::agents::support::json::Lenient;
 use crate::agents::support::lines::{self, Outcome};
 use crate::agents::support::source::split_name;
 use crate::agents::{Files, Sink};
 use crate::error::Result;
-use crate::model::{Agent, Compaction, Kind, Message, MessageKey, Timestamp};
+use crate::model::{Agent, Compaction, Kind, MessageKey, Timestamp};
 
 struct Reader<'a> {
     agent: Agent,
@@ -22,15 +21,17 @@ struct Reader<'a> {
     /// The transcript's name.
     name: &'a str,
     /// The session itself, then its inline sub-agents. Empty until the first line of the tree.
-    threads: Vec<Conversation>,
+    threads: Vec<Thread>,
     tree: Tree,
-    billing: Billing,
+    queue: Queue,
     /// The first message that the last compaction kept, for the summary that follows it.
     first_preserved: Option<MessageKey>,
     /// A leaf that a line after the last message names as the one to resume from.
     chosen_leaf: Option<MessageKey>,
     custom_title: Option<String>,
     ai_title: Option<String>,
+    /// The folder that the client last moved the session to.
+    relocated_to: Option<String>,
     /// A sub-agent that only warms the prompt cache is archived with its parent, but holds no
     /// conversation.
     is_warmup: bool,
@@ -43,16 +44,18 @@ pub fn transcript(agent: Agent, files: &dyn Files, name: &str, sink: &mut dyn Si
         name,
         threads: Vec::new(),
         tree: Tree::default(),
-        billing: Billing::default(),
+        queue: Queue::default(),
         first_preserved: None,
         chosen_leaf: None,
         custom_title: None,
         ai_title: None,
+        relocated_to: None,
         is_warmup: false,
     };
     let passed = lines::each_record(files, name, |text| reader.read_line(text, sink))?;
     reader.ensure_main_thread(&Line::default());
-    reader.threads[MAIN_THREAD].note_passed(sink, files, name, passed);
+    let main = &mut reader.threads[MAIN_THREAD].conversation;
+    main.note_passed(sink, files, name, passed);
     reader.finish(sink)
 }
 
@@ -78,6 +81,8 @@ impl Reader<'_> {
             "user" | "assistant" | "system" | "attachment" => {
                 self.add_to_tree(&mut line, text, sink)?;
             }
+            "queue-operation" => self.queue.follow(&line),
+            "relocated" => self.relocate(line.relocated_cwd),
             "custom-title" => self.custom_title = line.custom_title,
             "ai-title" => self.ai_title = line.ai_title,
             "last-prompt" => self.chosen_leaf = line.leaf_uuid.as_deref().map(MessageKey::of),
@@ -93,7 +98,8 @@ impl Reader<'_> {
                     && let Some(main) = self.threads.first()
                 {
                     let record = serde_json::from_str(text).unwrap_or_default();
-                    history::note_backups(evidence, self.files, &main.header, &record);
+                    let header = &main.conversation.header;
+                    history::note_backups(evidence, self.files, header, &record);
                 }
             }
             _ => {
@@ -107,11 +113,20 @@ impl Reader<'_> {
         Ok(Outcome::Read)
     }
 
+    fn relocate(&mut self, folder: Option<String>) {
+        if let Some(folder) = folder.filter(|folder| !folder.is_empty()) {
+            if let Some(main) = self.threads.first_mut() {
+                header::relocate(&mut main.conversation.header, &folder);
+            }
+            self.relocated_to = Some(folder);
+        }
+    }
+
     fn ensure_main_thread(&mut self, first_line: &Line) {
         if self.threads.is_empty() {
             let owner = header::owner(self.agent, self.name, first_line);
             self.is_warmup = owner.is_warmup;
-            self.threads.push(Conversation::new(owner.header));
+            self.threads.push(Thread::new(owner.header));
         }
     }
 
@@ -122,22 +137,35 @@ impl Reader<'_> {
             return Ok(());
         }
         let parent = self.parent_of(line, sink)?;
-        header::update(&mut self.threads[parent.thread].header, line);
+        let thread = &mut self.threads[parent.thread];
+        header::update(&mut thread.conversation.header, line);
         if line.is_compact_boundary() {
             self.first_preserved = self.tree.first_preserved(line);
         }
-        let usage = self.billing.take_unbilled(line, key);
-        let messages = self.messages_of(line, parent.thread, sink);
+        let mut messages = thread.messages_of(line, key, (self.files, self.name), sink);
         let has_messages = !messages.is_empty();
+        for message in &mut messages {
+            if message.kind == Kind::Prompt {
+                self.queue.forget(message);
+            } else if message.kind == Kind::Summary {
+                message.compaction = Some(Compaction {
+                    until: self.first_preserved.take(),
+                    ..Compaction::default()
+                });
+            }
+        }
 
-        self.threads[parent.thread].tip = self.tree.tip_at(&parent);
+        thread.conversation.tip = self.tree.tip_at(&parent);
         let request = self.tree.request_of(line, &messages, &parent);
-        self.push_messages(line, key, messages, parent.thread, sink)?;
+        if parent.thread == MAIN_THREAD && request.is_some() && request != parent.request {
+            while let Some(prompt) = self.queue.take_delivered(thread.conversation.clock) {
+                thread.conversation.push(sink, prompt.key, prompt)?;
+            }
+        }
+        thread.push(line, key, messages, sink)?;
 
-        let thread = &mut self.threads[parent.thread];
-        thread.bill(usage);
         let node = Node {
-            last_message: thread.tip,
+            last_message: thread.conversation.tip,
             thread: parent.thread,
             request,
             has_messages,
@@ -158,13 +186,13 @@ impl Reader<'_> {
             // Version 1.0 hangs a shell command from the caveat, whatever was said since. That is
             // no rewind.
             if parent.is_caveat && line.is_shell_command() {
-                parent.last_message = self.threads[parent.thread].tip;
+                parent.last_message = self.threads[parent.thread].conversation.tip;
             }
             return Ok(parent);
         }
         let is_root = stated == Parent::Null && !line.is_compact_boundary();
-        let is_inline_subagent = line.is_sidechain == Some(true)
-            && self.threads[MAIN_THREAD].header.supervisor().is_none();
+        let main = &self.threads[MAIN_THREAD].conversation.header;
+        let is_inline_subagent = line.is_sidechain == Some(true) && main.supervisor().is_none();
         let mut thread = MAIN_THREAD;
         if is_inline_subagent {
             if is_root || self.threads.len() == 1 {
@@ -176,65 +204,18 @@ impl Reader<'_> {
             return Ok(Node::stand_in(thread, None));
         }
         // The parent was on a line that is lost, so the best guess is what came just before.
-        Ok(Node::stand_in(thread, self.threads[thread].tip))
+        Ok(Node::stand_in(
+            thread,
+            self.threads[thread].conversation.tip,
+        ))
     }
 
     fn start_inline_subagent(&mut self, line: &Line, sink: &mut dyn Sink) -> Result<()> {
-        let main = &mut self.threads[MAIN_THREAD];
+        let main = &mut self.threads[MAIN_THREAD].conversation;
         main.open(sink)?;
         let id = line.agent_id.as_deref().or(line.uuid.as_deref());
         let header = header::subagent(self.agent, &main.header.native_id, id.unwrap_or("inline"));
-        self.threads.push(Conversation::new(header));
-        Ok(())
-    }
-
-    fn messages_of(&mut self, line: &mut Line, thread: usize, sink: &mut dyn Sink) -> Vec<Message> {
-        let thread = &mut self.threads[thread];
-        let time = thread.time(line.timestamp.time());
-        if line.is_compact_boundary() {
-            return Vec::new();
-        }
-        let mut content = LineContent {
-            files: self.files,
-            name: self.name,
-            time,
-            with_data: sink.evidence().is_some(),
-            skipped: &mut thread.header.skipped,
-        };
-        let mut messages = content.messages(line);
-        messages
-            .retain(|message| message.kind == Kind::ToolResult || !message.text.trim().is_empty());
-        messages
-    }
-
-    fn push_messages(
-        &mut self,
-        line: &Line,
-        key: MessageKey,
-        messages: Vec<Message>,
-        thread: usize,
-        sink: &mut dyn Sink,
-    ) -> Result<()> {
-        let thread = &mut self.threads[thread];
-        thread.inheriting = !line.forked_from.is_null();
-        for (index, mut message) in messages.into_iter().enumerate() {
-            if index == 0 {
-                message.model = line.reply().and_then(|reply| reply.model.clone());
-            }
-            if message.kind == Kind::Summary {
-                message.compaction = Some(Compaction {
-                    until: self.first_preserved.take(),
-                    ..Compaction::default()
-                });
-            }
-            if message.kind == Kind::ToolResult
-                && let Some(call_id) = &message.call_id
-                && let Some(evidence) = sink.evidence()
-            {
-                history::note_original(evidence, call_id, &decode(line.tool_use_result));
-            }
-            thread.push(sink, key.nth(index), message)?;
-        }
+        self.threads.push(Thread::new(header));
         Ok(())
     }
 
@@ -261,8 +242,12 @@ impl Reader<'_> {
 
     fn finish(mut self, sink: &mut dyn Sink) -> Result<()> {
         let title = self.title();
-        let main = &mut self.threads[MAIN_THREAD];
+        let main = &mut self.threads[MAIN_THREAD].conversation;
         main.header.title.value = title;
+        // The record may stand before the first line, which then names an earlier folder.
+        if let Some(folder) = &self.relocated_to {
+            header::relocate(&mut main.header, folder);
+        }
         if let Some(key) = self.chosen_leaf
             && let Some(leaf) = self.tree.leaf_of_main_thread(key)
         {
@@ -273,7 +258,7 @@ impl Reader<'_> {
             main.header.span(main.clock);
         }
         for thread in self.threads {
-            thread.finish(sink)?;
+            thread.conversation.finish(sink)?;
         }
         Ok(())
     }

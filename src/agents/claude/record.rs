@@ -7,6 +7,7 @@ use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::user_text::Author;
 use crate::model::Tokens;
 
 /// Line types that hold no conversation.
@@ -18,12 +19,18 @@ pub const BOOKKEEPING: &[&str] = &[
     "api-request-blob",
     "api-request-route",
     "api-request-shape",
+    "artifact-autoreact-ledger",
+    "artifact-comment-monitor",
     "atis-latch",
     "attribution-snapshot",
+    "bridge-session",
     "call-started",
     "content-replacement",
+    "continued-in",
     "cost-state",
     "declined-call",
+    "fork-context-ref",
+    "frame-link",
     "marble-origami-commit",
     "marble-origami-snapshot",
     "mode",
@@ -72,6 +79,8 @@ pub struct Line<'a> {
     pub ai_title: Option<String>,
     pub summary: Option<String>,
     pub leaf_uuid: Option<String>,
+    pub operation: Option<String>,
+    pub relocated_cwd: Option<String>,
 }
 
 /// What a line says of its parent.
@@ -116,9 +125,23 @@ impl<'a> Line<'a> {
         self.subtype.as_deref() == Some("compact_boundary")
     }
 
-    /// True for a `user` line that the client marks as its own.
-    pub fn is_injected(&self) -> bool {
-        self.is_meta == Some(true) || self.prompt_source.as_deref() == Some("system")
+    /// Whose words a line holds, as far as its own fields say.
+    pub fn author(&self) -> Author {
+        let is_persons = match (self.kind.as_str(), &self.attachment) {
+            ("user", _) => {
+                self.is_meta != Some(true) && self.prompt_source.as_deref() != Some("system")
+            }
+            ("attachment", Some(attachment)) => {
+                attachment.kind == "queued_command"
+                    && matches!(attachment.command_mode.as_deref(), None | Some("prompt"))
+            }
+            _ => false,
+        };
+        if is_persons {
+            Author::Person
+        } else {
+            Author::Client
+        }
     }
 
     pub fn is_shell_command(&self) -> bool {

@@ -41,7 +41,7 @@ impl Node {
 }
 
 /// An index into [`Tree::requests`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct RequestId(usize);
 
 /// One reply of the model with the results of its calls. The client sends every part of it to the

@@ -32,6 +32,9 @@ impl Writer {
             if is_correction {
                 correct(held, &copy);
             }
+            if merge.origin != Origin::Archive && progress == Progress::Current {
+                follow_move(held, &copy);
+            }
             combine(held, copy, progress);
         })?;
         if is_changed {
@@ -85,6 +88,16 @@ fn correct(held: &mut Header, copy: &Header) {
     if copy.cwd.is_some() && copy.cwd != held.cwd && !was_moved_by_user {
         held.cwd.clone_from(&copy.cwd);
         held.project.clone_from(&copy.project);
+    }
+}
+
+/// Follows an agent that has moved its session to another folder, unless the user has since taken
+/// it to one that the agent's files know nothing of.
+fn follow_move(held: &mut Header, copy: &Header) {
+    if !copy.folders.is_empty() && copy.folders.is_superset(&held.folders) {
+        held.cwd.clone_from(&copy.cwd);
+        held.project.clone_from(&copy.project);
+        held.remote = copy.remote.clone().or(held.remote.take());
     }
 }
 
