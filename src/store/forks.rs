@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
+use super::holders::Holders;
 use super::{SessionRow, TextId, Writer};
 use crate::error::Result;
 use crate::model::{ForkStyle, Kind, Link, MessageKey, Relation, Session, SessionId, Timestamp};
@@ -139,11 +140,16 @@ impl Elders {
 }
 
 impl Writer {
-    pub(super) fn link_fork(&mut self, session: &Session, style: ForkStyle) -> Result<()> {
+    pub(super) fn link_fork(
+        &mut self,
+        session: &Session,
+        style: ForkStyle,
+        holders: &mut Holders,
+    ) -> Result<()> {
         match session.header.parent {
             Some(named) => self.link_to_named(session, named.id, style),
             None if style == ForkStyle::NamesParent => Ok(()),
-            None => self.link_all_that_open_like(session, style),
+            None => self.link_all_that_open_like(session, style, holders),
         }
     }
 
@@ -162,8 +168,13 @@ impl Writer {
 
     /// Sessions that open with the same message have the same possible parents. They are linked
     /// together, so that each is read once and not once for every other.
-    fn link_all_that_open_like(&mut self, session: &Session, style: ForkStyle) -> Result<()> {
-        let others = self.sessions_sharing(session, ForkPoints::FirstMessage)?;
+    fn link_all_that_open_like(
+        &mut self,
+        session: &Session,
+        style: ForkStyle,
+        holders: &mut Holders,
+    ) -> Result<()> {
+        let others = self.sessions_sharing(session, ForkPoints::FirstMessage, holders)?;
         if others.is_empty() {
             return Ok(());
         }
@@ -220,6 +231,7 @@ impl Writer {
         &self,
         session: &Session,
         points: ForkPoints,
+        holders: &mut Holders,
     ) -> Result<Vec<SessionId>> {
         let sql = "
             WITH first AS (
@@ -232,14 +244,19 @@ impl Writer {
                 SELECT m.text, m.key, m.time FROM compactions c
                 CROSS JOIN messages m ON m.session = c.session AND m.key = c.summary
                 WHERE c.session = ?1 AND ?2)
-            SELECT DISTINCT s.id FROM starts
-            CROSS JOIN messages m INDEXED BY messages_by_text
-                ON m.text = starts.text AND m.key = starts.key AND m.time = starts.time
-            CROSS JOIN sessions s ON s.row = m.session
-            WHERE s.row <> ?1 AND s.agent = ?3 AND s.relation IS NOT 'subagent'";
+            SELECT text, key, time FROM starts";
         let row = self.row_of(session.id())?;
         let with_summaries = points == ForkPoints::FirstMessageOrSummary;
-        let mut ids: Vec<SessionId> = self.values(sql, (row, with_summaries, session.agent()))?;
+        let starts: Vec<(TextId, MessageKey, Timestamp)> =
+            self.all(sql, (row, with_summaries), |row| Ok(row.try_into()?))?;
+        let mut ids: Vec<SessionId> = Vec::new();
+        for (text, key, time) in starts {
+            let holders = holders.of(self, text)?.get(&(session.agent(), key, time));
+            ids.extend(holders.into_iter().flatten());
+        }
+        ids.sort();
+        ids.dedup();
+        ids.retain(|id| *id != session.id());
         // The user's own sessions and foreign ones are never linked to each other.
         ids.retain(|id| id.is_foreign() == session.is_foreign());
         Ok(ids)

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::Writer;
 use super::columns::is_own_session;
 use super::forks::ForkPoints;
+use super::holders::Holders;
 use crate::error::Result;
 use crate::model::{Agent, ForkStyle, Latest, MessageKey, Session, SessionId, Timestamp};
 
@@ -35,11 +36,12 @@ impl Writer {
             return Ok(());
         }
         self.begin()?;
-        for id in self.sessions_to_link(style_of)? {
+        let mut holders = Holders::default();
+        for id in self.sessions_to_link(style_of, &mut holders)? {
             let session = self.session(id)?;
             match session.header.supervisor() {
                 Some(_) => self.link_subagent(&session)?,
-                None => self.link_fork(&session, style_of(session.agent()))?,
+                None => self.link_fork(&session, style_of(session.agent()), &mut holders)?,
             }
         }
         self.apply_title_hints()?;
@@ -48,14 +50,19 @@ impl Writer {
     }
 
     /// The new sessions, and the older ones whose parent or owner may be among the new.
-    fn sessions_to_link(&self, style_of: fn(Agent) -> ForkStyle) -> Result<BTreeSet<SessionId>> {
+    fn sessions_to_link(
+        &self,
+        style_of: fn(Agent) -> ForkStyle,
+        holders: &mut Holders,
+    ) -> Result<BTreeSet<SessionId>> {
         let mut ids = BTreeSet::new();
         for session in self.sessions_where("NOT linked AND listed", [])? {
             ids.insert(session.id());
             ids.extend(self.children(session.id())?.iter().map(Session::id));
             ids.extend(self.family(session.id())?.iter().map(Session::id));
             if style_of(session.agent()) != ForkStyle::NamesParent {
-                ids.extend(self.sessions_sharing(&session, ForkPoints::FirstMessageOrSummary)?);
+                let points = ForkPoints::FirstMessageOrSummary;
+                ids.extend(self.sessions_sharing(&session, points, holders)?);
             }
         }
         Ok(ids)

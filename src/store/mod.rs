@@ -12,6 +12,7 @@ mod facts;
 mod forks;
 mod generations;
 mod headers;
+mod holders;
 mod ids;
 mod index;
 mod links;
