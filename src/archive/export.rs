@@ -69,7 +69,7 @@ impl Archive {
         filter: &Filter,
     ) -> Result<Vec<Session>> {
         let sessions = if names.is_empty() {
-            self.list(filter)?
+            self.list_up_to(filter, Depth::TopLevel, None)?
         } else {
             self.named_and_allowed(names, filter)?
         };

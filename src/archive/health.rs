@@ -136,7 +136,7 @@ impl Archive {
             found.push(FoundAgent {
                 agent,
                 is_known: is_known(agent),
-                sessions: db.session_rows(&filter, Depth::TopLevel)?.len(),
+                sessions: db.session_rows(&filter, Depth::Conversations)?.len(),
                 roots: existing_roots.collect(),
                 skipped,
             });

@@ -123,7 +123,9 @@ impl Archive {
         let erasing = erasing.and_then(|()| self.finish_erasing(&home));
         report.failures.extend(erasing.err());
         let db = home.store.read()?;
-        let total = db.session_rows(&Filter::default(), Depth::TopLevel)?.len();
+        let total = db
+            .session_rows(&Filter::default(), Depth::Conversations)?
+            .len();
         Ok(Imported { report, total })
     }
 

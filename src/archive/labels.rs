@@ -11,10 +11,17 @@ impl Archive {
         label::rename(&self.home.store, session, name)
     }
 
-    /// Asks the summarizer for a name that fits the session's content. It stores nothing.
+    /// Asks the summarizer for a name that fits the session's content. Without one, the session's
+    /// title is the best that we know. It stores nothing.
     pub(crate) fn suggest_name(&self, session: SessionId) -> Result<String> {
-        let (_, messages) = window::view(&self.home.store.read()?, session)?;
-        self.summary_writer.name(&messages)
+        let db = self.home.store.read()?;
+        let (_, messages) = window::view(&db, session)?;
+        let unnamed_title = label::title_without_name(db.session(session)?);
+        drop(db);
+        Ok(self
+            .summary_writer
+            .name(&messages)?
+            .unwrap_or(unnamed_title))
     }
 
     /// Keeps a session from being pruned, and returns it as it is now.

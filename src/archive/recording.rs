@@ -144,7 +144,7 @@ impl Archive {
         }
         let current = self.current_session()?;
         let current_id = current.as_ref().map(Session::id);
-        let latest_other = self.latest_session(&self.filter_here(), |session| {
+        let latest_other = self.latest_session(&self.filter_here()?, |session| {
             !session.is_foreign() && Some(session.id()) != current_id
         })?;
         match (current, latest_other) {

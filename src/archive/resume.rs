@@ -53,7 +53,7 @@ impl Archive {
     /// The user's own latest session in this project.
     pub(crate) fn latest_to_resume(&self) -> Result<Session> {
         let is_own = |session: &Session| !session.is_foreign();
-        let latest = self.latest_session(&self.filter_here(), is_own)?;
+        let latest = self.latest_session(&self.filter_here()?, is_own)?;
         latest.ok_or_else(|| {
             Error::not_found(
                 "this project has no session",

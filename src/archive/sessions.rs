@@ -9,9 +9,10 @@ use crate::search::lookup;
 pub(crate) use crate::store::Depth;
 
 impl Archive {
-    /// Top-level sessions, newest activity first.
+    /// Top-level sessions, newest activity first. An agent's empty and helper threads are left out
+    /// unless they are named or pinned.
     pub fn list(&self, filter: &Filter) -> Result<Vec<Session>> {
-        self.list_up_to(filter, Depth::TopLevel, None)
+        self.list_up_to(filter, Depth::Conversations, None)
     }
 
     /// Sessions, newest activity first. Without a limit, all of them.
@@ -28,14 +29,15 @@ impl Archive {
         Ok(self.home.store.read()?.session_rows(filter, depth)?.len())
     }
 
-    /// Whether any top-level session fits the filter.
+    /// Whether any conversation fits the filter.
     pub(crate) fn has_sessions(&self, filter: &Filter) -> Result<bool> {
-        let first = self.list_up_to(filter, Depth::TopLevel, Some(1))?;
+        let first = self.list_up_to(filter, Depth::Conversations, Some(1))?;
         Ok(!first.is_empty())
     }
 
     pub(crate) fn is_empty(&self) -> Result<bool> {
-        Ok(!self.has_sessions(&Filter::default())?)
+        let first = self.list_up_to(&Filter::default(), Depth::TopLevel, Some(1))?;
+        Ok(first.is_empty())
     }
 
     /// The session with this id (ours or its agent's), name, or unique prefix of an id.
@@ -85,13 +87,13 @@ impl Archive {
     }
 
     /// Selects the project that the process runs in.
-    pub(crate) fn filter_here(&self) -> Filter {
-        lookup::here(&self.environment)
+    pub(crate) fn filter_here(&self) -> Result<Filter> {
+        lookup::here(&self.home.store.read()?, &self.environment)
     }
 
     /// Selects a project by its name, or by any folder in it.
-    pub(crate) fn filter_for_project(&self, project: &Path) -> Filter {
-        lookup::project(&self.environment, project)
+    pub(crate) fn filter_for_project(&self, project: &Path) -> Result<Filter> {
+        lookup::project(&self.home.store.read()?, &self.environment, project)
     }
 
     /// What [`Filter::file`] should hold for a path as it was typed: the whole path if a session

@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 
 use super::Archive;
 use crate::error::Result;
-use crate::model::{Filter, Session, SessionId, Tokens};
+use crate::model::{Filter, ProjectNames, Session, SessionId, Tokens};
 use crate::store::Depth;
 
 /// How many of the largest sessions are named.
@@ -48,8 +48,8 @@ pub(crate) struct SizedSession {
 
 impl Totals {
     fn add(&mut self, SizedSession { session, bytes }: &SizedSession) {
-        // A sub-agent adds its work, but is no session of its own.
-        if session.header.supervisor().is_none() {
+        // A sub-agent or a helper thread adds its work, but is no session of its own.
+        if session.is_conversation() {
             self.sessions += 1;
         }
         self.messages += session.messages;
@@ -75,11 +75,12 @@ impl Archive {
             *activity.entry(time.local().date_naive()).or_default() += messages;
         }
         drop(db);
+        let projects = ProjectNames::of(sessions.iter().map(|sized| &sized.session));
         Ok(Stats {
             total,
             database_bytes: self.home.store.bytes()?,
             by_agent: groups(&sessions, |session| Some(session.agent().into())),
-            by_project: groups(&sessions, Session::project),
+            by_project: groups(&sessions, |session| projects.name_of(session)),
             by_model: groups(&sessions, Session::model),
             activity,
             largest: largest(sessions),
@@ -88,7 +89,10 @@ impl Archive {
 }
 
 /// The largest on disk first.
-fn groups(sessions: &[SizedSession], name_of: fn(&Session) -> Option<&str>) -> Vec<Group> {
+fn groups<'a>(
+    sessions: &'a [SizedSession],
+    name_of: impl Fn(&'a Session) -> Option<&'a str>,
+) -> Vec<Group> {
     let mut by_name = BTreeMap::<&str, Totals>::new();
     for sized in sessions {
         let name = name_of(&sized.session).unwrap_or(NO_NAME);

@@ -45,8 +45,8 @@ impl Filters {
     pub fn resolve(&self, app: &App) -> Result<Filter> {
         let archive = app.archive()?;
         let mut filter = match &self.project {
-            Some(project) => archive.filter_for_project(project),
-            None if self.here => archive.filter_here(),
+            Some(project) => archive.filter_for_project(project)?,
+            None if self.here => archive.filter_here()?,
             None => Filter::default(),
         };
         for name in &self.agent {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::files;
-use crate::model::Filter;
+use crate::model::folder::repository_of_worktree;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Project {
@@ -15,7 +15,14 @@ pub struct Project {
 
 impl Project {
     pub fn of(folder: &Path, user_home: Option<&Path>) -> Self {
-        Self::of_work_tree(&Self::work_tree(folder, user_home))
+        let top = Self::work_tree(folder, user_home);
+        if top.join(".git").exists() {
+            return Self::of_work_tree(&top);
+        }
+        match folder.to_str().and_then(repository_of_worktree) {
+            Some(repository) => Self::of_work_tree(Path::new(repository)),
+            None => Self::of_work_tree(&top),
+        }
     }
 
     /// The top of the checkout that `folder` is in, else the folder. A repository of dotfiles in
@@ -43,15 +50,6 @@ impl Project {
             root: main_checkout.unwrap_or(top).into(),
             remote: config.as_deref().and_then(remote_in),
             branch: head.trim().strip_prefix("ref: refs/heads/").map(Into::into),
-        }
-    }
-
-    /// Selects its sessions, those of its clones too.
-    pub fn filter(&self) -> Filter {
-        Filter {
-            project: Some(self.root.clone()),
-            remote: self.remote.clone(),
-            ..Filter::default()
         }
     }
 }

@@ -57,7 +57,7 @@ impl Arguments {
 
     pub fn filter(&self, archive: &Archive) -> Result<Filter> {
         let mut filter = match &self.project {
-            Some(project) => archive.filter_for_project(project),
+            Some(project) => archive.filter_for_project(project)?,
             None => Filter::default(),
         };
         if let Some(name) = &self.agent {

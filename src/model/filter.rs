@@ -25,7 +25,8 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// Changed a file whose path is this one, or ends with it.
     pub file: Option<PathBuf>,
-    /// The git remote of `project`, which also selects its clones and the folders that it was moved
-    /// from.
+    /// The git remote of `project`, which also selects its clones.
     pub(crate) remote: Option<String>,
+    /// Other folders of `project`: where it was before a move, or is on another machine.
+    pub(crate) other_folders: Vec<String>,
 }

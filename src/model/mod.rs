@@ -2,12 +2,15 @@
 
 mod agent;
 mod branch;
+pub(crate) mod ellipsis;
 mod facts;
 mod filter;
+pub(crate) mod folder;
 mod id;
 mod latest;
 mod message;
 mod moment;
+mod projects;
 mod session;
 mod time;
 pub(crate) mod tool;
@@ -24,6 +27,7 @@ pub(crate) use latest::Latest;
 pub(crate) use message::{ChangeKind, Compaction, FileChange, Label};
 pub use message::{EventType, Kind, Message};
 pub(crate) use moment::Moment;
+pub(crate) use projects::ProjectNames;
 pub use session::Session;
 pub(crate) use session::{Header, Link, Relation, Skipped};
 pub use time::Timestamp;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
+use super::ellipsis::cut_at_word;
 use super::{Agent, Latest, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens};
 
 /// How a session came from its parent.
@@ -188,7 +189,8 @@ impl Header {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Session {
     pub(crate) header: Header,
-    /// The start of the first prompt. Longer than a title, so that a secret in it can be masked before the cut.
+    /// What its first prompts say it is about. Longer than a title, so that a secret in it can be
+    /// masked before the cut.
     pub(crate) opening: Option<String>,
     pub(crate) messages: u64,
     pub(crate) compactions: u64,
@@ -202,7 +204,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub(crate) const TITLE_CHARS: usize = 50;
+    /// About a line of a wide terminal. A narrower place cuts it further.
+    pub(crate) const TITLE_CHARS: usize = 120;
 
     /// Its id, the same on every machine.
     pub fn id(&self) -> SessionId {
@@ -219,7 +222,7 @@ impl Session {
         self.header.agent
     }
 
-    /// The user's name for it, else the agent's title, else the first 50 characters of the first prompt.
+    /// The user's name for it, else the agent's title, else what its first prompts say it is about.
     pub fn title(&self) -> Option<String> {
         let given = self
             .header
@@ -227,18 +230,10 @@ impl Session {
             .value
             .as_ref()
             .or(self.header.title.value.as_ref());
-        let opening = || {
-            Some(
-                self.opening
-                    .as_ref()?
-                    .chars()
-                    .take(Self::TITLE_CHARS)
-                    .collect::<String>(),
-            )
-        };
-        given
-            .cloned()
-            .or_else(|| opening().map(|title| title.trim_end().to_owned()))
+        match given {
+            Some(title) => Some(title.clone()),
+            None => Some(cut_at_word(self.opening.as_ref()?, Self::TITLE_CHARS)),
+        }
     }
 
     /// The git repository that it ran in, else the folder.
@@ -276,6 +271,15 @@ impl Session {
 
     pub(crate) fn is_foreign(&self) -> bool {
         self.id().is_foreign()
+    }
+
+    /// False for what lists leave out: a sub-agent's work for another session, and an agent's empty
+    /// and helper threads, unless the user has marked them. `Depth::Conversations` is the same rule.
+    pub(crate) fn is_conversation(&self) -> bool {
+        let header = &self.header;
+        let is_marked = header.name.value.is_some() || header.pinned.value;
+        let has_content = self.messages + self.events > 0 || header.agent == Agent::Sessions;
+        self.owner.is_none() && (is_marked || (has_content && !header.is_helper))
     }
 
     /// A title for display, which every session has.

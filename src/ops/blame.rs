@@ -13,6 +13,7 @@ use crate::model::tool;
 use crate::model::{
     ChangeKind, Filter, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
 };
+use crate::search;
 use crate::store::{Db, Depth, SessionRow};
 
 /// All that one prompt did to the file.
@@ -76,20 +77,35 @@ fn editors(
     allowed: &HashSet<SessionRow>,
 ) -> Result<Vec<(SessionId, String)>> {
     let here = environment.resolve(given);
-    let project = Project::of(&here, environment.user_home().as_deref());
-    let below = match here.strip_prefix(&project.root) {
-        Ok(below) if project.remote.is_some() && here.is_file() => below,
+    let user_home = environment.user_home();
+    let top = Project::work_tree(&here, user_home.as_deref());
+    let project = Project::of(&here, user_home.as_deref());
+    let below = match here.strip_prefix(&top) {
+        Ok(below) if top != here && here.is_file() => below,
         _ => return db.editors(&locate(db, environment, given)?),
     };
     // A file in a repository has its history in every clone of it, and none in other projects.
+    let filter = search::project::filter(db, &project)?;
+    let of_project = db.session_rows(&filter, Depth::WithSubagents)?;
+    let of_project: HashSet<_> = of_project.into_iter().collect();
+    let name = below.to_string_lossy().replace('\\', "/");
     let mut editors = Vec::new();
     for (id, path) in db.editors(below)? {
+        let row = db.row_of(id)?;
         if Path::new(&path) == here
-            || (allowed.contains(&db.row_of(id)?)
-                && db.session(id)?.header.remote == project.remote)
+            || (allowed.contains(&row)
+                && of_project.contains(&row)
+                && db
+                    .session(id)?
+                    .header
+                    .names_in_repository(&path)
+                    .contains(&name))
         {
             editors.push((id, path));
         }
+    }
+    if editors.is_empty() && project.remote.is_none() {
+        return db.editors(&locate(db, environment, given)?);
     }
     Ok(editors)
 }

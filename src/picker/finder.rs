@@ -40,7 +40,6 @@ pub enum Update {
 
 pub struct Finder<'a> {
     archive: &'a Archive,
-    this_project: Filter,
     /// Kept between requests, so that a keystroke does not read all sessions again.
     listing: Option<Listing>,
 }
@@ -55,7 +54,6 @@ impl<'a> Finder<'a> {
     pub fn new(archive: &'a Archive) -> Self {
         Self {
             archive,
-            this_project: archive.filter_here(),
             listing: None,
         }
     }
@@ -87,7 +85,7 @@ impl<'a> Finder<'a> {
 
     fn list(&self, request: &Request) -> Result<Listing> {
         let filter = match request.projects {
-            Projects::This => self.this_project.clone(),
+            Projects::This => self.archive.filter_here()?,
             Projects::All => Filter::default(),
         };
         Ok(Listing {

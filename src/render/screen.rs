@@ -6,6 +6,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::Timestamp;
+use crate::model::ellipsis::cut_before;
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
@@ -20,15 +21,15 @@ pub fn fit(text: &str, width: usize) -> String {
     let Some(mut room) = width.checked_sub("…".width()) else {
         return String::new();
     };
-    let mut out = String::new();
+    let mut end = 0;
     for letter in text.graphemes(true) {
         if letter.width() > room {
             break;
         }
         room -= letter.width();
-        out += letter;
+        end += letter.len();
     }
-    out + "…"
+    cut_before(text, end)
 }
 
 /// How long ago, or the date once that says more. A time in the future also gets its date.

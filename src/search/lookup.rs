@@ -97,22 +97,23 @@ pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
 }
 
 /// Selects a project by its name, or by any folder in it.
-pub fn project(environment: &Environment, given: &Path) -> Filter {
+pub fn project(db: &Db, environment: &Environment, given: &Path) -> Result<Filter> {
     let components: Vec<_> = given.components().collect();
     let project = match components[..] {
         [Component::Normal(name)] if name != "~" => name.into(),
         _ => {
             let folder = environment.resolve(given);
             if folder.is_dir() {
-                return Project::of(&folder, environment.user_home().as_deref()).filter();
+                let project = Project::of(&folder, environment.user_home().as_deref());
+                return super::project::filter(db, &project);
             }
             folder
         }
     };
-    Filter {
+    Ok(Filter {
         project: Some(project),
         ..Filter::default()
-    }
+    })
 }
 
 fn looks_like_id(text: &str) -> bool {
@@ -159,7 +160,7 @@ pub fn latest(
     let has_conversation =
         |session: &Session| session.messages > 0 || session.agent() == Agent::Sessions;
     for limit in [Some(RECENT), None] {
-        for session in db.sessions(filter, Depth::TopLevel, limit)? {
+        for session in db.sessions(filter, Depth::Conversations, limit)? {
             if has_conversation(&session) && is_wanted(&session) {
                 return Ok(Some(session));
             }
@@ -182,7 +183,7 @@ pub fn current(
         return match db.find_session(id)? {
             Some(session) => Ok(Some(session)),
             // It is not archived, and no other session of an agent can be the caller's.
-            None => latest(db, &here(environment), |session| {
+            None => latest(db, &here(db, environment)?, |session| {
                 session.agent() == Agent::Sessions && !session.is_ended() && !session.is_foreign()
             }),
         };
@@ -202,12 +203,13 @@ pub fn current(
             return Ok(Some(session));
         }
     }
-    latest(db, &here(environment), |session| {
+    latest(db, &here(db, environment)?, |session| {
         !session.is_ended() && !session.is_foreign()
     })
 }
 
 /// Selects the project that the process runs in.
-pub fn here(environment: &Environment) -> Filter {
-    Project::of(&environment.cwd, environment.user_home().as_deref()).filter()
+pub fn here(db: &Db, environment: &Environment) -> Result<Filter> {
+    let project = Project::of(&environment.cwd, environment.user_home().as_deref());
+    super::project::filter(db, &project)
 }

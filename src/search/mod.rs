@@ -12,6 +12,7 @@ pub mod lookup;
 mod marks;
 mod options;
 mod pattern;
+pub mod project;
 mod query;
 mod results;
 mod scan;

@@ -78,6 +78,9 @@ impl Writer {
         if after.title.value != before.title.value || after.name.value != before.name.value {
             self.index_title(&after)?;
         }
+        if after.branch != before.branch {
+            self.mark_for_new_opening(self.row_of(id)?);
+        }
         if let Some((owner, time)) = session.owner.zip(after.last_active) {
             self.touch(owner, time)?;
         }
@@ -132,6 +135,9 @@ impl Writer {
             (reader, id),
         )?;
         self.replaced = Default::default();
+        if let Some(row) = self.value("SELECT row FROM sessions WHERE id = ?", [id])? {
+            self.mark_for_new_opening(row);
+        }
         Ok(())
     }
 

@@ -20,9 +20,11 @@ mod maintenance;
 mod merge;
 mod messages;
 mod migrate;
+mod openings;
 mod originals;
 mod owed_scrub;
 mod parallel;
+mod projects;
 mod redactions;
 mod reindex;
 mod removal;
@@ -333,6 +335,7 @@ pub struct Writer {
     written: usize,
     replaced: Replaced,
     additions: HashMap<SessionRow, Additions>,
+    outdated_openings: HashSet<SessionRow>,
     index_age: IndexAge,
     /// `None` until this transaction needs them.
     redactions: Option<Arc<Redactions>>,

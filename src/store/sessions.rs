@@ -5,13 +5,15 @@ use std::cmp::Reverse;
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 
-use super::columns::{Columns, credible_activity, is_own_session};
+use super::columns::{Columns, credible_activity};
 use super::{Db, SessionRow};
 use crate::error::{Error, Result};
 use crate::model::{Agent, Filter, Header, Link, ReaderVersion, Session, SessionId, Timestamp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
+    /// What lists show and counts count. See [`Session::is_conversation`].
+    Conversations,
     TopLevel,
     WithSubagents,
     /// Also the rows that hold originals but no conversation.
@@ -87,6 +89,10 @@ pub(super) fn as_suffix(path: &std::path::Path) -> String {
 /// The filter as a condition on `sessions s`, with its parameters.
 pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
     let mut clauses = vec![String::from(match depth {
+        Depth::Conversations => {
+            "s.listed AND s.owner IS NULL AND (s.name NOT NULL OR s.pinned
+                OR ((s.messages + s.events > 0 OR s.agent = 'sessions') AND NOT s.helper))"
+        }
         Depth::TopLevel => "s.listed AND s.owner IS NULL",
         Depth::WithSubagents => "s.listed",
         Depth::Everything => "1",
@@ -108,8 +114,10 @@ pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
         if project.has_root() {
             let path = bind(project.to_string_lossy().into_owned().into());
             let remote = bind(filter.remote.clone().into());
+            let others = bind(serde_json::json!(filter.other_folders).to_string().into());
             clauses.push(format!(
-                "(s.project = {path} OR s.cwd = {path} OR s.remote = {remote})"
+                "(s.project = {path} OR s.cwd = {path} OR s.remote = {remote}
+                OR s.project IN (SELECT value FROM json_each({others})))"
             ));
         } else {
             let has_name = ends_with("s.project", &bind(as_suffix(project).into()));
@@ -269,22 +277,6 @@ impl Db {
             &format!("id IN ({members}) ORDER BY id <> ?1, started, id"),
             [id],
         )
-    }
-
-    /// The folders of the user's own projects.
-    pub fn projects(&self) -> Result<Vec<String>> {
-        // Hops along the index from one project to the next, and so reads no row twice.
-        let sql = format!(
-            "WITH RECURSIVE hops (project) AS (
-                SELECT min(project) FROM sessions
-                UNION ALL
-                SELECT (SELECT min(project) FROM sessions WHERE project > hops.project)
-                FROM hops WHERE project NOT NULL)
-            SELECT project FROM hops
-            WHERE EXISTS (SELECT 1 FROM sessions s WHERE s.project = hops.project AND {})",
-            is_own_session("s.id")
-        );
-        self.values(&sql, [])
     }
 
     /// The sessions of an agent whose originals an older reader has read, with their last activity.

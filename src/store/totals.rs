@@ -1,17 +1,13 @@
-//! A session's totals and its opening, which are derived from its messages.
+//! A session's totals, which are derived from its messages.
 
 use std::collections::hash_map::Entry;
 
 use rusqlite::named_params;
 
+use super::openings::OPENING_WITHIN;
 use super::{SessionRow, Writer};
 use crate::error::Result;
 use crate::model::{Kind, Message, Timestamp, Tokens};
-use crate::text::one_line;
-
-/// How far into a session its opening is looked for, so that a later append does not pay for it.
-const OPENING_WITHIN: u32 = 200;
-const OPENING_CHARS: usize = 400;
 
 /// The columns of `sessions` that [`RECOUNT`] derives from its messages.
 pub(super) const TOTALS: &str =
@@ -88,6 +84,11 @@ impl Writer {
         Ok(())
     }
 
+    /// For when something other than its first messages bears on a session's opening.
+    pub(super) fn mark_for_new_opening(&mut self, session: SessionRow) {
+        self.outdated_openings.insert(session);
+    }
+
     /// Writes the totals and facts that were kept in memory.
     pub(super) fn flush(&mut self) -> Result<()> {
         for (session, added) in std::mem::take(&mut self.additions) {
@@ -97,8 +98,11 @@ impl Writer {
                 self.execute(&sql, [session])?;
             }
             if added.needs_opening {
-                self.refresh_opening(session)?;
+                self.outdated_openings.insert(session);
             }
+        }
+        for session in std::mem::take(&mut self.outdated_openings) {
+            self.refresh_opening(session)?;
         }
         self.facts.flush(&self.db)
     }
@@ -127,26 +131,6 @@ impl Writer {
             ":cache_write": added.usage.cache_write,
         };
         self.execute(sql, values)?;
-        Ok(())
-    }
-
-    /// The opening is the first prompt among the first messages, else the first reply.
-    fn refresh_opening(&mut self, session: SessionRow) -> Result<()> {
-        let sql = "SELECT text FROM messages
-            WHERE session = ? AND number <= ? AND kind IN ('prompt', 'reply')
-            ORDER BY kind = 'reply', time, number LIMIT 1";
-        let Some(id) = self.value(sql, (session, OPENING_WITHIN))? else {
-            return Ok(());
-        };
-        let Some(text) = self.text_if_sound(id)? else {
-            return Ok(());
-        };
-        // Enough bytes for that many characters, even with much white space between them.
-        let start = &text[..text.floor_char_boundary(8 * OPENING_CHARS)];
-        let line: String = one_line(start).chars().take(OPENING_CHARS).collect();
-        let opening = Some(line).filter(|line| !line.is_empty());
-        let sql = "UPDATE sessions SET opening = ?1 WHERE row = ?2 AND opening IS NOT ?1";
-        self.execute(sql, (opening, session))?;
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The one write path: transactions, and the changes that a [`Writer`] applies in them.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::facts::FactPages;
 use super::merge::{Merge, Replaced};
@@ -77,6 +77,7 @@ impl Writer {
             written: 0,
             replaced: Replaced::default(),
             additions: HashMap::default(),
+            outdated_openings: HashSet::default(),
             index_age: IndexAge::Unchecked,
             redactions: None,
             tally: Tally::default(),

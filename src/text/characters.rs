@@ -48,10 +48,16 @@ pub fn is_folded(byte: u8) -> bool {
     byte.is_ascii_lowercase() || byte.is_ascii_digit()
 }
 
-/// True for what folding drops. The marks of other scripts spell the word, and stay.
+/// True for what folding drops: the marks that writers of a script usually leave out. Those of other
+/// scripts spell the word, and stay.
 fn is_decoration(c: char) -> bool {
     matches!(c,
         '\u{0300}'..='\u{036f}' // Accents
+        | '\u{0591}'..='\u{05c7}' // Hebrew points and cantillation
+        | '\u{0610}'..='\u{061a}' | '\u{064b}'..='\u{065f}' | '\u{0670}' // Arabic vowel marks
+        | '\u{06d6}'..='\u{06ed}' // Quranic annotations
+        | '\u{0640}' // The tatweel, which only stretches an Arabic word
+        | '\u{0730}'..='\u{074a}' // Syriac vowel marks
         | '\u{200c}' | '\u{200d}' // Zero-width non-joiner and joiner
         | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}' // Variation selectors
     )

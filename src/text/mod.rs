@@ -7,6 +7,7 @@ mod redaction;
 mod redactor;
 mod secrets;
 mod stem;
+mod subject;
 mod terms;
 mod words;
 
@@ -16,9 +17,10 @@ pub use redaction::{Redaction, Redactions};
 pub use redactor::Redactor;
 pub use secrets::find_secrets;
 pub use stem::stem;
+pub use subject::subject_of;
 pub use terms::{Analyzer, REPEATED, Repeats, is_stop_word};
 pub use words::{Role, Word, words};
 
 /// Raise this whenever the same text would give other terms. The index is then rebuilt on
 /// start-up.
-pub const ANALYZER_VERSION: u32 = 1;
+pub const ANALYZER_VERSION: u32 = 2;

@@ -70,10 +70,12 @@ fn a_folder_of_pages_gets_an_index_and_open_starts_the_browser() {
     ]);
     let pages = contents(&sandbox.project.join("pages"));
     let index = read(&sandbox.project.join("pages/index.html"));
-    assert_eq!(
-        pages.len(),
-        sandbox.ids(&["list", "--agent", "claude"]).len() + 1
-    );
+    // An export also has the sessions without a conversation.
+    let all = sandbox.json(&["list", "--agent", "claude", "--subagents"]);
+    let top_level = all
+        .iter()
+        .filter(|session| session["relation"] != "subagent");
+    assert_eq!(pages.len(), top_level.count() + 1);
     assert_eq!(index.matches(".html\"").count(), pages.len() - 1);
     sandbox.set("BROWSER", sandbox.install("browser", r#"cp "$1" ~/opened"#));
     sandbox.ok(&["open", "2222"]);

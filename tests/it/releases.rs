@@ -23,6 +23,18 @@ fn assert_fields_kept(old: &Value, new: &Value) {
     }
 }
 
+/// Release 1 cut a title from a prompt at 50 characters. It must now go on from there.
+fn with_whole_title(old: &Value, new: &Value) -> Value {
+    let mut old = old.clone();
+    if let Some(cut) = old["title"].as_str()
+        && matches!(cut.chars().count(), 49 | 50)
+    {
+        assert!(text(&new["title"]).starts_with(cut), "{cut} became {new}");
+        old["title"] = new["title"].clone();
+    }
+    old
+}
+
 /// Every message of an export, abandoned ones too, by its session's id and its key.
 fn exported_messages(export: &str) -> BTreeMap<(String, String), Value> {
     let mut messages = BTreeMap::new();
@@ -44,7 +56,7 @@ fn assert_holds(sandbox: &Sandbox, release: &Path) {
     let found = sandbox.state();
     assert_eq!(found.len(), expected.len());
     for ((session, messages), (old_session, old_messages)) in found.iter().zip(&expected) {
-        assert_fields_kept(old_session, session);
+        assert_fields_kept(&with_whole_title(old_session, session), session);
         assert_eq!(messages.len(), old_messages.len());
         for (old, new) in old_messages.iter().zip(messages) {
             assert_fields_kept(old, new);

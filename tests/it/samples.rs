@@ -58,9 +58,10 @@ fn scripted_files(wanted: &Value) -> Vec<&str> {
 fn claude_code_sessions_agree_with_their_scripts() {
     let sandbox = Sandbox::with_samples();
     let expected = expected("claude");
+    let empty_sessions = 2;
     assert_eq!(
         sandbox.ids(&["list", "--agent", "claude"]).len(),
-        expected.len()
+        expected.len() - empty_sessions
     );
     for wanted in &expected {
         let id = text(&wanted["id"]);

@@ -26,7 +26,7 @@ pub struct List {
     /// Add events, duration and tokens
     #[arg(long, short)]
     long: bool,
-    /// List sub-agents' sessions too
+    /// List sub-agents' sessions too, and the agents' empty and helper threads
     #[arg(long)]
     subagents: bool,
     #[command(flatten)]
@@ -40,7 +40,7 @@ impl List {
         let depth = if self.subagents {
             Depth::WithSubagents
         } else {
-            Depth::TopLevel
+            Depth::Conversations
         };
         let is_for_a_person = app.console.is_terminal && !app.globals.json;
         let limit = match self.limit {

@@ -63,7 +63,7 @@ fn entry_with_hits(result: &SearchResult, redactor: &Redactor) -> Entry {
 pub fn list(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Result<String> {
     let filter = arguments.filter(archive)?;
     let limit = arguments.entries_to_fetch();
-    let sessions = archive.list_up_to(&filter, Depth::TopLevel, Some(limit))?;
+    let sessions = archive.list_up_to(&filter, Depth::Conversations, Some(limit))?;
     let entries = sessions
         .iter()
         .map(|session| Entry::of_session(session, redactor));

@@ -1,8 +1,8 @@
-//! Summaries and names without a model: excerpts, chosen by rule.
+//! Summaries without a model: excerpts, chosen by rule.
 
 use super::tokens;
 use crate::model::{Kind, Message};
-use crate::text::{Redactor, is_stop_word, one_line, shorten};
+use crate::text::{Redactor, one_line, shorten};
 
 const HEADING: &str = "Offline digest of earlier messages (excerpts; no model was used):";
 /// Whatever the budget, there is room for about the heading, at four bytes a token.
@@ -14,10 +14,6 @@ const EARLIER_SUMMARY_CHARS: usize = 2000;
 /// Masking is slow, so only the start of a text gets it. That start is much longer than the
 /// excerpt, so that a secret which begins in the excerpt is seen whole.
 const MASKED_BYTES_PER_CHAR: usize = 20;
-
-const NAME_SOURCE_CHARS: usize = 400;
-const NAME_WORDS: usize = 6;
-const NAME_CHARS: usize = 50;
 
 fn excerpt(text: &str, max_chars: usize) -> String {
     let start = &text[..text.floor_char_boundary(MASKED_BYTES_PER_CHAR * max_chars)];
@@ -96,32 +92,4 @@ fn drop_middle(lines: &mut Vec<String>, budget: usize) {
             return;
         }
     }
-}
-
-/// The keywords of the first prompt's first sentence.
-pub fn name(messages: &[Message]) -> String {
-    let first = messages
-        .iter()
-        .find(|message| message.kind == Kind::Prompt)
-        .or_else(|| messages.iter().find(|message| message.kind.is_dialogue()));
-    let text = excerpt(first.map_or("", |message| &message.text), NAME_SOURCE_CHARS);
-    let keywords: Vec<_> = first_sentence(&text)
-        .split(' ')
-        .map(|word| word.trim_matches(|c: char| c.is_whitespace() || ",.:;?!".contains(c)))
-        .filter(|word| is_keyword(word))
-        .take(NAME_WORDS)
-        .collect();
-    if keywords.is_empty() {
-        return shorten(&text, NAME_CHARS).into();
-    }
-    shorten(&keywords.join(" "), NAME_CHARS).into()
-}
-
-fn first_sentence(text: &str) -> &str {
-    let ends = [". ", "? "].into_iter().filter_map(|end| text.find(end));
-    &text[..ends.min().unwrap_or(text.len())]
-}
-
-fn is_keyword(word: &str) -> bool {
-    !word.is_empty() && !is_stop_word(&word.to_lowercase()) && !word.eq_ignore_ascii_case("please")
 }

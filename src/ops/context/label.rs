@@ -1,9 +1,10 @@
 //! Names and pins. Each carries its time, so that machines agree on the latest.
 
 use crate::error::{Error, Result};
+use crate::model::ellipsis::cut_at_word;
 use crate::model::{Session, SessionId, Timestamp};
 use crate::store::Store;
-use crate::text::one_line;
+use crate::text::{Redactor, one_line};
 
 const MAX_NAME_CHARS: usize = 200;
 
@@ -35,6 +36,13 @@ pub fn rename(store: &Store, id: SessionId, name: &str) -> Result<Session> {
         writer.edit(id, |header| header.name.set(name, Timestamp::now()))?;
         writer.session(id)
     })
+}
+
+/// The title that a session would have without its name, with secrets masked and fit to be a name.
+pub fn title_without_name(mut session: Session) -> String {
+    session.header.name.value = None;
+    let title = Redactor::masking().session(&session).title();
+    cut_at_word(&one_line(&title.unwrap_or_default()), Session::TITLE_CHARS)
 }
 
 pub fn pin(store: &Store, id: SessionId, is_pinned: bool) -> Result<Session> {

@@ -9,7 +9,9 @@ use crate::agents::{self, Sink};
 use crate::error::{Error, Result};
 use crate::home::project::{Project, plain_remote};
 use crate::home::{Environment, Home};
-use crate::model::{Header, Message, MessageKey, ReaderVersion, SessionId, Skipped, Transcript};
+use crate::model::{
+    Header, Message, MessageKey, ReaderVersion, SessionId, Skipped, Transcript, folder,
+};
 use crate::store::{
     Change, Claims, Db, Encoder, Fingerprint, Origin, Prepared, Pruned, Revival, Tombstone,
 };
@@ -198,13 +200,13 @@ impl<'a> Reading<'a> {
         header.reader = agents::reader_version(header.agent);
         header.root.clone_from(&self.root);
         header.remote = header.remote.as_deref().map(plain_remote);
-        header.project.clone_from(&header.cwd);
+        header.project = header.cwd.as_deref().map(folder::likely_project);
         if !self.is_foreign
             && let Some(cwd) = header.cwd.clone()
         {
             let find = |cwd: &String| Project::of(Path::new(cwd), self.rules.user_home.as_deref());
             let project = self.tools.projects.entry(cwd).or_insert_with_key(find);
-            header.project = Some(project.root.to_string_lossy().into());
+            header.project = Some(folder::normal(&project.root.to_string_lossy()));
             header.remote = header.remote.take().or_else(|| project.remote.clone());
         }
         Ok(Box::new(header))

@@ -39,6 +39,7 @@ pub fn refresh(
     progress: Progress,
     report: &mut Report,
 ) -> Result<()> {
+    home.store.update_openings()?;
     let ids = outdated(&home.store.connection()?)?;
     let mut own = Report::default();
     let left = reread(home, environment, &ids, deadline, progress, &mut own)?;

@@ -9,6 +9,7 @@ use crate::home::project::Project;
 use crate::home::{Environment, Home};
 use crate::model::{Agent, Header, Session};
 use crate::ops::import::known_roots;
+use crate::search;
 
 pub struct Root {
     pub path: PathBuf,
@@ -104,13 +105,22 @@ fn find_clone(
     environment: &Environment,
     session: &Session,
 ) -> Result<Option<PathBuf>> {
-    let mut folders = vec![environment.cwd.clone()];
-    let projects = home.store.connection()?.projects()?;
-    folders.extend(projects.into_iter().map(PathBuf::from));
+    let db = home.store.connection()?;
     let user_home = environment.user_home();
-    let clone = folders
+    let current = Project::of(&environment.cwd, user_home.as_deref());
+    let other_folders = search::project::filter(&db, &current)?.other_folders;
+    if session
+        .project()
+        .is_some_and(|own| other_folders.iter().any(|other| other == own))
+    {
+        return Ok(Some(current.root));
+    }
+    let known = db.projects()?;
+    let known = known
         .iter()
-        .map(|folder| Project::of(folder, user_home.as_deref()))
+        .map(|folder| Project::of(Path::new(folder), user_home.as_deref()));
+    let clone = std::iter::once(current)
+        .chain(known)
         .find(|project| project.remote.is_some() && project.remote == session.header.remote);
     Ok(clone.map(|project| project.root))
 }

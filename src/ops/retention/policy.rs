@@ -51,7 +51,8 @@ impl Policy {
                 .cutoff
                 .is_some_and(|cutoff| session.last_active() >= cutoff);
             let is_among_last = self.keep_last.is_some_and(|count| newer < count);
-            newer += 1;
+            // The last sessions are those that `list` shows. Any threads among them stay too.
+            newer += usize::from(session.is_conversation());
             if is_recent || is_among_last {
                 verdict.kept_by_rule += 1;
             } else if is_pinned(&session) {

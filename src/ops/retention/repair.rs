@@ -88,7 +88,9 @@ pub fn salvage(
     let home = lock.guard(&home);
     let losses = mend(&home, &scratch.path("damaged"), environment, sources)?;
     let db = home.store.connection()?;
-    let sessions = db.session_rows(&Filter::default(), Depth::TopLevel)?.len();
+    let sessions = db
+        .session_rows(&Filter::default(), Depth::Conversations)?
+        .len();
 
     let time = Timestamp::now().utc().format("%Y%m%dT%H%M%S%3f");
     let aside = files::with_suffix(database, &format!("{ASIDE_SUFFIX}{time}"));

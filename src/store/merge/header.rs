@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 use super::{Merge, Origin};
 use crate::error::Result;
-use crate::model::Header;
+use crate::model::{Header, folder};
 use crate::store::Writer;
 use progress::{Progress, winning_head};
 
@@ -87,6 +87,13 @@ fn correct(held: &mut Header, copy: &Header) {
     let was_moved_by_user = !held.folders.is_empty();
     if copy.cwd.is_some() && copy.cwd != held.cwd && !was_moved_by_user {
         held.cwd.clone_from(&copy.cwd);
+        held.project.clone_from(&copy.project);
+    }
+    // What was once seen on the disk stays, since the folder may have gone. Only a project that is
+    // known by its path alone, or in another spelling, gives way.
+    if let Some(project) = &held.project
+        && copy.project == Some(folder::likely_project(project))
+    {
         held.project.clone_from(&copy.project);
     }
 }

@@ -128,9 +128,10 @@ impl SummaryWriter {
         format!("{SUMMARY_INSTRUCTIONS} Use at most {words} words.")
     }
 
-    pub fn name(&self, messages: &[Message]) -> Result<String> {
+    /// `None` where no model is set.
+    pub fn name(&self, messages: &[Message]) -> Result<Option<String>> {
         let Some(model) = self.model.as_deref() else {
-            return Ok(digest::name(messages));
+            return Ok(None);
         };
         let dialogue = messages.iter().filter(|message| message.kind.is_dialogue());
         let transcript = self.transcript(dialogue.take(NAME_SOURCE_MESSAGES));
@@ -146,7 +147,7 @@ impl SummaryWriter {
         if title.is_empty() {
             return Err(empty_answer());
         }
-        Ok(shorten(&title, NAME_CHARS).into())
+        Ok(Some(shorten(&title, NAME_CHARS).into()))
     }
 
     /// The conversation as the model reads it, with its secrets masked.
