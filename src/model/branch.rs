@@ -114,6 +114,9 @@ impl Transcript {
     }
 
     /// A branch with each summary in place of what it covers: what a model continues from.
+    ///
+    /// A summary that cannot be read covers nothing and is left out, so the summaries that an agent
+    /// wrote must have their texts.
     pub fn compacted<'a>(branch: &[&'a Message]) -> Vec<&'a Message> {
         let mut view: Vec<&Message> = Vec::new();
         for (index, &message) in branch.iter().enumerate() {
@@ -121,6 +124,9 @@ impl Transcript {
                 view.push(message);
                 continue;
             };
+            if is_unreadable(message, compaction) {
+                continue;
+            }
             if let Some(reopened) = reopen_hidden_bound(compaction, &view, &branch[..index]) {
                 view = reopened;
             }
@@ -141,6 +147,9 @@ impl Transcript {
                 view.push(message);
                 continue;
             };
+            if is_unreadable(message, compaction) {
+                continue;
+            }
             let mut bounds = [compaction.from, compaction.until].into_iter().flatten();
             if bounds.any(|key| key != message.key && position_of(key, &view).is_none()) {
                 return None;
@@ -150,6 +159,11 @@ impl Transcript {
         }
         Some(view)
     }
+}
+
+/// An agent's summary is blank where writing it failed, or where the provider keeps it encrypted.
+fn is_unreadable(summary: &Message, compaction: &Compaction) -> bool {
+    compaction.author.is_none() && summary.text.trim().is_empty()
 }
 
 fn position_of(key: MessageKey, messages: &[&Message]) -> Option<usize> {

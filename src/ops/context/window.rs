@@ -9,7 +9,16 @@ use crate::store::Db;
 
 /// The active branch with each summary in place of what it covers. What is covered is never read.
 pub fn view(db: &Db, id: SessionId) -> Result<(Session, Vec<Message>)> {
-    let outline = db.outline(id)?;
+    let mut outline = db.outline(id)?;
+    // Whether an agent's summary covers anything depends on its text.
+    for message in &mut outline.messages {
+        if let Some(compaction) = &message.compaction
+            && compaction.author.is_none()
+            && let Some(summary) = db.fill(id, &[message])?.pop()
+        {
+            *message = summary;
+        }
+    }
     let messages = db.fill(id, &Transcript::compacted(&outline.branch()))?;
     Ok((outline.session, messages))
 }
