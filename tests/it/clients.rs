@@ -50,7 +50,7 @@ fn configure_agents(sandbox: &mut Sandbox, anthropic_url: &str, url: &str) {
     sandbox.set("ANTHROPIC_BASE_URL", anthropic_url);
     sandbox.set("GOOGLE_GEMINI_BASE_URL", url);
     sandbox.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
-    for name in ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"] {
+    for name in ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "CODEX_API_KEY"] {
         sandbox.set(name, "dummy-key");
     }
     for name in [
@@ -360,4 +360,70 @@ fn a_redacted_session_resumes_without_its_secret() {
         let prompts = bench.sandbox.texts(&id, "prompt");
         assert_eq!(prompts.len(), 2, "{agent}: {prompts:?}");
     }
+}
+
+#[test]
+#[ignore = "needs the agents in SESSIONS_TOOLS"]
+fn the_goal_outlives_a_compaction_that_openai_encrypts() {
+    let bench = Bench::new();
+    let id = bench.start("codex", "first-apples");
+    let config = bench.sandbox.home.join(".codex/config.toml");
+    let usual = read(&config);
+    write(
+        &config,
+        format!("model_auto_compact_token_limit = 1000\n{usual}"),
+    );
+    has(&bench.resume(&[&id], "second-bananas"), "encrypted_content");
+    write(&config, usual);
+
+    assert_eq!(bench.sandbox.texts(&id, "summary"), [""]);
+    // The compaction is a request too, although the client's running total leaves it out.
+    assert_eq!(bench.sandbox.show(&id)["tokens"]["output"], 3 * 80);
+    assert_eq!(
+        bench.sandbox.json(&["import", "--reparse"])[0]["unknown"],
+        json!({})
+    );
+    let fork = bench.sandbox.line(&["fork", &id]);
+    let ways: [(&[&str], &str); 3] = [
+        (&[&fork], "in-the-fork"),
+        (&[&id, "--to", "claude"], "in-claude"),
+        (&[&id, "--to", "gemini"], "in-gemini"),
+    ];
+    for (arguments, prompt) in ways {
+        let history = ["first-apples", "second-bananas", prompt];
+        in_order(&bench.resume(arguments, prompt), &history, &[]);
+    }
+}
+
+#[test]
+#[ignore = "needs the agents in SESSIONS_TOOLS"]
+fn a_fork_after_a_readable_summary_begins_with_it() {
+    for agent in ["claude", "codex", "gemini"] {
+        let bench = Bench::new();
+        let id = bench.start(agent, "first-apples");
+        bench.resume(&[&id], "second-bananas");
+        let summary = "orchard-summary";
+        bench
+            .sandbox
+            .ok(&["compact", &id, "--keep", "2", "--summary", summary]);
+        let fork = bench.sandbox.line(&["fork", &id]);
+        in_order(
+            &bench.resume(&[&fork], "third-cherries"),
+            &[summary, "second-bananas", "third-cherries"],
+            &["first-apples"],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the agents in SESSIONS_TOOLS"]
+fn gemini_is_sent_a_prompt_that_begins_like_a_command() {
+    let bench = Bench::new();
+    let prompts = ["/srv/app/walrus.py crashes", "? and why"];
+    let chat = Chat::new(&bench.sandbox, 1)
+        .turn(prompts[0], "It does.")
+        .turn(prompts[1], "A lock.")
+        .save();
+    let request = bench.resume(&[&chat.id, "--to", "gemini"], "go-on");
+    in_order(&request, &[prompts[0], prompts[1], "go-on"], &[]);
 }
