@@ -15,7 +15,7 @@ use crate::model::{Agent, Header, Kind, Message, MessageKey, Timestamp, Tokens};
 
 pub static MESSAGE_LIST: Descriptor = Descriptor {
     recognition: Recognition::Generic,
-    reader_version: 0,
+    reader_version: 1,
     ..Descriptor::new(Agent::Sessions, "sessions", &MessageList)
 };
 
@@ -251,17 +251,23 @@ fn result(time: Timestamp, call_id: &str, value: &Value) -> Message {
     Message::result(time, call_id, text_of(&value["content"]), failed)
 }
 
+/// OpenAI counts cached tokens among the input, and Anthropic apart from it. A gateway may give the
+/// same counts in both ways.
 fn usage(usage: &Value) -> Tokens {
-    let count = |name: &str| usage[name].count();
-    // OpenAI counts cached tokens among the prompt's, and Anthropic apart from them.
-    let cached = usage["prompt_tokens_details"]["cached_tokens"].count();
-    let uncached = count("prompt_tokens").saturating_sub(cached);
-    let openai = Tokens::new(uncached, count("completion_tokens"), cached, 0);
-    let anthropic = Tokens::new(
-        count("input_tokens"),
-        count("output_tokens"),
-        count("cache_read_input_tokens"),
-        count("cache_creation_input_tokens"),
-    );
-    openai.plus(anthropic)
+    let first_count =
+        |counts: [&Value; 2]| counts.iter().find_map(|count| count.as_u64()).unwrap_or(0);
+    let details = usage
+        .get("prompt_tokens_details")
+        .unwrap_or(&usage["input_tokens_details"]);
+    let cache_read = first_count([&usage["cache_read_input_tokens"], &details["cached_tokens"]]);
+    let cache_write = first_count([
+        &usage["cache_creation_input_tokens"],
+        &details["cache_write_tokens"],
+    ]);
+    let mut input = first_count([&usage["prompt_tokens"], &usage["input_tokens"]]);
+    if details.is_object() {
+        input = input.saturating_sub(cache_read).saturating_sub(cache_write);
+    }
+    let output = first_count([&usage["completion_tokens"], &usage["output_tokens"]]);
+    Tokens::new(input, output, cache_read, cache_write)
 }

@@ -12,6 +12,15 @@ pub struct Place {
     pub overrides: &'static [(&'static str, &'static str)],
     /// A variable that names the agent's one database file. It is stronger than the others.
     pub file_variable: Option<&'static str>,
+    pub sandboxed: Option<Sandboxed>,
+}
+
+/// A second root, which an agent uses while it runs in its own sandbox.
+pub struct Sandboxed {
+    /// What stands in place of [`Place::default`].
+    pub folder: &'static str,
+    /// The variable, with its value, that starts the agent in that sandbox.
+    pub setting: (&'static str, &'static str),
 }
 
 impl Place {
@@ -21,6 +30,7 @@ impl Place {
             default,
             overrides: &[],
             file_variable: None,
+            sandboxed: None,
         }
     }
 
@@ -42,11 +52,22 @@ impl Place {
         if let Some(home) = home {
             roots.push(home.join(self.default));
         }
+        if let Some(sandboxed) = &self.sandboxed {
+            let homes = roots.iter().filter_map(|root| root.parent());
+            let twins: Vec<_> = homes.map(|home| home.join(sandboxed.folder)).collect();
+            roots.extend(twins);
+        }
         roots.iter().filter_map(|root| normalised(root)).collect()
     }
 
     /// The variable, with its value, that makes the agent take the folder `root` for its own.
     pub fn variable_for(&self, root: &Path) -> Option<(&'static str, OsString)> {
+        if let Some(sandboxed) = &self.sandboxed
+            && root.ends_with(sandboxed.folder)
+        {
+            let (name, value) = sandboxed.setting;
+            return Some((name, value.into()));
+        }
         self.overrides.iter().find_map(|&(name, below)| {
             let value = if below.is_empty() {
                 root

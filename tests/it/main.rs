@@ -35,6 +35,7 @@ mod machines;
 mod mcp;
 mod memory;
 mod model;
+mod other_agents;
 mod other_tools;
 mod pages;
 mod picker;

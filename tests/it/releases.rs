@@ -109,6 +109,14 @@ fn every_released_home_opens_whole_before_and_after_it_is_read_again() {
             query::<u64>(&sandbox.database(), &format!("{billed} requests")),
             query::<u64>(&sandbox.database(), &format!("{billed} messages"))
         );
+        // Release 1 noted no model for what Codex was billed.
+        let codex_requests = "SELECT count(*), count(r.model) FROM requests r
+            JOIN sessions s ON s.row = r.session WHERE s.agent = 'codex'";
+        let all_have_a_model = format!(
+            "WITH counts (requests, models) AS ({codex_requests})
+            SELECT requests > 0 AND models = requests FROM counts"
+        );
+        assert!(query::<bool>(&sandbox.database(), &all_have_a_model));
         sandbox.ok(&["undo"]);
         assert_eq!(sandbox.texts("in-the-trash", "prompt"), ["Bring me back"]);
     }

@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::agents::support::json::{Lenient, attachment, text_of};
 use crate::model::{Kind, Label, Message, Timestamp};
 
-/// How the text begins that the client sends in the user's name.
+/// How the parts begin that are messages of their own. Keys depend on this list, so it never
+/// changes: any other text that the client sends in the user's name is told apart in `typed`.
 const INJECTED: &[&str] = &[
     "# AGENTS.md instructions",
     "<environment_context>",
@@ -17,6 +18,9 @@ const INJECTED: &[&str] = &[
     "<image",
     "</image>",
 ];
+
+/// No token of the provider's encryption is shorter.
+const SHORTEST_CIPHERTEXT: usize = 100;
 
 /// What a `message` item holds.
 pub struct Content {
@@ -86,25 +90,63 @@ fn is_typed(text: &str, stated_kind: Option<&str>) -> bool {
     }
 }
 
-fn inside_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+pub fn inside_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}>"))?;
     let (inside, _) = rest.split_once(&format!("</{tag}>"))?;
     Some(inside.trim())
 }
 
-/// A message from another agent. One that hands over a task is this thread's prompt.
+/// A message from another agent, as it was sent. One that hands over a task is this thread's
+/// prompt.
 pub fn agent_message(item: &Value, time: Timestamp) -> Message {
+    let texts: Vec<_> = item["content"].items().iter().map(part_text).collect();
+    from_agent(&texts, time)
+}
+
+/// The same without ciphertext. The name of an encrypted task stands for it.
+pub fn legible_agent_message(item: &Value, time: Timestamp) -> Message {
+    let parts = item["content"].items();
+    let envelope = parts.first().map(part_text).unwrap_or_default();
+    let task_name = envelope
+        .lines()
+        .find_map(|line| line.strip_prefix("Task name: "));
+    let stand_in = match task_name {
+        Some(name) if is_task(envelope) => format!("Task {name} (encrypted)"),
+        _ => "(encrypted)".into(),
+    };
     let mut texts = Vec::new();
-    for part in item["content"].items() {
-        let text = part["text"].as_str();
-        texts.push(text.unwrap_or(part["encrypted_content"].text()));
+    for part in parts {
+        if is_ciphertext(part["encrypted_content"].text()) {
+            texts.push(stand_in.as_str());
+        } else {
+            texts.push(part_text(part));
+        }
     }
-    match &texts[..] {
-        [envelope, task @ ..] if envelope.contains("NEW_TASK") => {
+    from_agent(&texts, time)
+}
+
+fn from_agent(texts: &[&str], time: Timestamp) -> Message {
+    match texts {
+        [envelope, task @ ..] if is_task(envelope) => {
             Message::new(Kind::Prompt, time, task.join("\n"))
         }
         _ => Message::new(Kind::Context, time, texts.join("\n")),
     }
+}
+
+fn is_task(envelope: &str) -> bool {
+    envelope.contains("NEW_TASK")
+}
+
+fn part_text(part: &Value) -> &str {
+    let text = part["text"].as_str();
+    text.unwrap_or(part["encrypted_content"].text())
+}
+
+/// A provider that does not encrypt leaves plain words in the same field.
+fn is_ciphertext(text: &str) -> bool {
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"-_+/=".contains(&byte);
+    text.len() >= SHORTEST_CIPHERTEXT && text.bytes().all(is_base64)
 }
 
 pub fn reasoning(item: &Value, time: Timestamp) -> Message {

@@ -5,7 +5,9 @@ mod content;
 mod install;
 mod read;
 mod record;
+mod replay;
 mod tool;
+mod typed;
 mod usage;
 mod write;
 
@@ -54,7 +56,7 @@ pub static CODEX: Descriptor = Descriptor {
         ("PreCompact", HookEvent::BeforeCompaction),
         ("SessionEnd", HookEvent::SessionEnd),
     ]),
-    reader_version: 0,
+    reader_version: 1,
     restorer: Some(&Codex),
     #[cfg(feature = "cli")]
     installer: Some(&Codex),

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::record::RecordReader;
+use super::replay::Replay;
 use super::{INDEX, ids_of};
 use crate::agents::support::conversation::Conversation;
 use crate::agents::support::json::Lenient;
@@ -72,6 +73,7 @@ fn session_header(files: &dyn Files, first_rollout: &str) -> Result<Header> {
     } else if let Some(parent) = meta["forked_from_id"].as_str() {
         header.link(Relation::Fork, parent);
     }
+    header.is_helper = is_helper(&meta);
     header.cwd = meta["cwd"].filled();
     header.started = meta["timestamp"].time();
     header.branch = meta["git"]["branch"].filled();
@@ -80,6 +82,14 @@ fn session_header(files: &dyn Files, first_rollout: &str) -> Result<Header> {
         header.title.value = Value::from(index_line).unpacked()["thread_name"].filled();
     }
     Ok(header)
+}
+
+/// Whether the client itself began the thread, to review, to judge an approval or to sort its
+/// memories. A sub-agent that the model spawned is none.
+fn is_helper(meta: &Value) -> bool {
+    let source = &meta["source"];
+    let subagent = &source["subagent"];
+    !source["internal"].is_null() || (!subagent.is_null() && subagent["thread_spawn"].is_null())
 }
 
 fn thread_id(meta: &Value, rollout: &str) -> String {
@@ -128,8 +138,7 @@ impl ThreadReader<'_> {
             }
             self.continue_from(&base, end, sink)?;
         }
-        // A sub-agent's rollout opens with a copy of what its parent had seen.
-        let first_own_ordinal = meta["subagent_history_start_ordinal"].count();
+        let mut replay = Replay::of(&meta);
         let mut tips = Vec::new();
         self.records.start_segment();
         let passed = lines::each_record(self.files, name, |text| {
@@ -140,7 +149,7 @@ impl ThreadReader<'_> {
             self.records.conversation.inheriting = match extent {
                 Extent::InheritedUntil(until) if ordinal >= until => return Ok(Outcome::Read),
                 Extent::InheritedUntil(_) => true,
-                Extent::Own => ordinal < first_own_ordinal,
+                Extent::Own => replay.includes(&line),
             };
             let outcome = self.records.read(&line, sink)?;
             tips.push(TipAfterLine {

@@ -6,25 +6,26 @@
 
 use serde_json::Value;
 
-use super::content;
 use super::tool::{self, CallReport};
 use super::usage::Billing;
+use super::{content, typed};
 use crate::agents::Sink;
 use crate::agents::support::conversation::Conversation;
 use crate::agents::support::json::Lenient;
 use crate::agents::support::lines::Outcome;
 use crate::error::Result;
-use crate::model::{Kind, Message, MessageKey};
+use crate::model::{Kind, Label, Message, MessageKey};
 
 /// Types of line and of item that hold no conversation.
 const BOOKKEEPING: &[&str] = &[
     "session_meta",
     "world_state",
-    "token_usage_record",
     "inter_agent_communication_metadata",
     "additional_tools",
     "ghost_snapshot",
     "compaction",
+    "compaction_summary",
+    "compaction_trigger",
 ];
 
 pub struct RecordReader {
@@ -60,10 +61,10 @@ impl RecordReader {
             "response_item" => return self.read_item(payload, sink),
             "event_msg" => self.read_event(payload),
             "turn_context" => {
-                if let Some(model) = payload["model"].filled() {
-                    self.conversation.header.model = Some(model);
-                }
+                self.billing.note_turn(payload);
+                self.note_model(payload);
             }
+            "token_usage_record" => self.billing.note_record(payload, time),
             "compacted" => self.push(sink, content::summary(payload, time))?,
             // The oldest format has a header and state records without a type, and bare items.
             "" if line["record_type"].is_string() || line["id"].is_string() => {}
@@ -83,7 +84,13 @@ impl RecordReader {
                 }
                 content.messages
             }
-            "agent_message" => vec![content::agent_message(item, time)],
+            "agent_message" => {
+                let key = self
+                    .conversation
+                    .mint_key(&content::agent_message(item, time));
+                self.push_as(sink, key, content::legible_agent_message(item, time))?;
+                Vec::new()
+            }
             "reasoning" => vec![content::reasoning(item, time)],
             kind if kind.ends_with("_output") => {
                 let report = std::mem::take(&mut self.report);
@@ -102,12 +109,52 @@ impl RecordReader {
         Ok(Outcome::Read)
     }
 
+    /// A prompt's key comes from all that was sent, whichever part of that proves to be typed.
     fn push(&mut self, sink: &mut dyn Sink, message: Message) -> Result<()> {
-        if message.kind == Kind::Prompt {
+        let key = self.conversation.mint_key(&message);
+        if message.kind != Kind::Prompt {
+            return self.push_as(sink, key, message);
+        }
+        let separated = typed::separate(message);
+        self.push_as(sink, key, separated.main)?;
+        self.push_as(sink, key.join("added"), separated.added)
+    }
+
+    fn push_as(
+        &mut self,
+        sink: &mut dyn Sink,
+        key: MessageKey,
+        mut message: Message,
+    ) -> Result<()> {
+        if message.kind == Kind::Prompt || message.label() == Some(Label::Command) {
             self.turn_starts.push(self.conversation.tip);
         }
-        let key = self.conversation.mint_key(&message);
+        if matches!(message.kind, Kind::Reply | Kind::Thinking | Kind::ToolCall) {
+            message.model.clone_from(&self.conversation.header.model);
+        }
         self.conversation.push(sink, key, message)
+    }
+
+    fn note_model(&mut self, settings: &Value) {
+        if let Some(model) = settings["model"].filled() {
+            self.conversation.header.model = Some(model);
+        }
+    }
+
+    /// Requests are billed at a fixed line, and never at the end of the file. So they stay with the
+    /// same message when the file has grown.
+    fn bill_requests(&mut self) {
+        for mut request in self.billing.take_unbilled() {
+            if request.model.is_none() {
+                request.model.clone_from(&self.conversation.header.model);
+            }
+            if let Some(last) = self.conversation.last()
+                && last.model.is_none()
+            {
+                last.model.clone_from(&request.model);
+            }
+            self.conversation.bill_request(request);
+        }
     }
 
     fn read_event(&mut self, payload: &Value) {
@@ -118,9 +165,12 @@ impl RecordReader {
         };
         match event["type"].text() {
             "token_count" if event["info"].is_object() => {
-                let usage = self.billing.take_unbilled(&event["info"]);
-                self.conversation.bill(usage);
+                self.billing
+                    .note_total(&event["info"], self.conversation.clock);
+                self.bill_requests();
             }
+            "task_complete" | "turn_aborted" => self.bill_requests(),
+            "thread_settings_applied" => self.note_model(&event["thread_settings"]),
             "CommandExecution" | "exec_command_end" => self.report.note_command(event),
             "FileChange" | "patch_apply_end" => self.report.note_patch(event),
             "thread_rolled_back" => self.roll_back(event["num_turns"].count() as usize),

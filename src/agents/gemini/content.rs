@@ -5,16 +5,18 @@ use serde_json::Value;
 
 use super::log::Log;
 use super::message::{is_summary, said};
-use crate::agents::support::json::{Lenient, attachment, data_url, text_of};
+use super::user_text::UserText;
+use crate::agents::support::json::{Lenient, attachment, data_url};
 use crate::agents::{Evidence, Sink};
 use crate::model::{Kind, Message, Timestamp};
 
-/// How the text begins that the client sends in the user's name.
-const INJECTED: &[&str] = &["<session_context>", "<loaded_context>", "<hook_context>"];
-/// From here to its end, a prompt holds the files that it named with `@`.
-const REFERENCED_FILES: &str = "--- Content from referenced files";
 /// How many of an output's last lines may state its exit code.
 const STATUS_LINES: usize = 4;
+/// What the client says in the model's name.
+const PLACEHOLDERS: [&str; 2] = [
+    "[The previous response was interrupted before it completed.]",
+    "Binary content received. Proceeding with analysis.",
+];
 
 pub struct Part {
     /// Its place in the client's message. Its key is made from this, so the names are stored
@@ -57,15 +59,10 @@ pub fn user_parts(message: &Value, time: Timestamp, with_data: bool) -> Vec<Part
         Value::Array(parts) => parts.as_slice(),
         single => std::slice::from_ref(single),
     };
-    let text = UserText::of(content);
-    let mut prompt = text_of(&message["displayContent"]);
-    if prompt.is_empty() {
-        prompt = text.typed.join("\n");
-    }
-    let context = text.injected.concat();
+    let text = UserText::of(content, &message["displayContent"], time);
     let mut parts = vec![
-        Part::new("said", Message::new(Kind::Prompt, time, prompt.trim())),
-        Part::new("context", Message::new(Kind::Context, time, context)),
+        Part::new("said", text.said),
+        Part::new("context", text.context),
     ];
     for (index, data) in objects_named("inlineData", content).enumerate() {
         let url = data_url(data["mimeType"].text(), data["data"].text());
@@ -85,36 +82,6 @@ fn summary(message: &Value, time: Timestamp) -> Part {
     Part::new("said", Message::new(Kind::Summary, time, summary))
 }
 
-/// The texts of a user's message, by who wrote them.
-#[derive(Default)]
-struct UserText<'a> {
-    typed: Vec<&'a str>,
-    injected: Vec<&'a str>,
-}
-
-impl<'a> UserText<'a> {
-    fn of(content: &'a [Value]) -> Self {
-        // Without a terminal, what a hook gave at the start stands in front of the first prompt,
-        // in the same part.
-        let texts = content
-            .iter()
-            .filter_map(|part| part.as_str().or(part["text"].as_str()))
-            .flat_map(|text| text.split_inclusive("</hook_context>"));
-        let mut sorted = Self::default();
-        let mut is_in_files = false;
-        for text in texts {
-            let opening = text.trim_start();
-            is_in_files |= opening.starts_with(REFERENCED_FILES);
-            if is_in_files || INJECTED.iter().any(|mark| opening.starts_with(mark)) {
-                sorted.injected.push(text);
-            } else {
-                sorted.typed.push(text);
-            }
-        }
-        sorted
-    }
-}
-
 /// The thinking, the reply, every call, and then every result.
 pub fn model_parts(
     message: &Value,
@@ -123,7 +90,10 @@ pub fn model_parts(
     sink: &mut dyn Sink,
 ) -> Vec<Part> {
     let thinking = Message::new(Kind::Thinking, time, thoughts(message).join("\n\n"));
-    let reply = Message::new(Kind::Reply, time, said(message));
+    let mut reply = Message::new(Kind::Reply, time, said(message));
+    if PLACEHOLDERS.contains(&reply.text.as_str()) {
+        reply.kind = Kind::Context;
+    }
     let mut parts = vec![Part::new("thinking", thinking), Part::new("said", reply)];
     let mut results = Vec::new();
     for (index, call) in calls(message).into_iter().enumerate() {

@@ -23,7 +23,10 @@ pub fn of_chat(files: &dyn Files, name: &str, log: &Log) -> Header {
     let mut header = Header::new(Agent::Gemini, id);
     if let Some(parent) = parent_id(name) {
         header.link(Relation::Subagent, parent);
-    } else if meta["kind"] != "subagent" {
+    } else if meta["kind"] == "subagent" {
+        // Older clients keep it among the person's own chats, and do not say whose it is.
+        header.is_helper = true;
+    } else {
         header.title.value = meta["summary"].filled();
     }
     header.cwd = project_from_marker(files, name)

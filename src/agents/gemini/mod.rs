@@ -7,6 +7,7 @@ mod install;
 mod log;
 mod message;
 mod read;
+mod user_text;
 mod write;
 
 use std::path::Path;
@@ -15,6 +16,7 @@ use std::time::Duration;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use super::place::Sandboxed;
 use super::support::json::json_file;
 use super::support::source::split_name;
 use super::tools::ToolKind;
@@ -34,6 +36,11 @@ pub static GEMINI_CLI: Descriptor = Descriptor {
     executable: Some("gemini"),
     place: Some(Place {
         overrides: &[("GEMINI_CLI_HOME", ".gemini")],
+        // Seatbelt, on macOS, keeps the client from writing to its usual folder.
+        sandboxed: Some(Sandboxed {
+            folder: ".cache/.gemini",
+            setting: ("GEMINI_SANDBOX", "sandbox-exec"),
+        }),
         ..Place::in_home(".gemini")
     }),
     session_variable: Some("GEMINI_SESSION_ID"),
@@ -56,7 +63,7 @@ pub static GEMINI_CLI: Descriptor = Descriptor {
         ("PreCompress", HookEvent::ArchiveOnly),
         ("SessionEnd", HookEvent::SessionEnd),
     ]),
-    reader_version: 0,
+    reader_version: 1,
     restorer: Some(&Gemini),
     #[cfg(feature = "cli")]
     installer: Some(&Gemini),

@@ -10,7 +10,7 @@ use crate::agents::support::json::Lenient;
 use crate::agents::support::lines::{self, Outcome, Passed};
 use crate::agents::{Files, Sink};
 use crate::error::Result;
-use crate::model::{Compaction, Kind, MessageKey, Tokens};
+use crate::model::{Compaction, Kind, MessageKey, Request, Tokens};
 
 pub fn chat(files: &dyn Files, name: &str, sink: &mut dyn Sink) -> Result<()> {
     let mut log = Log::default();
@@ -23,8 +23,14 @@ pub fn chat(files: &dyn Files, name: &str, sink: &mut dyn Sink) -> Result<()> {
         spans: Vec::new(),
     };
     reader.conversation.note_passed(sink, files, name, passed);
-    for entry in &log.entries {
+    for (index, entry) in log.entries.iter().enumerate() {
+        let is_last = index + 1 == log.entries.len();
         reader.read_entry(entry, sink)?;
+        // An answer without a word is billed with the message before it. The last one may still
+        // get its calls, and must not be billed twice.
+        if !is_last && reader.spans[index].first.is_none() {
+            reader.bill(&entry.message);
+        }
     }
     reader.move_tip_to(log.tip);
     reader.conversation.finish(sink)
@@ -83,7 +89,7 @@ impl Reader<'_> {
             if was_kept && first.is_none() {
                 first = Some(key);
                 // The counts go on the first part, which every later form of the message still has.
-                self.conversation.bill(tokens(&entry.message["tokens"]));
+                self.bill(&entry.message);
             }
         }
         if model.is_some() {
@@ -94,6 +100,22 @@ impl Reader<'_> {
             tip: self.conversation.tip,
         });
         Ok(())
+    }
+
+    fn bill(&mut self, message: &Value) {
+        let tokens = tokens(&message["tokens"]);
+        if tokens == Tokens::default() {
+            return;
+        }
+        // A chat that was copied into a new session keeps the ids and times of its messages.
+        let id = message["id"].as_str().map(MessageKey::of);
+        self.conversation.bill_request(Request {
+            id: id.map(|id| id.join(message["timestamp"].text())),
+            time: self.conversation.clock,
+            model: message["model"].filled(),
+            tokens,
+            ..Request::default()
+        });
     }
 
     fn parts_of(&mut self, entry: &Entry, sink: &mut dyn Sink) -> Vec<Part> {
@@ -116,10 +138,12 @@ impl Reader<'_> {
     }
 }
 
-/// Gemini counts cached tokens as input too, and thinking apart from output. We do neither.
+/// Gemini counts cached tokens as input too, what its own tools added apart from input, and
+/// thinking apart from output. We do none of that.
 fn tokens(counts: &Value) -> Tokens {
     let cache_read = counts["cached"].count();
-    let input = counts["input"].count().saturating_sub(cache_read);
+    let uncached = counts["input"].count().saturating_sub(cache_read);
+    let input = uncached.saturating_add(counts["tool"].count());
     let thinking = counts["thoughts"].count();
     let output = counts["output"].count().saturating_add(thinking);
     Tokens::new(input, output, cache_read, 0)

@@ -11,6 +11,8 @@ use crate::model::{Kind, Message, Timestamp};
 
 /// How many characters of the session's id the client puts in the file's name.
 const SHORT_ID: usize = 8;
+/// When it resumes a chat, the client leaves out each user's message that begins like this.
+const DROPPED_OPENINGS: [&str; 4] = ["/", "?", "<session_context>", "<hook_context>"];
 
 pub fn chat(draft: &Draft) -> Written {
     let id = Uuid::new_v4().to_string();
@@ -35,7 +37,7 @@ pub fn chat(draft: &Draft) -> Written {
             Kind::Reply => log.open.push(entry("gemini", message.time, &message.text)),
             Kind::ToolCall => log.open.push(call_entry(message)),
             Kind::ToolResult => add_result(&mut log.open, message),
-            _ => log.open.push(entry("user", message.time, &message.text)),
+            _ => log.open.push(prompt_entry(message)),
         }
     }
     if let Some(title) = &draft.title {
@@ -52,6 +54,20 @@ pub fn chat(draft: &Draft) -> Written {
 
 fn entry(kind: &str, time: Timestamp, text: &str) -> Value {
     json!({ "id": Uuid::new_v4().to_string(), "timestamp": time, "type": kind, "content": text })
+}
+
+/// A prompt that would be dropped is sent behind a few words, and displayed as it was typed.
+fn prompt_entry(prompt: &Message) -> Value {
+    let opening = prompt.text.trim_start();
+    if !DROPPED_OPENINGS
+        .iter()
+        .any(|mark| opening.starts_with(mark))
+    {
+        return entry("user", prompt.time, &prompt.text);
+    }
+    let mut entry = entry("user", prompt.time, &format!("I typed: {}", prompt.text));
+    entry["displayContent"] = json!([{ "text": prompt.text }]);
+    entry
 }
 
 #[derive(Default)]

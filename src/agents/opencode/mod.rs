@@ -30,9 +30,9 @@ pub static OPENCODE: Descriptor = Descriptor {
     executable: Some("opencode"),
     session_meta_key: Some("ai.opencode/sessionID"),
     place: Some(Place {
-        default: ".local/share/opencode",
         overrides: &[("XDG_DATA_HOME", "opencode")],
         file_variable: Some("OPENCODE_DB"),
+        ..Place::in_home(".local/share/opencode")
     }),
     forks: ForkStyle::KeepsKeysWithDescendingIds,
     tools: &[

@@ -6,7 +6,8 @@ use crate::agents::message_list;
 use crate::agents::support::json::Lenient;
 use crate::model::{Kind, Message, Timestamp};
 
-/// How the text begins that the agent sends in the user's name.
+/// How the text begins that the agent sends in the user's name. Keys depend on this list, so it
+/// never changes: further marks belong in `typed`.
 const INJECTED: &[&str] = &[
     "[harness",
     "[system:",

@@ -7,6 +7,9 @@ mod memories;
 mod read;
 mod repeats;
 mod restore;
+mod separated;
+mod typed;
+mod usage;
 
 use std::path::Path;
 
@@ -27,7 +30,7 @@ pub static EDGECRAB: Descriptor = Descriptor {
         ..Place::in_home(".edgecrab")
     }),
     tools: TOOLS,
-    reader_version: 0,
+    reader_version: 1,
     restorer: Some(&StateDb),
     ..Descriptor::new(Agent::Edgecrab, "EdgeCrab", &StateDb)
 };
@@ -44,7 +47,7 @@ pub static HERMES: Descriptor = Descriptor {
     }),
     session_variable: Some("HERMES_SESSION_ID"),
     tools: TOOLS,
-    reader_version: 0,
+    reader_version: 1,
     restorer: Some(&StateDb),
     ..Descriptor::new(Agent::Hermes, "Hermes", &StateDb)
 };
@@ -103,11 +106,13 @@ impl Reader for StateDb {
         for session in &sessions {
             by_id.entry(&session["id"]).or_insert(session);
         }
+        let mut side_requests = usage::side_request_rows(&database)?;
         for session in &sessions {
             let id = session["id"].verbatim();
-            let state = session_state(&database, session)?;
+            let side_requests = side_requests.remove(&id).unwrap_or_default();
+            let state = session_state(&database, session, &side_requests)?;
             let parent = by_id.get(&session["parent_session_id"]).copied();
-            let rows = || session_rows(&database, session, parent);
+            let rows = || session_rows(&database, session, parent, side_requests);
             dump.session(source, &id, &state, rows)?;
         }
         Ok(())
@@ -139,18 +144,21 @@ impl Reader for StateDb {
 }
 
 /// What changes whenever one of a session's rows does.
-fn session_state(database: &Database, session: &Value) -> Result<Value> {
+fn session_state(database: &Database, session: &Value, side_requests: &[Value]) -> Result<Value> {
     // The digest of this state covers the columns' names, so the spelling of the list matters.
     let sql = "SELECT count(*), max(id), total(timestamp), total(octet_length(content)) \
                FROM messages WHERE session_id = ?";
     let summary = database.rows(sql, [session["id"].verbatim()])?;
-    Ok(json!([session, summary]))
+    let mut state = vec![session.clone(), json!(summary)];
+    state.extend_from_slice(side_requests);
+    Ok(Value::Array(state))
 }
 
 fn session_rows(
     database: &Database,
     session: &Value,
     parent: Option<&Value>,
+    side_requests: Vec<Value>,
 ) -> Result<Vec<(&'static str, Value)>> {
     let mut rows = Vec::new();
     let sql = "SELECT * FROM messages WHERE session_id = ? ORDER BY id";
@@ -167,5 +175,6 @@ fn session_rows(
         facts.retain(|column, _| column.ends_with("_tokens") || column == "cwd");
         rows.push(("parent", Value::Object(facts)));
     }
+    rows.extend(side_requests.into_iter().map(|row| (usage::TABLE, row)));
     Ok(rows)
 }

@@ -5,6 +5,8 @@ use serde_json::Value;
 
 use super::history::History;
 pub use super::memories::memories;
+use super::separated::Separations;
+use super::usage::{self, tokens};
 use super::{align, content, repeats};
 use crate::agents::support::conversation::Conversation;
 use crate::agents::support::database::Tables;
@@ -20,18 +22,33 @@ pub fn session(agent: Agent, files: &dyn Files, name: &str, sink: &mut dyn Sink)
     let with_data = sink.evidence().is_some();
     let lists = message_lists(tables.all("messages"), &mut conversation, with_data);
 
-    let mut history = History::new(sink.held(conversation.header.id)?);
+    let mut held = sink.held(conversation.header.id)?;
+    let mut separations = match &mut held {
+        Some(held) => Separations::undo(&mut held.messages, &mut held.session.header.head.value),
+        None => Separations::default(),
+    };
+    let mut history = History::new(held);
+    let mut side_requests = usage::side_requests(&tables, conversation.clock);
     // The lists overlap, and each message is sent once.
     let mut sent = HashSet::default();
     for list in lists {
-        for message in align::align(&mut history, list) {
-            if sent.insert(message.key) {
-                conversation.tip = message.parent;
-                conversation.push(sink, message.key, message)?;
+        for mut message in align::align(&mut history, list) {
+            if !sent.insert(message.key) {
+                continue;
+            }
+            let split_off = separations.separate(&mut message);
+            conversation.tip = separations.end_of(message.parent);
+            conversation.push(sink, message.key, message)?;
+            // These totals grow, so they go with the first message, which stays the same.
+            for request in side_requests.drain(..) {
+                conversation.bill_request(request);
+            }
+            if let Some(split_off) = split_off {
+                conversation.push(sink, split_off.key, split_off)?;
             }
         }
     }
-    conversation.tip = history.head();
+    conversation.tip = separations.end_of(history.head());
     conversation.finish(sink)
 }
 
@@ -46,6 +63,9 @@ fn header(agent: Agent, tables: &Tables) -> Header {
         };
         header.link(relation, parent_id);
     }
+    // Hermes leaves these out of its own lists.
+    header.is_helper =
+        row["source"] == "tool" || (row["source"] == "subagent" && header.parent.is_none());
     header.cwd = row["cwd"]
         .filled()
         .or_else(|| tables.all("messages").iter().find_map(terminal_cwd))
@@ -71,15 +91,6 @@ fn terminal_cwd(row: &Value) -> Option<String> {
         .split_once(" cwd=")?;
     let (cwd, _) = from_cwd.rsplit_once(" exit_code=")?;
     Some(cwd.to_owned())
-}
-
-fn tokens(session: &Value) -> Tokens {
-    Tokens::new(
-        session["input_tokens"].count(),
-        session["output_tokens"].count(),
-        session["cache_read_tokens"].count(),
-        session["cache_write_tokens"].count(),
-    )
 }
 
 /// The lists of messages that the agent has had, oldest first: one before each compaction or

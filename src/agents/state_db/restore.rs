@@ -87,10 +87,8 @@ fn restore(connection: &mut Connection, tables: &Tables) -> Result<Rows> {
     if has_session("id", &session["id"])? {
         return Ok(Rows::Present);
     }
-    // The parent is a foreign key, and titles are unique.
-    if !has_session("id", &session["parent_session_id"])? {
-        remove_field(&mut session, "parent_session_id");
-    }
+    remove_dangling_references(&transaction, &mut session)?;
+    // Titles are unique.
     if has_session("title", &session["title"])? {
         remove_field(&mut session, "title");
     }
@@ -100,6 +98,33 @@ fn restore(connection: &mut Connection, tables: &Tables) -> Result<Rows> {
     }
     transaction.commit()?;
     Ok(Rows::Restored)
+}
+
+/// The agent may also have deleted what a session refers to: its parent, or its system prompt,
+/// which the agent then builds anew.
+fn remove_dangling_references(connection: &Connection, session: &mut Value) -> Result<()> {
+    let sql = r#"SELECT "from", "table", coalesce("to", 'id') FROM pragma_foreign_key_list('sessions')
+        UNION SELECT 'parent_session_id', 'sessions', 'id'"#;
+    let mut references = connection.prepare(sql)?;
+    for reference in references.query_map([], |row| row.try_into())? {
+        let (column, table, key): (String, String, String) = reference?;
+        let sql = format!(
+            "SELECT 1 FROM {} WHERE {} = ?",
+            quoted(&table),
+            quoted(&key)
+        );
+        if !connection
+            .prepare(&sql)?
+            .exists([sql_value(&session[&column])])?
+        {
+            remove_field(session, &column);
+        }
+    }
+    Ok(())
+}
+
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 fn remove_field(row: &mut Value, column: &str) {
@@ -116,7 +141,7 @@ fn insert(connection: &Connection, table: &str, row: &Value) -> Result<()> {
     for column in columns.query_map([table], |column| column.get::<_, String>(0))? {
         let column = column?;
         if let Some(value) = row.get(&column) {
-            names.push(format!("\"{}\"", column.replace('"', "\"\"")));
+            names.push(quoted(&column));
             values.push(sql_value(value));
         }
     }

@@ -97,7 +97,6 @@ impl Conversation {
     }
 
     /// Bills a request with the last message. The request keeps its own id, model and time.
-    #[expect(dead_code)]
     pub fn bill_request(&mut self, request: Request) {
         if let Some(last) = self.waiting.last_mut() {
             last.requests = last.billed_requests();

@@ -92,9 +92,11 @@ impl Search {
     /// Tries the folder as someone's home, and then as the agent's root itself.
     fn add_sources_of(&mut self, descriptor: &Descriptor, folder: &Path) {
         if let Some(place) = &descriptor.place {
-            let walk = discover(descriptor, &folder.join(place.default));
-            if !walk.sources.is_empty() {
-                self.add_walk(walk);
+            for root in place.roots(Some(folder), &|_| None) {
+                let walk = discover(descriptor, &root);
+                if !walk.sources.is_empty() {
+                    self.add_walk(walk);
+                }
             }
         }
         // Any folder can have a `sessions/` or `projects/` in it, so the files must bear it out.
