@@ -35,9 +35,9 @@ fn edits_are_diffs_and_commands_have_their_outcome() {
         .save();
     let id = hand_over(&sandbox, &chat, &[]);
     let expected = "[Wrote pool.md: ok]\n\n\
-        ````diff\n--- /dev/null\n+++ pool.md\n+```\n+size = 4\n````\n\n\
+        ````diff\n+```\n+size = 4\n````\n\n\
         [Edited pool.md: ok]\n\n\
-        ```diff\n--- pool.md\n+++ pool.md\n-size = 4\n+size = 8\n```\n\n\
+        ```diff\n-size = 4\n+size = 8\n```\n\n\
         [Ran `make test`: failed]\n\n```\n1 failed\n```\n\n\
         [Ran `ls`: ok]\n\n```\npool.md\n```\n\n\
         Done.";
@@ -127,4 +127,34 @@ fn a_dialogue_that_does_not_fit_keeps_its_start_and_its_end() {
         ],
     );
     has(&told_within(&sandbox, &chat, 200), "began in Claude Code");
+}
+
+#[test]
+fn dialogue_that_the_agent_compacted_comes_along_where_it_fits() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::new(&sandbox, 1)
+        .turn("Build a pool", &noise(1, 200))
+        .prompt("never commit")
+        .shell_ok("make old", "built")
+        .reply("I will not.")
+        .compact("A pool was built.")
+        .turn("go on", "Going.")
+        .save();
+    let wide = told_within(&sandbox, &chat, 2000);
+    has_all(
+        &wide,
+        &["A pool was built.", "never commit\nI will not.\ngo on"],
+    );
+    lacks(&wide, "make old");
+
+    let tight = told_within(&sandbox, &chat, 400);
+    has(&tight, "A pool was built.\ngo on\nGoing.");
+
+    sandbox.ok(&["compact", &chat.id, "--keep", "1"]);
+    lacks(
+        &sandbox
+            .texts(&hand_over(&sandbox, &chat, &[]), "prompt")
+            .concat(),
+        "never commit",
+    );
 }

@@ -112,8 +112,7 @@ impl Teller<'_> {
             let text = format!("[{}: {outcome}]", self.edited(&edits));
             self.add(Topic::Action, time, &text);
             if !has_failed {
-                let changes = diff(&edits, self.cwd, &Redactor::verbatim());
-                self.add_below(heading, Topic::Diff, &changes);
+                self.add_below(heading, Topic::Diff, &self.changes(&edits));
             }
         } else if let Some(command) = call.command() {
             let start = line(&command);
@@ -156,6 +155,7 @@ impl Teller<'_> {
             let verb = match edit.action {
                 Action::Create(_) | Action::Write(_) => "Wrote",
                 Action::Delete => "Deleted",
+                Action::Replace { all: true, .. } => "Replaced every match in",
                 Action::Replace { .. } | Action::Opaque => "Edited",
             };
             let path = line(tool::relative(&edit.path, self.cwd));
@@ -163,6 +163,17 @@ impl Teller<'_> {
         }
         deeds.dedup();
         deeds.join("; ")
+    }
+
+    /// The diff of a single file needs no heading, since the line before it names the file.
+    fn changes(&self, edits: &[Edit]) -> String {
+        const HEADING_LINES: usize = 2;
+        let diff = diff(edits, self.cwd, &Redactor::verbatim());
+        if edits.windows(2).any(|pair| pair[0].path != pair[1].path) {
+            return diff;
+        }
+        let changes: Vec<_> = diff.lines().skip(HEADING_LINES).collect();
+        changes.join("\n")
     }
 
     fn subject(&self, call: &Call, message: &Message) -> String {
