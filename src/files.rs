@@ -199,9 +199,10 @@ pub fn sqlite_uri(path: &Path) -> String {
     format!("file:{authority}{escaped}?mode=ro{immutable}")
 }
 
-/// What SQLite keeps beside a database while it is open.
+/// What SQLite keeps beside a database while it is open. It follows a link to the database first.
 fn side_files(database: &Path) -> [PathBuf; 3] {
-    ["-wal", "-shm", "-journal"].map(|suffix| with_suffix(database, suffix))
+    let database = real_path(database);
+    ["-wal", "-shm", "-journal"].map(|suffix| with_suffix(&database, suffix))
 }
 
 /// Refuses to write to a database beside which SQLite would wait on a pipe for ever.

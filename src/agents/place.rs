@@ -10,7 +10,8 @@ pub struct Place {
     /// Variables that name a folder to use instead, the strongest first, each with what is joined
     /// to its value.
     pub overrides: &'static [(&'static str, &'static str)],
-    /// A variable that names the agent's one database file. It is stronger than the others.
+    /// A variable that names the agent's one database file. It is stronger than the others, and
+    /// a relative name starts from the folder that the agent would otherwise use.
     pub file_variable: Option<&'static str>,
     pub sandboxed: Option<Sandboxed>,
 }
@@ -41,9 +42,6 @@ impl Place {
         variable: &dyn Fn(&str) -> Option<OsString>,
     ) -> Vec<PathBuf> {
         let mut roots = Vec::new();
-        if let Some(file) = self.file_variable.and_then(variable) {
-            roots.push(PathBuf::from(file));
-        }
         for (name, below) in self.overrides {
             if let Some(folder) = variable(name) {
                 roots.push(Path::new(&folder).join(below));
@@ -56,6 +54,10 @@ impl Place {
             let homes = roots.iter().filter_map(|root| root.parent());
             let twins: Vec<_> = homes.map(|home| home.join(sandboxed.folder)).collect();
             roots.extend(twins);
+        }
+        if let Some(file) = self.file_variable.and_then(variable) {
+            let folder = roots.first().cloned().unwrap_or_default();
+            roots.insert(0, folder.join(file));
         }
         roots.iter().filter_map(|root| normalised(root)).collect()
     }

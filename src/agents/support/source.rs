@@ -95,8 +95,18 @@ impl Source {
     /// A database with its WAL, whose size and time tell of a change without opening either.
     pub fn database(agent: Agent, root: &Path, name: &str) -> Option<Self> {
         let mut files = vec![SourceFile::find(root, name, true)?];
-        let wal = SourceFile::find(root, &format!("{name}-wal"), false);
-        files.extend(wal.filter(|wal| wal.size > 0));
+        // SQLite keeps the WAL beside the file that a link leads to.
+        let wal = files::with_suffix(&files::real_path(&root.join(name)), "-wal");
+        if let Ok(metadata) = fs::symlink_metadata(wal)
+            && metadata.is_file()
+            && metadata.len() > 0
+        {
+            files.push(SourceFile::described(
+                format!("{name}-wal"),
+                false,
+                &metadata,
+            ));
+        }
         Some(Self {
             is_database: true,
             ..Self::new(agent, root, files)
