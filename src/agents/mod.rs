@@ -52,7 +52,7 @@ pub use registry::{
 };
 #[cfg(feature = "cli")]
 pub use registry::{installable, installer};
-pub use restorer::{Draft, Restorer, Rows, Written, is_safe_id};
+pub use restorer::{Client, Draft, Restorer, Rows, Written, is_safe_id};
 pub use support::calls::Calls;
 pub use support::database::Dump;
 pub use support::lines::open as open_transcript;

@@ -98,11 +98,20 @@ pub struct Written {
 pub enum Rows {
     Present,
     Restored,
-    /// The agent takes them in itself: run `command` with the path of a file that holds `document`.
-    Import {
-        command: Vec<String>,
-        document: String,
-    },
+    /// The agent must take them in itself.
+    Import(Import),
+}
+
+/// Has an agent take in a session, and says whether that was [`Rows::Present`] after all.
+pub type Import = Box<dyn FnOnce(&dyn Client) -> Result<Rows>>;
+
+/// An agent's own program, which runs in the folder of the session.
+pub trait Client {
+    /// Runs it to its end, and gives what it printed.
+    fn run(&self, arguments: &[&str]) -> Result<String>;
+
+    /// Runs it with one more argument: the path of a file that holds `document`.
+    fn import(&self, arguments: &[&str], document: &str) -> Result<()>;
 }
 
 /// Native ids become file names and arguments, so they hold nothing that could mean more.

@@ -86,7 +86,7 @@ fn install_agents(sandbox: &mut Sandbox) {
         ("gemini", r#"exec $BIN/gemini --yolo "$@""#),
         (
             "opencode",
-            r#"[ "$1" = import ] || set -- run "$@"; exec $BIN/opencode "$@""#,
+            r#"case $1 in import|debug|--version) ;; *) set -- run "$@" ;; esac; exec $BIN/opencode "$@""#,
         ),
     ];
     for (name, line) in shims {

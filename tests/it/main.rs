@@ -35,6 +35,8 @@ mod machines;
 mod mcp;
 mod memory;
 mod model;
+mod opencode;
+mod opencode_clients;
 mod other_agents;
 mod other_tools;
 mod pages;

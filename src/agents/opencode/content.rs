@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::commands::prompt_messages;
+use super::from_v2::LABEL;
 use crate::agents::Sink;
 use crate::agents::support::json::{Lenient, attachment};
 use crate::model::{ChangeKind, FileChange, Kind, Message, Timestamp};
@@ -13,15 +15,26 @@ pub fn messages_of(
     time: Timestamp,
     sink: &mut dyn Sink,
 ) -> Option<Vec<Message>> {
+    if let Ok(label) = part["metadata"][LABEL].text().parse() {
+        let text = part["text"].text().trim();
+        return Some(vec![Message::labelled(label, time, text)]);
+    }
     let kind = match part["type"].text() {
-        "text" if part["synthetic"] == true => Kind::Context,
-        "text" if info["role"] == "user" => Kind::Prompt,
+        // An ignored text is a notice from a plugin, which only the person sees.
+        "text" if part["synthetic"] == true || part["ignored"] == true => Kind::Context,
+        "text" if info["role"] == "user" => {
+            return Some(prompt_messages(part["text"].text().trim(), None, time));
+        }
         "text" if info["summary"] == true => Kind::Summary,
         "text" => Kind::Reply,
         "reasoning" => Kind::Thinking,
         "file" => {
             let with_data = sink.evidence().is_some();
             return Some(vec![attachment(time, part["url"].text(), with_data)]);
+        }
+        "subtask" => {
+            let task = part["prompt"].text().trim();
+            return Some(prompt_messages(task, part["command"].as_str(), time));
         }
         "tool" => return Some(tool_messages(part, time, sink)),
         _ => return None,

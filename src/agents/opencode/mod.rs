@@ -1,29 +1,35 @@
-//! OpenCode: its database, and the folder of JSON files that came before it. Only the tables
-//! `session`, `message` and `part` are ever read: others hold credentials.
+//! OpenCode: the databases of versions 1 and 2, and the folder of JSON files that came before.
+//!
+//! Version 2 copies the sessions of version 1 into tables of its own. So that a message has the same
+//! key in both, everything is read in the shape of version 1.
 
+mod commands;
 mod content;
+mod from_v2;
 #[cfg(feature = "cli")]
 mod install;
+mod load;
+mod message;
 mod read;
+mod restore;
+mod rows;
 mod stored;
+mod to_v2;
+mod upgrade;
 mod write;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::{Value, json};
-
-use super::support::database::{Database, database_of};
 use super::support::json::Lenient;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Dump, Files, HookEvent, Hooks, Links, Place, Probe, Reader, Restorer, Rows,
-    Sink, Source, SourceFile, Walk, Written,
+    Descriptor, Dump, Files, HookEvent, Hooks, Links, Place, Probe, Reader, Sink, Source,
+    SourceFile, Walk,
 };
 use crate::error::Result;
 use crate::files;
-use crate::model::{Agent, ForkStyle, Session};
+use crate::model::{Agent, ForkStyle};
 use stored::Stored;
 
 pub static OPENCODE: Descriptor = Descriptor {
@@ -37,6 +43,7 @@ pub static OPENCODE: Descriptor = Descriptor {
     forks: ForkStyle::KeepsKeysWithDescendingIds,
     tools: &[
         ("bash", ToolKind::Shell),
+        ("shell", ToolKind::Shell),
         ("read", ToolKind::Read),
         ("write", ToolKind::Write),
         ("edit", ToolKind::Edit),
@@ -56,7 +63,7 @@ pub static OPENCODE: Descriptor = Descriptor {
         ],
         source_name_part: Some(DATABASE_PREFIX),
     },
-    reader_version: 0,
+    reader_version: 1,
     restorer: Some(&Opencode),
     #[cfg(feature = "cli")]
     installer: Some(&Opencode),
@@ -65,6 +72,9 @@ pub static OPENCODE: Descriptor = Descriptor {
 
 /// Each release channel has a database whose name starts with this.
 const DATABASE_PREFIX: &str = "opencode";
+
+/// Stands where a message must name a model or a provider, and we know of none.
+const UNKNOWN: &str = "unknown";
 
 struct Opencode;
 
@@ -93,31 +103,6 @@ fn message_files(walk: &mut Walk, session: &str) -> Vec<SourceFile> {
     walk.side_files(&format!("storage/message/{}", stem(session)))
 }
 
-/// What changes whenever one of a session's rows does.
-fn session_state(database: &Database, session: &Value) -> Result<Value> {
-    let summary = |table: &str| {
-        let sql = format!("SELECT count(*), total(time_updated) FROM {table} WHERE session_id = ?");
-        database.rows(&sql, [session["id"].verbatim()])
-    };
-    Ok(json!([session, summary("message")?, summary("part")?]))
-}
-
-/// Each message is followed by its parts, and the session's own row, which changes at every turn,
-/// comes last. So a turn changes only the end, and the generations share all the rest.
-fn session_rows(database: &Database, session: &Value) -> Result<Vec<(&'static str, Value)>> {
-    let mut by_message = BTreeMap::<String, Vec<_>>::new();
-    for (table, message_column) in [("message", "id"), ("part", "message_id")] {
-        let sql = format!("SELECT * FROM {table} WHERE session_id = ? ORDER BY id");
-        for row in database.rows(&sql, [session["id"].verbatim()])? {
-            let message_id = row[message_column].verbatim();
-            by_message.entry(message_id).or_default().push((table, row));
-        }
-    }
-    let mut rows: Vec<_> = by_message.into_values().flatten().collect();
-    rows.push(("session", session.clone()));
-    Ok(rows)
-}
-
 impl Reader for Opencode {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         let databases = databases(walk);
@@ -132,7 +117,9 @@ impl Reader for Opencode {
     }
 
     fn recognise(&self, path: &Path, probe: &Probe) -> Option<Source> {
-        if probe.has_tables(&["session", "message", "part"]) {
+        if probe.has_tables(&["session", "message", "part"])
+            || probe.has_tables(&["session_v2", "session_message"])
+        {
             return Source::database(Agent::Opencode, path.parent()?, files::name_of(path));
         }
         let is_stored = probe.any_record(|record| {
@@ -166,13 +153,7 @@ impl Reader for Opencode {
     }
 
     fn dump(&self, source: &Source, dump: &mut Dump) -> Result<()> {
-        let database = Database::open(&source.path(source.name()))?;
-        for session in database.rows("SELECT * FROM session", [])? {
-            let id = session["id"].verbatim();
-            let state = session_state(&database, &session)?;
-            dump.session(source, &id, &state, || session_rows(&database, &session))?;
-        }
-        Ok(())
+        rows::dump(source, dump)
     }
 
     fn read(&self, _: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
@@ -185,58 +166,5 @@ impl Reader for Opencode {
     #[cfg(fuzzing)]
     fn typical_name(&self) -> &'static str {
         "opencode.db.rows/1.jsonl"
-    }
-}
-
-impl Restorer for Opencode {
-    fn has_database(&self) -> bool {
-        true
-    }
-
-    fn can_write(&self) -> bool {
-        true
-    }
-
-    fn write(&self, draft: &Draft) -> Option<Written> {
-        Some(write::export(draft))
-    }
-
-    /// Today's client reads neither our rows nor the old folder, but it imports its own documents.
-    fn restore_rows(
-        &self,
-        root: &Path,
-        files: &dyn Files,
-        cwd: Option<&str>,
-    ) -> Result<Option<Rows>> {
-        let names = files.transcripts();
-        let from_database = names.iter().find(|name| database_of(name).is_some());
-        let Some(name) = from_database.or(names.first()) else {
-            return Ok(None);
-        };
-        let mut stored = Stored::load(files, name)?;
-        for source in databases(&mut Walk::new(root)) {
-            let database = Database::open(&source.path(source.name()))?;
-            let sql = "SELECT directory FROM session WHERE id = ?";
-            let Some(row) = database.rows(sql, [stored.info["id"].text()])?.pop() else {
-                continue;
-            };
-            if cwd.is_none_or(|cwd| row["directory"] == cwd) {
-                return Ok(Some(Rows::Present));
-            }
-            // It would run in its old folder. An import, even of no messages, moves it to this one.
-            stored.messages.clear();
-        }
-        Ok(Some(Rows::Import {
-            command: vec!["opencode".into(), "import".into()],
-            document: stored.document().to_string(),
-        }))
-    }
-
-    fn resume_command(&self, session: &Session, _: &str) -> Option<Vec<String>> {
-        Some(vec![
-            "opencode".into(),
-            "--session".into(),
-            session.native_id().into(),
-        ])
     }
 }

@@ -6,32 +6,56 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::content;
-use super::stored::{Stored, StoredMessage};
+use super::message::StoredMessage;
+use super::stored::Stored;
+use super::{UNKNOWN, content};
 use crate::agents::Sink;
 use crate::agents::support::conversation::Conversation;
 use crate::agents::support::json::Lenient;
 use crate::error::Result;
-use crate::model::{Agent, ChangeKind, FileChange, Header, Kind, MessageKey, Relation, Tokens};
+use crate::model::{
+    Agent, ChangeKind, FileChange, Header, Kind, Message, MessageKey, Relation, Request, Timestamp,
+    Tokens,
+};
 
 /// Types of part that hold no conversation.
-const BOOKKEEPING: &[&str] = &[
-    "step-start",
-    "step-finish",
-    "snapshot",
-    "compaction",
-    "retry",
-    "agent",
-    "subtask",
-];
+const BOOKKEEPING: &[&str] = &["step-start", "step-finish", "snapshot", "retry", "agent"];
+
+/// Until it has made a title, the client uses one of these with the date.
+const PLACEHOLDER_TITLES: [&str; 2] = ["New session - ", "Child session - "];
 
 pub fn session(stored: &Stored, sink: &mut dyn Sink) -> Result<()> {
     let mut reader = Reader {
         conversation: Conversation::new(header(stored)),
         occurrences: HashMap::default(),
+        first_keys: HashMap::default(),
+        ids_without_key: Vec::new(),
+        tail_start: None,
     };
-    for message in &stored.messages {
-        reader.read_message(message, sink)?;
+    let is_fork = stored.info["fork"].is_object();
+    let created = stored.info["time"]["created"].count();
+    let mut active_tip = None;
+    for record in &stored.records {
+        if !record.is_left_behind {
+            reader.conversation.tip = active_tip;
+        }
+        reader.conversation.inheriting =
+            is_fork && record.info()["time"]["created"].count() < created;
+        let Some(messages) = record.as_v1(&stored.info) else {
+            let skipped = &mut reader.conversation.header.skipped;
+            skipped.note_unknown(record.info()["type"].text());
+            continue;
+        };
+        reader.ids_without_key.push(record.info()["id"].verbatim());
+        for message in messages.iter() {
+            reader.read_message(message, sink)?;
+        }
+        if !record.is_left_behind {
+            active_tip = reader.conversation.tip;
+        }
+    }
+    if reader.conversation.tip != active_tip {
+        reader.end_at(active_tip, sink)?;
     }
     reader.conversation.finish(sink)
 }
@@ -41,13 +65,19 @@ fn header(stored: &Stored) -> Header {
     let mut header = Header::new(Agent::Opencode, info["id"].text());
     if let Some(parent) = info["parentID"].as_str() {
         header.link(Relation::Subagent, parent);
+    } else if let Some(parent) = info["fork"]["sessionID"].as_str() {
+        header.link(Relation::Fork, parent);
     }
     header.cwd = info["directory"].filled();
     header.started = info["time"]["created"].time();
-    // Until it has made a title, the client uses this placeholder with the date.
+    let is_placeholder = |title: &str| {
+        PLACEHOLDER_TITLES
+            .iter()
+            .any(|start| title.starts_with(start))
+    };
     header.title.value = info["title"]
         .filled()
-        .filter(|title| !title.starts_with("New session - "));
+        .filter(|title| !is_placeholder(title));
     header.skipped.invalid = stored.invalid;
     header
 }
@@ -56,6 +86,11 @@ struct Reader {
     conversation: Conversation,
     /// How many keys have been made from each name.
     occurrences: HashMap<String, usize>,
+    /// For the id of each of the client's messages, the first of ours from there on.
+    first_keys: HashMap<String, MessageKey>,
+    ids_without_key: Vec<String>,
+    /// The first message that the latest compaction has kept.
+    tail_start: Option<MessageKey>,
 }
 
 impl Reader {
@@ -63,7 +98,7 @@ impl Reader {
         let info = &stored.info;
         let time = self.conversation.time(info["time"]["created"].time());
         let message_key = self.next_key(format!("{} {}", time.millis(), info["role"].text()));
-        let model = info["modelID"].filled();
+        let model = info["modelID"].filled().filter(|model| model != UNKNOWN);
         if model.is_some() {
             self.conversation.header.model.clone_from(&model);
         }
@@ -72,13 +107,18 @@ impl Reader {
         {
             evidence.provider = provider;
         }
-        // The counts go on the first message that the parts give, or else on the one before.
-        let mut unbilled = tokens(&info["tokens"]);
+        // The request goes on the first message that the parts give, or else on the one before.
+        let billed_model = self.conversation.header.model.clone();
+        let mut unbilled = request(info, time, billed_model);
         for part in &stored.parts {
             let part_key = self.next_key(format!("{message_key} {}", part["type"].text()));
             let messages = match part["type"].text() {
                 "patch" => {
                     self.note_patch(part);
+                    continue;
+                }
+                "compaction" => {
+                    self.tail_start = self.first_keys.get(part["tail_start_id"].text()).copied();
                     continue;
                 }
                 kind if BOOKKEEPING.contains(&kind) => continue,
@@ -94,12 +134,39 @@ impl Reader {
                     continue;
                 }
                 message.model.clone_from(&model);
-                message.usage = std::mem::take(&mut unbilled);
-                self.conversation.push(sink, part_key.nth(index), message)?;
+                let key = part_key.nth(index);
+                if let Some(compaction) = &mut message.compaction {
+                    compaction.until = self.tail_start;
+                    // The client goes on without a summary that failed, so that covers nothing.
+                    compaction.from = info["error"].is_object().then_some(key);
+                }
+                let ids = self.ids_without_key.drain(..);
+                self.first_keys.extend(ids.map(|id| (id, key)));
+                self.conversation.push(sink, key, message)?;
+                if let Some(request) = unbilled.take() {
+                    self.conversation.bill_request(request);
+                }
             }
         }
-        self.conversation.bill(unbilled);
+        if let Some(request) = unbilled {
+            self.conversation.bill_request(request);
+        }
         Ok(())
+    }
+
+    /// Ends the active branch with a note below `tip`. A head that only moved back would look like
+    /// a source that was cut short, and the archive would keep the one that it has.
+    fn end_at(&mut self, tip: Option<MessageKey>, sink: &mut dyn Sink) -> Result<()> {
+        let last_undone = std::mem::replace(&mut self.conversation.tip, tip);
+        let key = MessageKey::of(&format!("undone {}", tip.unwrap_or_default()))
+            .join(last_undone.unwrap_or_default().to_string());
+        let time = self.conversation.header.last_active.unwrap_or_default();
+        let note = Message::new(
+            Kind::Context,
+            time,
+            "The turns after this point were undone.",
+        );
+        self.conversation.push(sink, key, note)
     }
 
     /// A key from a name and from how often that name has occurred.
@@ -132,6 +199,32 @@ impl Reader {
             }
         }
     }
+}
+
+/// The request that an assistant's message answers. `None` where nothing was billed.
+fn request(info: &Value, time: Timestamp, model: Option<String>) -> Option<Request> {
+    let tokens = tokens(&info["tokens"]);
+    // The client also says zero where it knows no price.
+    let dollars = info["cost"].as_f64().filter(|dollars| *dollars > 0.0);
+    if tokens == Tokens::default() && dollars.is_none() {
+        return None;
+    }
+    // The provider's id is not kept. The time and the counts are what every copy repeats.
+    let counts = [
+        tokens.input,
+        tokens.output,
+        tokens.cache_read,
+        tokens.cache_write,
+    ];
+    let id = MessageKey::of(&format!("opencode {} {counts:?}", time.millis()));
+    Some(Request {
+        id: Some(id),
+        time,
+        model,
+        tokens,
+        cost: dollars.map(|dollars| ((dollars * 1e6).round() as u64).min(Tokens::LIMIT)),
+        ..Request::default()
+    })
 }
 
 /// OpenCode counts reasoning apart from output, and we do not.

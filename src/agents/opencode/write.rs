@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
+use super::UNKNOWN;
 use crate::agents::tools::Call;
 use crate::agents::{Draft, Written};
 use crate::model::{Kind, Message, Session, Timestamp};
@@ -152,7 +153,7 @@ impl Builder<'_> {
     }
 
     fn model(&self) -> &str {
-        self.draft.model.as_deref().unwrap_or("unknown")
+        self.draft.model.as_deref().unwrap_or(UNKNOWN)
     }
 
     fn user_info(&self) -> Value {

@@ -8,7 +8,8 @@ use crate::agents::tools::{Action, Call};
 use crate::model::{ChangeKind, FileChange, Kind, Message, tool};
 
 /// How the results of tools that write a file say that it is new, and how far in.
-const CREATED_PHRASES: [&str; 3] = [
+const CREATED_PHRASES: [&str; 4] = [
+    "Created file successfully",
     "File created successfully",
     "Successfully created",
     "action: create",

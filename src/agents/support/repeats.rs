@@ -8,7 +8,7 @@ use super::database::database_of;
 use super::json::Lenient;
 
 /// The numbers in a session's own row are clocks and running totals.
-const SESSION_TABLES: &[&str] = &["session", "sessions", "session_model_usage"];
+const SESSION_TABLES: &[&str] = &["session", "session_v2", "sessions", "session_model_usage"];
 const CLOCK_COLUMN: &str = "time_updated";
 
 /// Whether the original of this name holds rows of a database.

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use super::place;
 use super::restore::{self, Target};
-use crate::agents::{self, Rows};
+use crate::agents::{self, Client, Rows};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{Environment, Home};
@@ -80,10 +80,10 @@ pub fn prepare(
     let applied = plan.apply(home)?;
     let mut restored = applied.steps.iter().filter(|step| step.writes()).count();
     for rows in applied.rows {
+        let rows = hand_over(home, environment, session, rows, Some(&folder))?;
         if !matches!(rows, Rows::Present) {
             restored += 1;
         }
-        hand_over(home, environment, session, rows, Some(&folder))?;
     }
 
     let recorded_folder = session.header.cwd.as_deref().map(Path::new);
@@ -109,32 +109,57 @@ pub fn hand_over(
     session: &Session,
     rows: Rows,
     cwd: Option<&Path>,
-) -> Result<()> {
-    let Rows::Import {
-        mut command,
-        document,
-    } = rows
-    else {
-        return Ok(());
+) -> Result<Rows> {
+    let Rows::Import(import) = rows else {
+        return Ok(rows);
     };
-    let file = files::stage(home.store.path())?;
-    std::fs::write(&file, document).at(&file)?;
-    let path = std::path::absolute(&file).at(&file)?;
-    command.push(path.to_string_lossy().into());
+    import(&InstalledClient {
+        home,
+        environment,
+        session,
+        folder: place::folder(home, environment, session, cwd)?,
+    })
+}
 
-    let folder = place::folder(home, environment, session, cwd)?;
-    let output = Launch::new(home, environment, session, command, folder)?
-        .command(environment)?
+/// The program of a session's agent, as it is found on the `PATH`.
+struct InstalledClient<'a> {
+    home: &'a Home,
+    environment: &'a Environment,
+    session: &'a Session,
+    folder: PathBuf,
+}
+
+impl Client for InstalledClient<'_> {
+    fn run(&self, arguments: &[&str]) -> Result<String> {
+        let agent = self.session.agent();
+        let folder = self.folder.clone();
+        let output = Launch::new(
+            self.home,
+            self.environment,
+            self.session,
+            Vec::new(),
+            folder,
+        )?
+        .command(self.environment)?
+        .args(arguments)
         .stdin(Stdio::null())
         .output()
-        .at(session.agent().to_string())?;
-    if output.status.success() {
-        return Ok(());
+        .at(agent.to_string())?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).into());
+        }
+        let said = one_line(&String::from_utf8_lossy(&output.stderr));
+        let problem = format!("{} did not take the session back: {said}", agent.product());
+        Err(Error::unavailable(problem, ""))
     }
-    let product = session.agent().product();
-    let said = one_line(&String::from_utf8_lossy(&output.stderr));
-    let problem = format!("{product} did not take the session back: {said}");
-    Err(Error::unavailable(problem, ""))
+
+    fn import(&self, arguments: &[&str], document: &str) -> Result<()> {
+        let file = files::stage(self.home.store.path())?;
+        std::fs::write(&file, document).at(&file)?;
+        let path = std::path::absolute(&file).at(&file)?;
+        self.run(&[arguments, &[&path.to_string_lossy()]].concat())?;
+        Ok(())
+    }
 }
 
 impl Launch {
