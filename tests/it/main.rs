@@ -65,5 +65,6 @@ mod sync;
 mod sync_damage;
 mod sync_remotes;
 mod titles;
+mod unread;
 mod upkeep;
 mod usage;

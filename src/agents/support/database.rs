@@ -93,6 +93,38 @@ impl Database {
     }
 }
 
+/// How many rows the tables have whose names speak of conversations, known to a reader or not.
+pub fn count_history_rows(path: &Path) -> Result<u64> {
+    const WORDS: [&str; 7] = [
+        "session",
+        "message",
+        "conversation",
+        "thread",
+        "chat",
+        "transcript",
+        "turn",
+    ];
+    /// These say how a session is run. They come and go while nothing is said in it.
+    const OTHER_WORDS: [&str; 4] = ["inbox", "input", "lease", "lock"];
+    let database = Database::open(path)?;
+    // That leaves out the tables of full-text indexes.
+    let sql = "SELECT name FROM pragma_table_list WHERE type = 'table'";
+    let mut total = 0;
+    for table in database.rows(sql, [])? {
+        let name = table["name"].text().to_ascii_lowercase();
+        let has_word = |word: &&str| name.split('_').any(|part| part.starts_with(word));
+        if WORDS.iter().any(has_word) && !OTHER_WORDS.iter().any(has_word) {
+            let sql = format!(
+                "SELECT count(*) AS n FROM \"{}\"",
+                name.replace('"', "\"\"")
+            );
+            let rows = database.rows(&sql, [])?;
+            total += rows.first().map_or(0, |row| row["n"].count());
+        }
+    }
+    Ok(total)
+}
+
 /// Receives the sessions of a database.
 pub struct Dump<'a> {
     /// Given a session's name and a digest of its state, says whether it has changed since it was

@@ -30,6 +30,8 @@ pub struct Walk {
     pub root: PathBuf,
     pub sources: Vec<Source>,
     pub failures: Vec<Error>,
+    /// The last file to be written in the sub-folders that were listed, be it a source or not.
+    pub newest_nested: Option<SourceFile>,
 }
 
 impl Walk {
@@ -38,6 +40,7 @@ impl Walk {
             root: root.into(),
             sources: Vec::new(),
             failures: Vec::new(),
+            newest_nested: None,
         }
     }
 
@@ -94,6 +97,11 @@ impl Walk {
         }
         listing.files.sort_by(|a, b| a.name.cmp(&b.name));
         listing.folders.sort();
+        if !folder.is_empty() {
+            let written = listing.files.iter().filter(|file| file.size > 0);
+            let candidates = written.chain(&self.newest_nested);
+            self.newest_nested = candidates.max_by_key(|file| file.modified).cloned();
+        }
         listing
     }
 }

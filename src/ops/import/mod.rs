@@ -11,6 +11,7 @@ mod renaming;
 mod reread;
 mod scan;
 mod stored;
+mod unread;
 mod worker;
 
 pub use named::{Ownership, import_paths};
@@ -27,6 +28,7 @@ use crate::model::{SessionId, Skipped};
 use crate::store::Tally;
 use pipeline::Job;
 use reading::Rules;
+use unread::Unread;
 
 /// What an import did.
 #[derive(Default)]
@@ -42,6 +44,8 @@ pub struct Report {
     pub failures: Vec<Error>,
     /// What else the user should know.
     pub notes: Vec<String>,
+    /// Gathered while a scan runs, which ends by adding them to the failures.
+    unread: Vec<Unread>,
 }
 
 impl Report {

@@ -113,9 +113,11 @@ fn write_deliveries(
                 bytes,
                 skipped,
                 failures,
+                unread,
             } => {
                 report.skipped.add(&skipped);
                 report.failures.extend(failures);
+                report.unread.extend(unread);
                 advance(bytes);
             }
         }

@@ -118,6 +118,8 @@ pub struct Reading<'a> {
 pub struct Outcome {
     pub owner: Owner,
     pub has_lifted: bool,
+    /// How many messages the reader gave for the sessions that came in.
+    pub messages: u64,
     pub skipped: Skipped,
     pub refusals: Vec<Error>,
 }
@@ -139,6 +141,7 @@ impl<'a> Reading<'a> {
         let outcome = Outcome {
             owner: Owner::Nobody,
             has_lifted: false,
+            messages: 0,
             skipped: Skipped::default(),
             refusals: Vec::new(),
         };
@@ -229,6 +232,7 @@ impl Sink for Reading<'_> {
         match self.sessions.get_mut(&session) {
             Some(State::Merging { header, is_new }) => {
                 message.reader = header.reader;
+                self.outcome.messages += u64::from(message.kind.is_counted());
                 if message.kind.is_in_tree() {
                     header.head.value = Some(message.key);
                 }

@@ -1,12 +1,13 @@
 //! Finds what has changed in the agents' folders.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use super::missed::{self, Missed};
 use super::pipeline::{self, Job};
 use super::reading::Rules;
+use super::unread::{self, Unread};
 use super::{Progress, Report};
 use crate::agents::{self, Source, Walk};
 use crate::error::{Error, Result};
@@ -128,7 +129,7 @@ pub fn import_agents(
     let mut report = Report::default();
     let roots = known_roots(home, environment)?;
     let missed = Missed::read(home)?;
-    let mut sources = discover(home, &roots, &mut report)?;
+    let mut sources = discover(home, &roots, scan, &mut report)?;
     sources.retain(|source| scan.covers(source) || missed.includes(source.name()));
     import_changed(home, environment, scan, &sources, progress, &mut report)?;
     missed.clear()?;
@@ -136,9 +137,11 @@ pub fn import_agents(
         // These come second, as the sessions that were just read may have named new projects.
         let mut projects = project_roots(home, environment)?;
         projects.retain(|root| !roots.contains(root));
-        let sources = discover(home, &projects, &mut report)?;
+        let sources = discover(home, &projects, scan, &mut report)?;
         import_changed(home, environment, scan, &sources, progress, &mut report)?;
     }
+    let unread = std::mem::take(&mut report.unread);
+    report.failures.extend(unread::failures(unread));
     if report.sessions.is_empty() {
         // An import that was killed may have left this undone.
         let mut writer = home.store.writer()?;
@@ -150,7 +153,12 @@ pub fn import_agents(
 
 /// Lists the sources under the roots. A default root that has any is remembered, so that it is
 /// found again without the variable that named it, as under cron.
-fn discover(home: &LockedHome, roots: &Roots, report: &mut Report) -> Result<Vec<Source>> {
+fn discover(
+    home: &LockedHome,
+    roots: &Roots,
+    scan: Scan,
+    report: &mut Report,
+) -> Result<Vec<Source>> {
     let remembered = home.store.connection()?.roots()?;
     let mut visited = BTreeSet::new();
     let mut sources = Vec::new();
@@ -171,6 +179,9 @@ fn discover(home: &LockedHome, roots: &Roots, report: &mut Report) -> Result<Vec
         if is_default && !walk.sources.is_empty() && !remembered.contains(&(agent, root.clone())) {
             home.store
                 .write(|writer| writer.remember_root(agent, &root.to_string_lossy()))?;
+        }
+        if matches!(scan, Scan::Thorough) && !is_project {
+            report.unread.extend(Unread::passed_over(agent, &walk));
         }
         report.found += walk.sources.len();
         report.failures.extend(walk.failures);
@@ -218,6 +229,11 @@ fn import_pass(
         seen: home.store.connection()?.sources(refused_count_as_seen)?,
         ..Rules::named(home, environment)
     };
+    let mut latest_writes = BTreeMap::new();
+    for source in sources {
+        let latest = latest_writes.entry(source.agent).or_default();
+        *latest = last_write(source).max(*latest);
+    }
     let mut jobs = Vec::new();
     for source in sources {
         let state = pipeline::state_of(&rules, source, source.name(), &sizes_and_times(source));
@@ -226,6 +242,7 @@ fn import_pass(
                 source: source.clone(),
                 is_foreign: false,
                 state: Some(state),
+                is_latest: latest_writes.get(&source.agent) == Some(&last_write(source)),
             });
         }
     }
@@ -235,9 +252,18 @@ fn import_pass(
     pipeline::run(home, &rules, jobs, progress, report)
 }
 
+fn last_write(source: &Source) -> Option<SystemTime> {
+    let transcripts = source.files.iter().filter(|file| file.is_transcript);
+    transcripts.map(|file| file.modified).max()
+}
+
 /// What tells of a change without opening a file.
 fn sizes_and_times(source: &Source) -> Vec<u8> {
     let mut bytes = Vec::new();
+    // The originals hold only the rows that a reader knew of, so a later one must look again.
+    if source.is_database {
+        bytes.extend(agents::reader_version(source.agent).0.to_le_bytes());
+    }
     for file in &source.files {
         let modified = file.modified.duration_since(UNIX_EPOCH).unwrap_or_default();
         bytes.extend(file.name.bytes());

@@ -1,9 +1,11 @@
 //! One thread of an import: it reads a source, and sends the changes to the writer in batches.
 
+use std::cell::Cell;
 use std::sync::mpsc::SyncSender;
 
 use super::reading::{Owner, Reading, Rules, Tools};
 use super::redacted::RedactedFiles;
+use super::unread::{Measure, Unread};
 use crate::agents::{self, Dump, Files, Source, SourceFile};
 use crate::bundle::originals::{self, Candidate};
 use crate::error::{Error, Result};
@@ -20,6 +22,9 @@ pub struct Job {
     pub is_foreign: bool,
     /// What to remember once it is read. A path that the user named is read every time.
     pub state: Option<SourceState>,
+    /// True for the last that its agent wrote to. Once it has written another that we understand,
+    /// unknown records at the end of this one are no sign of a new format.
+    pub is_latest: bool,
 }
 
 impl Job {
@@ -28,6 +33,7 @@ impl Job {
             source,
             is_foreign,
             state: None,
+            is_latest: false,
         }
     }
 }
@@ -63,6 +69,7 @@ pub enum Delivery {
         bytes: u64,
         skipped: Skipped,
         failures: Vec<Error>,
+        unread: Option<Unread>,
     },
 }
 
@@ -70,6 +77,7 @@ pub enum Delivery {
 #[derive(Default)]
 struct Findings {
     has_lifted_tombstone: bool,
+    has_unread_news: bool,
     skipped: Skipped,
     failures: Vec<Error>,
 }
@@ -122,6 +130,7 @@ impl<'a> Worker<'a> {
             bytes,
             skipped: findings.skipped,
             failures: findings.failures,
+            unread: findings.has_unread_news.then(|| Unread::of(&job.source)),
         })
     }
 
@@ -130,7 +139,10 @@ impl<'a> Worker<'a> {
         let rules = self.rules;
         let state_of_rows =
             |name: &str, digest: Digest| state_of(rules, &job.source, name, &digest.0);
-        let has_changed = |name: &str, digest| {
+        let all_sessions = Cell::new(0_u64);
+        let has_changed = |name: &str, digest: Digest| {
+            let hash = MessageKey::of(name).join(digest.0);
+            all_sessions.set(all_sessions.get().wrapping_add(hash.0));
             let state = state_of_rows(name, digest);
             rules.seen.get(&state.key) != Some(&state.fingerprint)
         };
@@ -138,6 +150,7 @@ impl<'a> Worker<'a> {
             let mut session_job = Job::named(rows, job.is_foreign);
             if job.state.is_some() {
                 session_job.state = Some(state_of_rows(session_job.source.name(), digest));
+                session_job.is_latest = job.is_latest;
             }
             self.read_files(&mut session_job, findings)
         };
@@ -145,14 +158,31 @@ impl<'a> Worker<'a> {
             wants: &has_changed,
             take: &mut read_rows,
         };
+        // The agent may write meanwhile. Comparing the count from before with one that was saved
+        // from after never takes that for rows that the reader has missed.
+        let path = job.source.path(job.source.name());
+        let rows_before = agents::count_history_rows(&path)?;
         agents::reader(job.source.agent)?.dump(&job.source, &mut dump)?;
         // After a lifted tombstone the database must be opened again, so it is not marked as read.
-        if let Some(state) = &job.state
-            && !findings.has_lifted_tombstone
-        {
-            self.outbox.push(Change::Source(state.clone()))?;
+        let Some(state) = job
+            .state
+            .as_ref()
+            .filter(|_| !findings.has_lifted_tombstone)
+        else {
+            return Ok(());
+        };
+        let before = Measure::of_database(all_sessions.get(), rows_before);
+        if before.is_all_unread() || before.has_grown_unread(rules, state) {
+            findings.has_unread_news = true;
+        } else {
+            let after =
+                Measure::of_database(all_sessions.get(), agents::count_history_rows(&path)?);
+            self.outbox.push(Change::Source(after.state(state, None)))?;
         }
-        Ok(())
+        self.outbox.push(Change::Source(SourceState {
+            refused: findings.has_unread_news,
+            ..state.clone()
+        }))
     }
 
     /// Sends the messages, then the originals, and last the note that the source was read.
@@ -194,9 +224,19 @@ impl<'a> Worker<'a> {
                 Owner::Session(id) | Owner::Removed(id) => Some(id),
                 Owner::Nobody | Owner::Excluded => None,
             };
+            let measure = Measure::of_transcript(outcome.messages, &outcome.skipped);
+            let is_unread = !refused
+                && (measure.is_all_unread()
+                    || (job.is_latest && measure.has_grown_unread(self.rules, state)));
+            if is_unread {
+                findings.has_unread_news = true;
+            } else {
+                self.outbox
+                    .push(Change::Source(measure.state(state, session)))?;
+            }
             self.outbox.push(Change::Source(SourceState {
                 session,
-                refused,
+                refused: refused || is_unread,
                 ..state.clone()
             }))?;
         }
