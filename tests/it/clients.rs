@@ -275,7 +275,7 @@ fn a_session_goes_on_in_a_moved_folder() {
 fn a_session_goes_from_agent_to_agent_and_back() {
     let bench = Bench::new();
     bench.start("claude", "Write it: first-apples");
-    let mut history = vec!["first-apples", "File created successfully"];
+    let mut history = vec!["first-apples", "new.txt: ok]"];
     for (agent, prompt) in [
         ("codex", "in-codex"),
         ("claude", "back-in-claude"),
