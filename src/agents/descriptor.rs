@@ -1,5 +1,6 @@
 //! All that the rest of the program knows about an agent.
 
+use super::support::decisions::Wording;
 use super::tools::ToolKind;
 use super::{Hooks, Place, Reader, Restorer};
 use crate::model::{Agent, ForkStyle};
@@ -24,6 +25,8 @@ pub struct Descriptor {
     /// Its tools by name, in lower case. A name must be of one kind among all agents, because a
     /// session that moves to another agent keeps its calls.
     pub tools: &'static [(&'static str, ToolKind)],
+    /// How it records what the person refused, and what they answered.
+    pub decisions: Wording,
     pub hooks: Hooks,
     pub recognition: Recognition,
     pub reader: &'static dyn Reader,
@@ -60,6 +63,7 @@ impl Descriptor {
             session_meta_key: None,
             forks: ForkStyle::NamesParent,
             tools: &[],
+            decisions: Wording::NONE,
             hooks: Hooks::NONE,
             recognition: Recognition::Exact,
             reader,

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::model::{Agent, ForkStyle, ReaderVersion};
 
 /// Raise this when a mend to the code that all readers share changes what they give.
-const SHARED_READER_VERSION: u32 = 2;
+const SHARED_READER_VERSION: u32 = 3;
 
 pub fn all() -> impl Iterator<Item = &'static Descriptor> {
     REGISTRY.iter().copied()

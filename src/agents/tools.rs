@@ -46,10 +46,16 @@ pub(crate) enum ToolKind {
     TaskUpdate,
     /// Puts forward a plan, written in Markdown.
     Plan,
+    /// Asks the person, whose answer is its result.
+    Question,
     Other,
 }
 
 impl ToolKind {
+    pub fn named(name: &str) -> Self {
+        Self::of(&name.to_lowercase())
+    }
+
     /// The kind of the tool with this name in lower case, whichever agent has it.
     fn of(name: &str) -> Self {
         static KINDS: LazyLock<foldhash::HashMap<&str, ToolKind>> = LazyLock::new(|| {
@@ -88,6 +94,11 @@ impl<'a> Call<'a> {
     /// The file that it names.
     pub fn path(&self) -> Option<&str> {
         field(&self.arguments, PATH_FIELDS)
+    }
+
+    /// The plan that it puts forward, unless it only names a file that holds it.
+    pub fn plan(&self) -> Option<&str> {
+        field(&self.arguments, &["plan"]).filter(|_| self.kind() == ToolKind::Plan)
     }
 
     /// The shell command that it runs.

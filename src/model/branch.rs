@@ -94,9 +94,7 @@ impl Transcript {
         let branch = self.branch();
         let start = branch.iter().position(|message| message.number == prompt)?;
         let following = &branch[start + 1..];
-        let rest_of_turn = following
-            .iter()
-            .position(|message| message.kind == Kind::Prompt)?;
+        let rest_of_turn = following.iter().position(|message| message.starts_turn())?;
         Some(branch[start + rest_of_turn].number)
     }
 

@@ -150,6 +150,9 @@ pub struct Message {
     pub(crate) reader: ReaderVersion,
 }
 
+/// Marks, in [`Message::tool`], a prompt that was split off a tool's result.
+const DECISION: &str = "decision";
+
 impl Message {
     /// What the person typed.
     pub fn prompt(text: impl Into<String>) -> Self {
@@ -240,6 +243,24 @@ impl Message {
             tool: Some(label.to_string()),
             ..Self::new(Kind::Context, time, text)
         }
+    }
+
+    /// What the person said on refusing a call, or in answer to the agent's question.
+    pub(crate) fn decision(time: Timestamp, text: impl Into<String>) -> Self {
+        Self {
+            tool: Some(DECISION.into()),
+            ..Self::new(Kind::Prompt, time, text)
+        }
+    }
+
+    pub(crate) fn is_decision(&self) -> bool {
+        self.kind == Kind::Prompt && self.tool.as_deref() == Some(DECISION)
+    }
+
+    /// True for a prompt that is no decision. A decision lies inside a turn, and cannot be taken
+    /// back alone, since the result before it says the same.
+    pub(crate) fn starts_turn(&self) -> bool {
+        self.kind == Kind::Prompt && !self.is_decision()
     }
 
     pub(crate) fn event(kind: impl ToString, time: Timestamp, text: impl Into<String>) -> Self {

@@ -1,11 +1,11 @@
 //! The pieces of a conversation as it is read: a block for each step, grouped into turns.
 
-use crate::model::Timestamp;
+use crate::model::{Message, Timestamp};
 
 /// How much of a conversation is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// Prompts, replies and summaries of the active branch.
+    /// Prompts, replies, plans and summaries of the active branch.
     Dialogue,
     #[default]
     Full,
@@ -18,6 +18,16 @@ pub struct Block {
     pub number: u32,
     pub time: Timestamp,
     pub body: Body,
+}
+
+impl Block {
+    pub fn of(message: &Message, body: Body) -> Self {
+        Self {
+            number: message.number,
+            time: message.time,
+            body,
+        }
+    }
 }
 
 pub enum Body {
@@ -42,6 +52,7 @@ pub enum Note {
     ShellCommand,
     Output,
     Interrupted,
+    Declined,
     Error,
     Event,
     Snapshot,

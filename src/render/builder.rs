@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::block::{Block, Body, Code, Detail, Note, ToolUse};
 use crate::agents::diff;
+use crate::agents::is_declined;
 use crate::agents::tools::{Action, Call, Edit, ToolKind};
 use crate::archive::export::Images;
 use crate::model::{Kind, Label, Message, tool};
@@ -22,13 +23,13 @@ pub struct Builder<'a> {
 
 impl Builder<'_> {
     pub fn blocks(&self, messages: &[&Message]) -> Vec<Block> {
+        if self.detail == Detail::Dialogue {
+            return self.dialogue(messages);
+        }
         let mut blocks: Vec<Block> = Vec::new();
         // The position in `blocks` of each call that has no result yet.
         let mut open_calls: HashMap<&Option<String>, usize> = HashMap::default();
         for message in messages {
-            if self.detail == Detail::Dialogue && !message.kind.is_dialogue() {
-                continue;
-            }
             if message.kind == Kind::ToolResult
                 && let Some(position) = open_calls.remove(&message.call_id)
                 && let Body::Tool(call) = &mut blocks[position].body
@@ -40,15 +41,46 @@ impl Builder<'_> {
             if message.kind == Kind::ToolCall {
                 open_calls.insert(&message.call_id, blocks.len());
             }
-            if let Some(body) = self.body(message) {
-                blocks.push(Block {
-                    number: message.number,
-                    time: message.time,
-                    body,
-                });
-            }
+            blocks.extend(self.body(message).map(|body| Block::of(message, body)));
         }
         blocks
+    }
+
+    /// Of the calls, only plans are dialogue, and those that the person declined with a reason,
+    /// without which the reason would answer nothing.
+    fn dialogue(&self, messages: &[&Message]) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        let mut calls: HashMap<&Option<String>, &Message> = HashMap::default();
+        for (index, &message) in messages.iter().enumerate() {
+            let body = match message.kind {
+                Kind::ToolCall => {
+                    calls.insert(&message.call_id, message);
+                    let call = Call::of(message);
+                    call.plan().map(|plan| Body::Reply(self.filter(plan)))
+                }
+                Kind::ToolResult => {
+                    let has_reason = messages
+                        .get(index + 1)
+                        .is_some_and(|next| next.is_decision());
+                    let call = calls.remove(&message.call_id);
+                    call.filter(|_| has_reason && is_declined(message))
+                        .map(|call| Body::Note(Note::Declined, self.in_one_line(call)))
+                }
+                kind if kind.is_dialogue() => self.body(message),
+                _ => None,
+            };
+            blocks.extend(body.map(|body| Block::of(message, body)));
+        }
+        blocks
+    }
+
+    /// A call's tool, and its command or its subject.
+    fn in_one_line(&self, message: &Message) -> String {
+        let call = Call::of(message);
+        let subject = call.command().or(call.subject()).unwrap_or_default();
+        let subject = self.filter(tool::relative(&subject, self.cwd));
+        let line = one_line(&format!("{} {subject}", message.tool_name()));
+        shorten(&line, SUBJECT_CHARS).into()
     }
 
     fn filter(&self, text: &str) -> String {

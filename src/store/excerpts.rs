@@ -29,11 +29,11 @@ impl Db {
         self.fill(id, &branch[first..=last])
     }
 
-    /// The prompts on the active branch.
+    /// The prompts that start the turns of the active branch.
     pub fn prompts(&self, id: SessionId) -> Result<Vec<Message>> {
         let outline = self.outline(id)?;
         let mut prompts = outline.branch();
-        prompts.retain(|message| message.kind == Kind::Prompt);
+        prompts.retain(|message| message.starts_turn());
         self.fill(id, &prompts)
     }
 

@@ -17,6 +17,7 @@ mod clocks;
 mod command_line;
 mod concurrency;
 mod crashes;
+mod decisions;
 mod docs;
 mod erasing;
 mod exact_rewind;

@@ -1,6 +1,7 @@
 //! Claude Code, and CrabCode, which keeps the same files in another root.
 
 mod content;
+mod decisions;
 mod header;
 mod history;
 #[cfg(feature = "cli")]
@@ -63,6 +64,7 @@ pub static CRABCODE: Descriptor = Descriptor {
 const fn family_member(agent: Agent, product: &'static str) -> Descriptor {
     Descriptor {
         forks: ForkStyle::KeepsKeys,
+        decisions: decisions::WORDING,
         tools: TOOLS,
         hooks: Hooks::on(EVENTS),
         recognition: Recognition::Loose,
@@ -85,6 +87,7 @@ const TOOLS: &[(&str, ToolKind)] = &[
     ("taskcreate", ToolKind::TaskCreate),
     ("taskupdate", ToolKind::TaskUpdate),
     ("exitplanmode", ToolKind::Plan),
+    ("askuserquestion", ToolKind::Question),
 ];
 
 const EVENTS: &[(&str, HookEvent)] = &[

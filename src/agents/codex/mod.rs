@@ -1,6 +1,7 @@
 //! Codex CLI.
 
 mod content;
+mod decisions;
 #[cfg(feature = "cli")]
 mod install;
 mod read;
@@ -42,6 +43,7 @@ pub static CODEX: Descriptor = Descriptor {
     }),
     session_variable: Some("CODEX_THREAD_ID"),
     session_meta_key: Some("threadId"),
+    decisions: decisions::WORDING,
     tools: &[
         ("shell", ToolKind::Shell),
         ("shell_command", ToolKind::Shell),
@@ -49,6 +51,7 @@ pub static CODEX: Descriptor = Descriptor {
         ("exec", ToolKind::Script),
         ("apply_patch", ToolKind::Patch),
         ("update_plan", ToolKind::TodoList),
+        ("request_user_input", ToolKind::Question),
     ],
     hooks: Hooks::on(&[
         ("SessionStart", HookEvent::SessionStart),

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod content;
+mod decisions;
 mod header;
 #[cfg(feature = "cli")]
 mod install;
@@ -44,6 +45,7 @@ pub static GEMINI_CLI: Descriptor = Descriptor {
         ..Place::in_home(".gemini")
     }),
     session_variable: Some("GEMINI_SESSION_ID"),
+    decisions: decisions::WORDING,
     tools: &[
         ("run_shell_command", ToolKind::Shell),
         ("read_file", ToolKind::Read),
@@ -54,6 +56,7 @@ pub static GEMINI_CLI: Descriptor = Descriptor {
         ("search_file_content", ToolKind::Search),
         ("write_todos", ToolKind::TodoList),
         ("exit_plan_mode", ToolKind::Plan),
+        ("ask_user", ToolKind::Question),
     ],
     hooks: Hooks::on(&[
         ("SessionStart", HookEvent::SessionStart),

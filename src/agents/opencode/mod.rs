@@ -5,6 +5,7 @@
 
 mod commands;
 mod content;
+mod decisions;
 mod from_v2;
 #[cfg(feature = "cli")]
 mod install;
@@ -41,6 +42,7 @@ pub static OPENCODE: Descriptor = Descriptor {
         ..Place::in_home(".local/share/opencode")
     }),
     forks: ForkStyle::KeepsKeysWithDescendingIds,
+    decisions: decisions::WORDING,
     tools: &[
         ("bash", ToolKind::Shell),
         ("shell", ToolKind::Shell),
@@ -53,6 +55,7 @@ pub static OPENCODE: Descriptor = Descriptor {
         ("grep", ToolKind::Search),
         ("glob", ToolKind::Search),
         ("todowrite", ToolKind::TodoList),
+        ("question", ToolKind::Question),
     ],
     hooks: Hooks {
         // It has no hooks of its own. These are the names that our plugin gives to its events.

@@ -31,9 +31,20 @@ impl History {
     pub fn new(held: Option<Transcript>) -> Self {
         let mut history = Self::default();
         if let Some(held) = held {
-            history.head = held.session.header.head.value;
-            for message in held.messages {
-                history.hold(message);
+            // The agent's lists hold no decisions, so the result before each stands in for it.
+            let results: HashMap<_, _> = held
+                .messages
+                .iter()
+                .filter(|message| message.is_decision())
+                .map(|decision| (Some(decision.key), decision.parent))
+                .collect();
+            let listed = |key| results.get(&key).copied().unwrap_or(key);
+            history.head = listed(held.session.header.head.value);
+            for mut message in held.messages {
+                if !message.is_decision() {
+                    message.parent = listed(message.parent);
+                    history.hold(message);
+                }
             }
         }
         history

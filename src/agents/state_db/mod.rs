@@ -2,6 +2,7 @@
 
 mod align;
 mod content;
+mod decisions;
 mod history;
 mod memories;
 mod read;
@@ -29,6 +30,7 @@ pub static EDGECRAB: Descriptor = Descriptor {
         overrides: &[("EDGECRAB_HOME", "")],
         ..Place::in_home(".edgecrab")
     }),
+    decisions: decisions::WORDING,
     tools: TOOLS,
     reader_version: 1,
     restorer: Some(&StateDb),
@@ -46,6 +48,7 @@ pub static HERMES: Descriptor = Descriptor {
         ..Place::in_home(".hermes")
     }),
     session_variable: Some("HERMES_SESSION_ID"),
+    decisions: decisions::WORDING,
     tools: TOOLS,
     reader_version: 1,
     restorer: Some(&StateDb),
@@ -61,6 +64,7 @@ const TOOLS: &[(&str, ToolKind)] = &[
     ("search_files", ToolKind::Search),
     ("todo", ToolKind::TodoList),
     ("manage_todo_list", ToolKind::TodoList),
+    ("clarify", ToolKind::Question),
 ];
 
 struct StateDb;

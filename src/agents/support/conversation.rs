@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::calls::Calls;
+use super::decisions::Decisions;
 use super::lines::Passed;
 use crate::agents::{Files, Sink};
 use crate::error::Result;
@@ -21,6 +22,9 @@ pub struct Conversation {
     /// Marks the next messages as copies of a parent's.
     pub inheriting: bool,
     calls: Calls,
+    decisions: Decisions,
+    /// The decision that was split off each result, which whatever follows that result goes below.
+    decision_after: HashMap<MessageKey, MessageKey>,
     occurrences: HashMap<MessageKey, usize>,
     /// The last message always waits, because its token counts may come after it.
     waiting: Vec<Message>,
@@ -31,6 +35,8 @@ impl Conversation {
     pub fn new(header: Header) -> Self {
         let clock = header.started.unwrap_or_default();
         Self {
+            decisions: Decisions::of(header.agent),
+            decision_after: HashMap::default(),
             header,
             tip: None,
             clock,
@@ -57,6 +63,7 @@ impl Conversation {
     }
 
     /// Adds a message below the tip. Blank ones are dropped, unless their being there is the news.
+    /// The person's words in a tool's result follow it as a prompt.
     pub fn push(
         &mut self,
         sink: &mut dyn Sink,
@@ -67,7 +74,8 @@ impl Conversation {
             message.kind,
             Kind::ToolCall | Kind::ToolResult | Kind::Summary
         );
-        if message.text.trim().is_empty() && !may_be_blank {
+        let is_blank = message.text.trim().is_empty() && !may_be_blank;
+        if is_blank || self.decisions.is_repeated_by(&message) {
             self.bill(message.usage);
             return Ok(());
         }
@@ -77,7 +85,8 @@ impl Conversation {
         message.key = key;
         message.inherited |= self.inheriting;
         if message.kind.is_in_tree() {
-            message.parent = self.tip.replace(key);
+            message.parent = self.end_of_branch();
+            self.tip = Some(key);
         }
         self.calls
             .annotate(&mut message, self.header.cwd.as_deref());
@@ -85,28 +94,45 @@ impl Conversation {
         if self.is_open || self.header.cwd.is_some() || self.waiting.len() >= MOST_WAITING {
             self.drain(sink)?;
         }
+        let decision = self.decisions.follow(&message).map(|decision| Message {
+            key: key.join("decision"),
+            parent: Some(key),
+            inherited: message.inherited,
+            ..decision
+        });
         self.waiting.push(message);
+        if let Some(decision) = decision {
+            self.decision_after.insert(key, decision.key);
+            self.waiting.push(decision);
+        }
         Ok(())
+    }
+
+    /// Readers move the tip among the keys that they gave, and know nothing of decisions.
+    fn end_of_branch(&self) -> Option<MessageKey> {
+        let tip = self.tip?;
+        Some(self.decision_after.get(&tip).copied().unwrap_or(tip))
     }
 
     /// Adds token counts to the last message.
     pub fn bill(&mut self, usage: Tokens) {
-        if let Some(last) = self.waiting.last_mut() {
+        if let Some(last) = self.last() {
             last.usage = last.usage.plus(usage);
         }
     }
 
     /// Bills a request with the last message. The request keeps its own id, model and time.
     pub fn bill_request(&mut self, request: Request) {
-        if let Some(last) = self.waiting.last_mut() {
+        if let Some(last) = self.last() {
             last.requests = last.billed_requests();
             last.usage = last.usage.plus(request.tokens);
             last.requests.push(request);
         }
     }
 
+    /// The last message that the reader gave.
     pub fn last(&mut self) -> Option<&mut Message> {
-        self.waiting.last_mut()
+        self.waiting.iter_mut().rfind(|last| !last.is_decision())
     }
 
     /// Opens the session now, so that it comes before any other that the same file holds.
@@ -140,7 +166,7 @@ impl Conversation {
 
     pub fn finish(mut self, sink: &mut dyn Sink) -> Result<()> {
         self.drain(sink)?;
-        self.header.head.value = self.tip;
+        self.header.head.value = self.end_of_branch();
         sink.close(self.header)
     }
 }

@@ -3,6 +3,7 @@
 pub mod calls;
 pub mod conversation;
 pub mod database;
+pub mod decisions;
 mod echo;
 pub mod json;
 pub mod lines;

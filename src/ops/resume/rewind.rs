@@ -22,11 +22,16 @@ impl<'a> Point<'a> {
         let prompt = transcript.numbered(number)?;
         let branch = transcript.branch_through(prompt);
         match branch.iter().position(|message| message.key == prompt.key) {
-            Some(index) if prompt.kind == Kind::Prompt => Ok(Self { branch, index }),
+            Some(index) if prompt.starts_turn() => Ok(Self { branch, index }),
             _ => {
                 let id = transcript.session.id().short();
+                let fault = if prompt.is_decision() {
+                    "was said in the middle of a turn"
+                } else {
+                    "is not a prompt"
+                };
                 Err(Error::invalid(
-                    format!("message {number} is not a prompt"),
+                    format!("message {number} {fault}"),
                     format!("`sessions rewind {id}` lists the prompts"),
                 ))
             }

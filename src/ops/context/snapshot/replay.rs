@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use super::blockers::Blockers;
 use super::tasks::Tasks;
-use crate::agents::tools::Call;
+use crate::agents::is_declined;
+use crate::agents::tools::{Call, ToolKind};
 use crate::error::Result;
 use crate::model::{EventType, Kind, Message, SessionId, tool};
 use crate::store::Db;
@@ -68,6 +69,10 @@ impl Replay {
             self.changed_files.push(path.into());
         }
         match (message.kind, &message.call_id) {
+            (Kind::Prompt, _) if message.is_decision() => {
+                let text = message.text.trim_start_matches("> ");
+                self.decisions.push(text.replace("\n> ", "\n"));
+            }
             (Kind::Prompt, _) => {
                 self.last_prompt = Some(message.text.clone());
                 self.is_answered = false;
@@ -83,7 +88,9 @@ impl Replay {
                 self.is_answered = false;
             }
             (Kind::ToolResult, Some(call_id)) => {
-                if let Some(command) = self.running_commands.remove(call_id) {
+                if let Some(command) = self.running_commands.remove(call_id)
+                    && !is_declined(message)
+                {
                     self.blockers.command_finished(command, message);
                 }
             }
@@ -119,5 +126,10 @@ fn first_prompt(db: &Db, id: SessionId, branch: &[&Message]) -> Result<Option<St
 
 /// An outline has no texts, and most of them are never needed.
 fn needs_text(message: &Message) -> bool {
-    matches!(message.kind, Kind::Prompt | Kind::ToolCall) || message.failed
+    // Not every agent marks a command that was declined as failed.
+    let is_of_command = || {
+        let kind = ToolKind::named(message.tool_name());
+        matches!(kind, ToolKind::Shell | ToolKind::Script)
+    };
+    matches!(message.kind, Kind::Prompt | Kind::ToolCall) || message.failed || is_of_command()
 }

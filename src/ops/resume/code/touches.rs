@@ -66,7 +66,7 @@ pub fn on(branch: &[&Message], folders: &Folders) -> TouchesByFile {
     let mut calls = foldhash::HashMap::default();
     let mut prompt = MessageKey::default();
     for &message in branch {
-        if message.kind == Kind::Prompt {
+        if message.starts_turn() {
             prompt = message.key;
         } else if message.kind == Kind::ToolCall {
             calls.insert(&message.call_id, message);
