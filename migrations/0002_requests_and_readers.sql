@@ -16,6 +16,7 @@ ALTER TABLE sessions ADD COLUMN author TEXT;
 ALTER TABLE sessions ADD COLUMN helper INTEGER NOT NULL DEFAULT 0;
 
 -- A row for each request to a model. A message's token counts are the sum of its requests.
+-- Where an agent's counts grow from one message of a reply to the next, each has a row for its part.
 CREATE TABLE requests (
     session          INTEGER NOT NULL REFERENCES sessions,
     message          INTEGER NOT NULL, -- the key of the message that it is billed with
@@ -29,11 +30,12 @@ CREATE TABLE requests (
     cache_write      INTEGER NOT NULL,
     cache_write_long INTEGER NOT NULL, -- the part of cache_write that is kept for an hour
     cost             INTEGER,          -- in millionths of a US dollar, where the agent reports it
+    replayed         INTEGER NOT NULL DEFAULT 0, -- derived: 1 if this id is counted in another session
     PRIMARY KEY (session, message, position)
 ) WITHOUT ROWID;
 
 INSERT INTO requests
-SELECT session, key, 0, NULL, time, model, input, output, cache_read, cache_write, 0, NULL
+SELECT session, key, 0, NULL, time, model, input, output, cache_read, cache_write, 0, NULL, 0
 FROM messages WHERE input + output + cache_read + cache_write > 0;
 
 CREATE INDEX requests_by_id ON requests (id) WHERE id IS NOT NULL;

@@ -7,8 +7,8 @@ use chrono::NaiveDate;
 
 use super::Archive;
 use crate::error::Result;
-use crate::model::{Filter, ProjectNames, Session, SessionId, Tokens};
-use crate::store::Depth;
+use crate::model::{Filter, ProjectNames, Session, SessionId, Timestamp, Tokens};
+use crate::store::{Depth, UsageSlice};
 
 /// How many of the largest sessions are named.
 const LARGEST: usize = 5;
@@ -74,6 +74,8 @@ impl Archive {
         for (time, messages) in db.activity(filter)? {
             *activity.entry(time.local().date_naive()).or_default() += messages;
         }
+        let all_time = Timestamp::default()..Timestamp::from_millis(i64::MAX);
+        let usage = db.usage(filter, all_time)?;
         drop(db);
         let projects = ProjectNames::of(sessions.iter().map(|sized| &sized.session));
         Ok(Stats {
@@ -81,7 +83,7 @@ impl Archive {
             database_bytes: self.home.store.bytes()?,
             by_agent: groups(&sessions, |session| Some(session.agent().into())),
             by_project: groups(&sessions, |session| projects.name_of(session)),
-            by_model: groups(&sessions, Session::model),
+            by_model: model_groups(&sessions, &usage),
             activity,
             largest: largest(sessions),
         })
@@ -106,6 +108,36 @@ fn groups<'a>(
         })
         .collect();
     groups.sort_by_key(|group| Reverse(group.totals.bytes));
+    groups
+}
+
+/// A session counts under its latest model, but each request under the model that answered it.
+fn model_groups(sessions: &[SizedSession], usage: &[UsageSlice]) -> Vec<Group> {
+    let mut groups = groups(sessions, Session::model);
+    let mut positions: HashMap<String, usize> = groups
+        .iter()
+        .enumerate()
+        .map(|(position, group)| (group.name.clone(), position))
+        .collect();
+    let position_of = |session: &Session| positions[session.model().unwrap_or(NO_NAME)];
+    let counted_in: HashMap<SessionId, usize> = sessions
+        .iter()
+        .map(|sized| (sized.session.id(), position_of(&sized.session)))
+        .collect();
+    for slice in usage {
+        let (Some(model), Some(&from)) = (&slice.model, counted_in.get(&slice.session)) else {
+            continue;
+        };
+        let to = *positions.entry(model.clone()).or_insert_with(|| {
+            groups.push(Group {
+                name: model.clone(),
+                totals: Totals::default(),
+            });
+            groups.len() - 1
+        });
+        groups[from].totals.tokens = groups[from].totals.tokens.minus(slice.tokens);
+        groups[to].totals.tokens = groups[to].totals.tokens.plus(slice.tokens);
+    }
     groups
 }
 

@@ -134,7 +134,7 @@ impl Writer {
         message: MessageKey,
         requests: &[Request],
     ) -> Result<()> {
-        let sql = "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)";
         for (position, request) in requests.iter().enumerate() {
             let tokens = request.tokens.clamped();
             let values = (

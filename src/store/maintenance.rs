@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::migrate::COPY_SUFFIX;
 use super::texts::verified;
-use super::totals::{RECOUNT, TOTALS};
+use super::totals::{TOTALS, recount};
 use super::{Db, FactReader, SessionRow, Store, Writer};
 use crate::error::{At, Error, Result};
 use crate::files;
@@ -123,7 +123,7 @@ impl Db {
     pub fn derived_faults(&self) -> Result<Vec<String>> {
         let unindexed = self.count_of("texts WHERE id NOT IN (SELECT id FROM terms_docsize)")?;
         let stale = self.count_of("terms_docsize WHERE id NOT IN (SELECT id FROM texts)")?;
-        let miscounted = self.count_of(&format!("sessions WHERE ({TOTALS}) <> ({RECOUNT})"))?;
+        let miscounted = self.count_of(&format!("sessions WHERE ({TOTALS}) <> ({})", recount()))?;
         let misplaced = self.misplaced_messages()?;
         let mut faults = Vec::new();
         for (count, fault) in [

@@ -28,6 +28,7 @@ mod projects;
 mod redactions;
 mod reindex;
 mod removal;
+mod replays;
 mod salvage;
 mod sessions;
 mod state;

@@ -47,6 +47,7 @@ impl Writer {
         let is_its_own = "original IN (SELECT id FROM originals WHERE session = ?)";
         let sql = format!("SELECT DISTINCT blob FROM chunks WHERE {is_its_own}");
         let blobs: Vec<u32> = self.values(&sql, [session])?;
+        let shared_requests = self.shared_requests(session)?;
 
         self.execute(&format!("DELETE FROM chunks WHERE {is_its_own}"), [session])?;
         for table in SESSION_TABLES {
@@ -54,6 +55,7 @@ impl Writer {
         }
         self.execute("DELETE FROM sessions WHERE row = ?", [session])?;
 
+        self.settle_requests(shared_requests)?;
         self.release_blobs(&blobs)?;
         texts.into_iter().try_for_each(|text| self.release(text))
     }

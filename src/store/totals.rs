@@ -5,23 +5,32 @@ use std::collections::hash_map::Entry;
 use rusqlite::named_params;
 
 use super::openings::OPENING_WITHIN;
+use super::replays::IS_COUNTED;
 use super::{SessionRow, Writer};
 use crate::error::Result;
 use crate::model::{Kind, Message, Timestamp, Tokens};
 
-/// The columns of `sessions` that [`RECOUNT`] derives from its messages.
+/// The columns of `sessions` that [`recount`] derives from its messages and requests.
 pub(super) const TOTALS: &str =
     "messages, compactions, events, snapshots, input, output, cache_read, cache_write";
-pub(super) const RECOUNT: &str = "SELECT
-    count(*) FILTER (WHERE kind NOT IN ('context', 'event', 'snapshot', 'title')),
-    count(*) FILTER (WHERE kind = 'summary'),
-    count(*) FILTER (WHERE kind = 'event'),
-    count(*) FILTER (WHERE kind = 'snapshot'),
-    coalesce(sum(m.input) FILTER (WHERE NOT inherited), 0),
-    coalesce(sum(m.output) FILTER (WHERE NOT inherited), 0),
-    coalesce(sum(m.cache_read) FILTER (WHERE NOT inherited), 0),
-    coalesce(sum(m.cache_write) FILTER (WHERE NOT inherited), 0)
-    FROM messages m WHERE m.session = sessions.row";
+
+/// A query for the [`TOTALS`] of the row `sessions.row`.
+pub(super) fn recount() -> String {
+    format!(
+        "SELECT {TOTALS} FROM
+        (SELECT count(*) FILTER (WHERE kind NOT IN ('context', 'event', 'snapshot', 'title'))
+                AS messages,
+            count(*) FILTER (WHERE kind = 'summary') AS compactions,
+            count(*) FILTER (WHERE kind = 'event') AS events,
+            count(*) FILTER (WHERE kind = 'snapshot') AS snapshots
+         FROM messages WHERE session = sessions.row),
+        (SELECT coalesce(sum(r.input), 0) AS input, coalesce(sum(r.output), 0) AS output,
+            coalesce(sum(r.cache_read), 0) AS cache_read,
+            coalesce(sum(r.cache_write), 0) AS cache_write
+         FROM requests r JOIN messages m ON m.session = r.session AND m.key = r.message
+         WHERE r.session = sessions.row AND {IS_COUNTED})"
+    )
+}
 
 /// What a transaction has added to one session, kept here so that its row is written once.
 #[derive(Default)]
@@ -34,6 +43,7 @@ pub(super) struct Additions {
     usage: Tokens,
     first_time: Option<Timestamp>,
     last_time: Option<Timestamp>,
+    has_request_ids: bool,
     needs_recount: bool,
     needs_opening: bool,
 }
@@ -64,8 +74,11 @@ impl Writer {
         added.events += u64::from(message.kind == Kind::Event);
         added.snapshots += u64::from(message.kind == Kind::Snapshot);
         added.needs_opening |= added.last_number <= OPENING_WITHIN;
-        if !message.inherited {
-            added.usage = added.usage.plus(message.usage);
+        for request in message.billed_requests() {
+            added.has_request_ids |= request.id.is_some();
+            if request.id.is_some() || !message.inherited {
+                added.usage = added.usage.plus(request.tokens.clamped());
+            }
         }
         added.first_time = Some(
             added
@@ -91,11 +104,14 @@ impl Writer {
 
     /// Writes the totals and facts that were kept in memory.
     pub(super) fn flush(&mut self) -> Result<()> {
+        let mut shared = foldhash::HashSet::default();
         for (session, added) in std::mem::take(&mut self.additions) {
             self.add_to_totals(session, &added)?;
             if added.needs_recount {
-                let sql = format!("UPDATE sessions SET ({TOTALS}) = ({RECOUNT}) WHERE row = ?");
-                self.execute(&sql, [session])?;
+                self.recount(session)?;
+            }
+            if added.needs_recount || added.has_request_ids {
+                shared.extend(self.shared_requests(session)?);
             }
             if added.needs_opening {
                 self.outdated_openings.insert(session);
@@ -104,7 +120,17 @@ impl Writer {
         for session in std::mem::take(&mut self.outdated_openings) {
             self.refresh_opening(session)?;
         }
+        self.settle_requests(shared)?;
         self.facts.flush(&self.db)
+    }
+
+    pub(super) fn recount(&mut self, session: SessionRow) -> Result<()> {
+        let sql = format!(
+            "UPDATE sessions SET ({TOTALS}) = ({}) WHERE row = ?",
+            recount()
+        );
+        self.execute(&sql, [session])?;
+        Ok(())
     }
 
     fn add_to_totals(&mut self, session: SessionRow, added: &Additions) -> Result<()> {

@@ -3,6 +3,7 @@
 use rusqlite::params_from_iter;
 
 use super::columns::Columns;
+use super::replays::IS_COUNTED;
 use super::sessions::condition;
 use super::{Db, Depth};
 use crate::error::Result;
@@ -20,8 +21,8 @@ pub struct UsageSlice {
 }
 
 impl Db {
-    /// The requests made in `period` by the sessions that `filter` selects. What a fork has copied
-    /// from its parent is left out.
+    /// The requests made in `period` by the sessions that `filter` selects. Those that count in
+    /// another session are left out.
     pub fn usage(
         &self,
         filter: &Filter,
@@ -36,7 +37,7 @@ impl Db {
                 sum(r.input), sum(r.output), sum(r.cache_read), sum(r.cache_write)
             FROM sessions s JOIN requests r ON r.session = s.row
                 JOIN messages m ON m.session = r.session AND m.key = r.message
-            WHERE {condition} AND NOT m.inherited AND r.time >= {since} AND r.time < {until}
+            WHERE {condition} AND {IS_COUNTED} AND r.time >= {since} AND r.time < {until}
             GROUP BY s.row, r.model, r.time / {QUARTER_HOUR_MILLIS}"
         );
         self.all(&sql, params_from_iter(values), |row| {

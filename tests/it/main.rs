@@ -51,6 +51,7 @@ mod redact;
 mod redact_sync;
 mod releases;
 mod repair;
+mod requests;
 mod rereading;
 mod resume;
 mod retention;

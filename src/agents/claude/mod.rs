@@ -6,6 +6,7 @@ mod header;
 mod history;
 #[cfg(feature = "cli")]
 mod install;
+mod progress;
 mod queue;
 mod read;
 mod record;
@@ -68,7 +69,7 @@ const fn family_member(agent: Agent, product: &'static str) -> Descriptor {
         tools: TOOLS,
         hooks: Hooks::on(EVENTS),
         recognition: Recognition::Loose,
-        reader_version: 1,
+        reader_version: 2,
         restorer: Some(&Claude),
         ..Descriptor::new(agent, product, &Claude)
     }

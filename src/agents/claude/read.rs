@@ -1,8 +1,9 @@
 //! Turns a transcript's lines into sessions: the transcript's own, and those of any sub-agents
-//! that version 1.0 kept in the same file.
+//! whose lines are in the same file.
 
 use serde_json::Value;
 
+use super::progress::{Report, Subagents};
 use super::queue::Queue;
 use super::record::{BOOKKEEPING, Line, LineType, Parent};
 use super::thread::Thread;
@@ -24,6 +25,7 @@ struct Reader<'a> {
     threads: Vec<Thread>,
     tree: Tree,
     queue: Queue,
+    reported: Subagents,
     /// The first message that the last compaction kept, for the summary that follows it.
     first_preserved: Option<MessageKey>,
     /// A leaf that a line after the last message names as the one to resume from.
@@ -45,6 +47,7 @@ pub fn transcript(agent: Agent, files: &dyn Files, name: &str, sink: &mut dyn Si
         threads: Vec::new(),
         tree: Tree::default(),
         queue: Queue::default(),
+        reported: Subagents::default(),
         first_preserved: None,
         chosen_leaf: None,
         custom_title: None,
@@ -103,6 +106,9 @@ impl Reader<'_> {
                 }
             }
             _ => {
+                if line.kind == "progress" {
+                    self.read_progress(&line, sink)?;
+                }
                 // A chain of parents may pass through a line of any type.
                 if line.uuid.is_some() && !self.threads.is_empty() {
                     self.add_to_tree(&mut line, text, sink)?;
@@ -111,6 +117,19 @@ impl Reader<'_> {
             }
         }
         Ok(Outcome::Read)
+    }
+
+    fn read_progress(&mut self, line: &Line, sink: &mut dyn Sink) -> Result<()> {
+        let Some(report) = Report::of(line) else {
+            return Ok(());
+        };
+        self.ensure_main_thread(line);
+        let main = &mut self.threads[MAIN_THREAD].conversation;
+        header::update(&mut main.header, line);
+        main.open(sink)?;
+        let transcript = (self.files, self.name);
+        self.reported
+            .read(report, line, &main.header, transcript, sink)
     }
 
     fn relocate(&mut self, folder: Option<String>) {
@@ -145,6 +164,7 @@ impl Reader<'_> {
         let mut messages = thread.messages_of(line, key, (self.files, self.name), sink);
         let has_messages = !messages.is_empty();
         for message in &mut messages {
+            self.reported.note_launch(message);
             if message.kind == Kind::Prompt {
                 self.queue.forget(message);
             } else if message.kind == Kind::Summary {
@@ -260,6 +280,6 @@ impl Reader<'_> {
         for thread in self.threads {
             thread.conversation.finish(sink)?;
         }
-        Ok(())
+        self.reported.finish(sink)
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::user_text::Author;
+use crate::agents::support::json::Lenient;
 use crate::model::Tokens;
 
 /// Line types that hold no conversation.
@@ -79,6 +80,10 @@ pub struct Line<'a> {
     pub ai_title: Option<String>,
     pub summary: Option<String>,
     pub leaf_uuid: Option<String>,
+    /// What a `progress` line reports, and the call that it reports on.
+    pub data: Option<&'a RawValue>,
+    #[serde(rename = "parentToolUseID")]
+    pub parent_tool_use_id: Option<String>,
     pub operation: Option<String>,
     pub relocated_cwd: Option<String>,
 }
@@ -179,9 +184,34 @@ pub struct Usage {
     output_tokens: Value,
     cache_read_input_tokens: Value,
     cache_creation_input_tokens: Value,
+    cache_creation: Value,
+    iterations: Value,
+    /// Only an entry of `iterations` has these two.
+    r#type: Value,
+    model: Value,
 }
 
 impl Usage {
+    /// The entries of `iterations`. Few replies have more than the one that repeats their counts.
+    pub fn steps(&self) -> Vec<Self> {
+        let entries = self.iterations.items().iter();
+        entries
+            .filter_map(|entry| Self::deserialize(entry).ok())
+            .collect()
+    }
+
+    pub fn kind(&self) -> &str {
+        self.r#type.text()
+    }
+
+    pub fn model(&self) -> Option<&str> {
+        self.model.as_str()
+    }
+
+    pub fn cache_write_long(&self) -> u64 {
+        self.cache_creation["ephemeral_1h_input_tokens"].count()
+    }
+
     pub fn tokens(&self) -> Tokens {
         let count = |value: &Value| value.as_u64().unwrap_or(0);
         Tokens::new(

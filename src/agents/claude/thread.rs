@@ -83,8 +83,10 @@ impl Thread {
             }
             self.conversation.push(sink, message.key, message)?;
         }
-        let usage = self.billing.take_unbilled(line, key);
-        self.conversation.bill(usage);
+        let time = self.conversation.clock;
+        for request in self.billing.take_unbilled(line, key, time) {
+            self.conversation.bill_request(request);
+        }
         Ok(())
     }
 }

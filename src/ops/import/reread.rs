@@ -111,6 +111,10 @@ fn reread(
     Ok(ids.len() - done)
 }
 
+fn has_originals(db: &Db, id: SessionId) -> Result<bool> {
+    Ok(db.find_session(id)?.is_some() && !db.originals(id)?.is_empty())
+}
+
 struct Rereader<'a> {
     rules: Rules,
     tools: Tools,
@@ -120,11 +124,16 @@ struct Rereader<'a> {
 
 impl Rereader<'_> {
     fn session(&mut self, db: &Db, session: &Session) -> Result<()> {
-        // Its files may also hold sub-agents, which have no originals of their own.
+        // Its files may also hold sub-agents, most of which have no originals of their own.
         let mut read = foldhash::HashSet::from_iter([session.id()]);
         for files in StoredFiles::history(db, session)? {
             keep_owners_id(&mut self.writer, &session.header, &files)?;
-            read.extend(self.generation(session, &files)?);
+            for id in self.generation(session, &files)? {
+                // One that does have its own has yet to be read from them.
+                if id != session.id() && !has_originals(db, id)? {
+                    read.insert(id);
+                }
+            }
             // A reader may ask what the archive holds, and sees only what is committed.
             self.writer.commit()?;
         }

@@ -3,7 +3,7 @@
 use super::aliases::Times;
 use super::{Merge, Move, Origin};
 use crate::error::Result;
-use crate::model::Message;
+use crate::model::{Message, Tokens};
 use crate::store::messages::Held;
 use crate::store::{Prepared, Writer};
 
@@ -54,6 +54,10 @@ impl Writer {
 
     /// True when `new` is a better reading of the message than `old`.
     fn corrects(&mut self, merge: &Merge, old: &Message, new: &Message) -> bool {
+        // A preview knows less of the tree and of the tokens, whichever reader gave it.
+        if new.partial && !old.partial {
+            return false;
+        }
         match merge.origin {
             Origin::Source => false,
             Origin::Archive => new.reader > old.reader,
@@ -87,17 +91,14 @@ impl Writer {
         self.insert_message(merge.row, number, &mut incoming)
     }
 
-    /// Takes the copy's reading of a held message. A preview never replaces a whole text.
+    /// Takes the copy's reading of a held message.
     fn replace(&mut self, merge: &Merge, held: Held, incoming: Prepared) -> Result<()> {
         let old = &held.message;
         let new = &incoming.message;
-        let text_differs = held.hash != incoming.hash;
-        let keeps_text = text_differs && new.partial && !old.partial;
-        let reading = if keeps_text { old } else { new };
         let merged = Message {
-            kind: reading.kind,
-            echo: reading.echo,
-            partial: old.partial && new.partial,
+            kind: new.kind,
+            echo: new.echo,
+            partial: new.partial,
             tool: new.tool.clone(),
             call_id: new.call_id.clone(),
             model: new.model.clone(),
@@ -108,7 +109,7 @@ impl Writer {
             ..old.clone()
         };
         let has_other_details = self.replace_details(merge.row, new)?;
-        let takes_text = text_differs && !keeps_text;
+        let takes_text = held.hash != incoming.hash;
         let is_changed = takes_text || has_other_details || merged != *old;
         let merged = Message {
             reader: new.reader,
@@ -142,7 +143,7 @@ impl Writer {
         }
         let mut has_new_details = false;
         if is_believed {
-            merged.usage = old.usage.highest(new.usage);
+            merged.usage = merged_usage(old, new);
             merged.inherited |= new.inherited;
             merged.failed |= new.failed;
             merged.tool = merged.tool.or_else(|| new.tool.clone());
@@ -152,10 +153,12 @@ impl Writer {
         if !takes_text && !has_new_details && merged == *old {
             return Ok(());
         }
-        if merged.usage != old.usage || merged.model != old.model {
-            if merged.usage == new.usage {
+        if is_believed && merged.usage == new.usage {
+            if merged.usage != old.usage || merged.model != old.model {
                 merged.requests.clone_from(&new.requests);
+                self.replace_requests(merge.row, &merged)?;
             }
+        } else if merged.usage != old.usage {
             self.replace_requests(merge.row, &merged)?;
         }
         self.store_changed(merge, &held, &merged, takes_text.then_some(incoming))
@@ -189,5 +192,15 @@ impl Writer {
         self.release(held.text)?;
         self.tally.changed.insert(merge.id);
         self.mark_for_recount(merge.row)
+    }
+}
+
+/// Counts only grow, except that the whole message overrules a preview. A preview may have been
+/// billed for a neighbour that its source left out.
+fn merged_usage(old: &Message, new: &Message) -> Tokens {
+    match (old.partial, new.partial) {
+        (true, false) => new.usage,
+        (false, true) => old.usage,
+        _ => old.usage.highest(new.usage),
     }
 }
