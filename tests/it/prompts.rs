@@ -84,7 +84,9 @@ fn a_prompt_that_was_typed_ahead_is_read_once_if_it_was_delivered() {
     chat = queue(chat, "enqueue", Some("Taken back"));
     chat = queue(chat, "popAll", Some("Taken back"));
     chat = queue(chat, "enqueue", Some("/config"));
+    chat = queue(chat, "enqueue", Some("<agent-notification>done"));
     chat = queue(chat, "enqueue", Some("Only in the queue"));
+    chat = queue(chat, "remove", None);
     chat = queue(chat, "remove", None);
     chat = queue(chat, "remove", None).shell_ok("make test", "");
     chat = queue(chat, "enqueue", Some("Also attached"));

@@ -69,7 +69,7 @@ const fn family_member(agent: Agent, product: &'static str) -> Descriptor {
         tools: TOOLS,
         hooks: Hooks::on(EVENTS),
         recognition: Recognition::Loose,
-        reader_version: 2,
+        reader_version: 3,
         restorer: Some(&Claude),
         ..Descriptor::new(agent, product, &Claude)
     }

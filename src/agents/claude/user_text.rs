@@ -10,6 +10,8 @@ const INJECTED: &[&str] = &[
     "<ide_diagnostics>",
     "<local-command-",
     "<task-notification>",
+    "<agent-notification>",
+    "<bash-notification>",
     "<teammate-message",
     "<user-prompt-submit-hook>",
     "Caveat: The messages below were generated",
