@@ -142,6 +142,8 @@ impl Rescue {
 
     /// Tables that another program or the user has added, and then their indexes.
     fn create_unknown_tables(&mut self) -> Result<()> {
+        // The lost part of the list may have named one, and nothing else tells of it.
+        self.note_damage("sqlite_schema", usize::from(!self.schema.is_whole));
         let known = schema::trees_of(&self.writer.db.0)?;
         let mut unknown: Vec<_> = self.schema.trees.iter().collect();
         unknown.retain(|(name, _)| !known.contains_key(*name) && !is_derived(name));
