@@ -44,8 +44,10 @@ impl Writer {
     }
 
     /// It goes by time, because a prompt that a mended reader has split off has a high number.
+    /// A decision answers the agent, and so names no subject.
     fn first_texts(&self, session: SessionRow, kind: Kind, most: u32) -> Result<Vec<String>> {
-        let sql = "SELECT text FROM messages WHERE session = ?1 AND kind = ?2 AND time <= (
+        let sql = "SELECT text FROM messages WHERE session = ?1 AND kind = ?2
+            AND tool IS NOT 'decision' AND time <= (
                 SELECT max(time) FROM messages WHERE session = ?1 AND number BETWEEN 1 AND ?3)
             ORDER BY time, number LIMIT ?4";
         let ids: Vec<TextId> = self.values(sql, (session, kind, OPENING_WITHIN, most))?;

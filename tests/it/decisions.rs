@@ -274,3 +274,22 @@ fn hermes_goes_on_after_an_answer_without_repeating_anything() {
         assert_eq!(sandbox.show("asking")["messages"], step + 1);
     }
 }
+
+#[test]
+fn a_decision_does_not_title_its_session() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::new(&sandbox, 1).prompt("ok");
+    let command = json!({ "command": "make" });
+    refused(
+        chat,
+        "Bash",
+        command,
+        "rebase from the release branch first",
+    )
+    .turn("Make the invoice total round half up", "Done.")
+    .save();
+    assert_eq!(
+        sandbox.show("last")["title"],
+        "Make the invoice total round half up"
+    );
+}
