@@ -158,3 +158,16 @@ fn dialogue_that_the_agent_compacted_comes_along_where_it_fits() {
         "never commit",
     );
 }
+
+#[test]
+fn an_agents_summary_gives_way_to_the_shorter_dialogue_that_it_covers() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::new(&sandbox, 1)
+        .turn("never commit", "I will not.")
+        .compact(&format!("Analysis: {}", noise(1, 400)))
+        .turn("go on", "Going.")
+        .save();
+    let told = told_within(&sandbox, &chat, 400);
+    has(&told, "never commit\nI will not.\ngo on\nGoing.");
+    lacks(&told, "Analysis");
+}

@@ -63,7 +63,7 @@ impl Forker<'_> {
             folder: &self.folder()?,
             snapshot: Snapshot::of(&self.home.store.read()?, self.parent.id())?,
         };
-        let messages = handoff::within(&draft::split(branch), &origin, budget);
+        let messages = handoff::within(branch, &origin, budget);
         // Even a title that comes from a prompt is passed on, since that prompt may not be.
         let title = fork_title(self.parent.title());
         self.in_format_of(agent, title, Vec::new(), messages.iter().collect())

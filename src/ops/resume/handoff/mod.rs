@@ -7,13 +7,13 @@
 mod opening;
 mod part;
 mod room;
+mod selection;
 mod telling;
 
 pub use opening::Origin;
 use part::{Part, Topic};
 
-use super::draft::Split;
-use crate::model::{Kind, Message};
+use crate::model::{Kind, Message, Transcript};
 use crate::ops::context::tokens;
 
 /// The room for the note that stands where messages are left out, and for a reply that no prompt
@@ -29,14 +29,15 @@ pub fn as_text(messages: &[&Message], cwd: Option<&str>) -> Vec<Message> {
 /// An opening, and as much of a branch as fits with it in `budget` tokens.
 ///
 /// The opening is a summary, so that it is never taken for something that the person said.
-pub fn within(branch: &Split, origin: &Origin, budget: usize) -> Vec<Message> {
+pub fn within(branch: &[&Message], origin: &Origin, budget: usize) -> Vec<Message> {
     let cwd = origin.session.header.cwd.as_deref();
     let room_beside = |opening: &Message| budget.saturating_sub(tokens::of(opening) + SPARE_TOKENS);
-    let mut opening = origin.opening(&branch.shown, budget);
-    let parts = with_compacted_dialogue(branch)
-        .map(|messages| telling::parts(&messages, cwd))
-        .filter(|parts| room::holds_dialogue(parts, room_beside(&opening)))
-        .unwrap_or_else(|| telling::parts(&branch.shown, cwd));
+    let mut opening = origin.opening(branch, budget);
+    let parts = selection::with_whole_dialogue(branch)
+        .iter()
+        .map(|messages| telling::parts(messages, cwd))
+        .find(|parts| room::holds_dialogue(parts, room_beside(&opening)))
+        .unwrap_or_else(|| telling::parts(&Transcript::compacted(branch), cwd));
     if parts.is_empty() {
         return Vec::new();
     }
@@ -58,25 +59,6 @@ pub fn within(branch: &Split, origin: &Origin, budget: usize) -> Vec<Message> {
     }
     told.insert(0, opening);
     told
-}
-
-/// The branch with the prompts and replies put back that its agent's summary covers. An agent
-/// compacts because tools have filled its window, so these often fit. `None` if there is no such
-/// summary: one that was asked for here stays in place of what it covers.
-fn with_compacted_dialogue<'a>(branch: &Split<'a>) -> Option<Vec<&'a Message>> {
-    let (&summary, rest) = branch.shown.split_first()?;
-    let has_later_summary = rest.iter().any(|message| message.kind == Kind::Summary);
-    if summary.compaction.as_ref()?.author.is_some() || has_later_summary {
-        return None;
-    }
-    let dialogue = branch
-        .hidden
-        .iter()
-        .filter(|message| matches!(message.kind, Kind::Prompt | Kind::Reply));
-    let mut messages = vec![summary];
-    messages.extend(dialogue);
-    messages.extend(rest);
-    Some(messages)
 }
 
 /// Makes messages of the parts, each cut to its share. Replies that follow each other are joined,
