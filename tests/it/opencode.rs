@@ -160,6 +160,29 @@ fn content_that_is_still_being_written_is_read_from_its_own_rows() {
 }
 
 #[test]
+fn calls_in_one_message_are_all_kept_with_what_the_person_decided() {
+    let refusal = json!({ "type": "permission.rejected", "message": "keep the cache" });
+    let answer = r#"User has answered your questions: "Which?"="Redis". You can now continue with the user's answers in mind."#;
+    let content = json!([
+        { "type": "tool", "id": "a", "name": "shell",
+          "state": { "status": "error", "input": {}, "error": refusal } },
+        { "type": "tool", "id": "b", "name": "question",
+          "state": { "status": "completed", "content": [{ "type": "text", "text": answer }],
+                     "input": { "questions": [{ "question": "Which?" }] } } },
+    ]);
+    let data = json!({ "time": { "created": 1_798_313_599_000_u64 }, "content": content });
+    let data = data.to_string().replace('\'', "''");
+    let sandbox = sample(&format!(
+        "INSERT INTO session_message VALUES ('msg_z', '{NATIVE}', 'assistant', 99, 1, 1, '{data}')"
+    ));
+    has(sandbox.texts(NATIVE, "tool_call").last().unwrap(), "Which?");
+    has(
+        &sandbox.texts(NATIVE, "tool_result").concat(),
+        "feedback: keep the cache",
+    );
+}
+
+#[test]
 fn a_relative_name_and_a_link_lead_to_the_database_and_its_wal() {
     let mut sandbox = sample("");
     let moved = sandbox.home.join("moved.db");

@@ -111,7 +111,9 @@ impl Reader {
         let billed_model = self.conversation.header.model.clone();
         let mut unbilled = request(info, time, billed_model);
         for part in &stored.parts {
-            let part_key = self.next_key(format!("{message_key} {}", part["type"].text()));
+            let name = format!("{message_key} {}", part["type"].text());
+            let is_second_of_type = self.occurrences.get(&name) == Some(&1);
+            let part_key = self.next_key(name);
             let messages = match part["type"].text() {
                 "patch" => {
                     self.note_patch(part);
@@ -134,7 +136,12 @@ impl Reader {
                     continue;
                 }
                 message.model.clone_from(&model);
-                let key = part_key.nth(index);
+                let key = match message.kind {
+                    // The second part's own key is also that of the first part's second message.
+                    Kind::ToolCall if is_second_of_type => part_key.join("call"),
+                    Kind::Context if index > 0 => part_key.join("template"),
+                    _ => part_key.nth(index),
+                };
                 if let Some(compaction) = &mut message.compaction {
                     compaction.until = self.tail_start;
                     // The client goes on without a summary that failed, so that covers nothing.
