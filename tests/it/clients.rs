@@ -1,38 +1,16 @@
 //! The real agents against mock models. What counts is what the model is sent.
 
-use std::net::{TcpListener, TcpStream};
-
 use crate::support::*;
 
 const AGENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
 struct Bench {
     sandbox: Sandbox,
-    _mocks: [Running; 2],
-}
-
-fn mock(sandbox: &Sandbox, program: &str, rest: &[&str]) -> (Running, String) {
-    let address = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
-    let mut python = sandbox.program("/usr/bin/python3");
-    python.arg(
-        provided("SESSIONS_SHARED")
-            .join("tools/clients")
-            .join(program),
-    );
-    let mock = Running::quietly(
-        python
-            .args([&address.port().to_string(), &sandbox.path("requests")])
-            .args(rest),
-    );
-    eventually(|| TcpStream::connect(address).map_err(|cause| cause.to_string()));
-    (mock, format!("http://{address}"))
+    _mocks: [Mock; 2],
 }
 
 /// Starts the mock of Anthropic's API, with the tool calls that two prompts lead to.
-fn mock_anthropic(sandbox: &Sandbox) -> (Running, String) {
+fn mock_anthropic(sandbox: &Sandbox) -> Mock {
     let search = json!({ "tool": "mcp__sessions__search", "input": { "query": "walrus" } });
     let file = json!({ "file_path": sandbox.project.join("new.txt"), "content": "x" });
     let edit = json!({ "tool": "Write", "input": file });
@@ -40,9 +18,7 @@ fn mock_anthropic(sandbox: &Sandbox) -> (Running, String) {
         { "when": "Look it up", "steps": [[search]] },
         { "when": "Write it", "steps": [[edit]] },
     ]);
-    let path = sandbox.path("rules");
-    write(path.as_ref(), rules.to_string());
-    mock(sandbox, "claude/mock_anthropic.py", &[&path])
+    Mock::anthropic(sandbox, &rules)
 }
 
 /// Points every agent at its mock, with a dummy key, and turns off their other traffic.
@@ -98,9 +74,9 @@ impl Bench {
     fn new() -> Self {
         assert_offline();
         let mut sandbox = Sandbox::new();
-        let (anthropic, anthropic_url) = mock_anthropic(&sandbox);
-        let (others, url) = mock(&sandbox, "others/mock_llm.py", &[]);
-        configure_agents(&mut sandbox, &anthropic_url, &url);
+        let anthropic = mock_anthropic(&sandbox);
+        let others = Mock::openai_and_gemini(&sandbox);
+        configure_agents(&mut sandbox, &anthropic.url, &others.url);
         install_agents(&mut sandbox);
         Self {
             sandbox,

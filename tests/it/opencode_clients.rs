@@ -1,7 +1,5 @@
 //! Both versions of the real OpenCode against a mock model. What counts is what the model is sent.
 
-use std::net::{TcpListener, TcpStream};
-
 use crate::support::*;
 
 const V1: &str = "node_modules/.bin/opencode";
@@ -9,31 +7,20 @@ const V2: &str = "opencode-2/node_modules/.bin/opencode";
 
 struct Bench {
     sandbox: Sandbox,
-    _mock: Running,
+    _mock: Mock,
 }
 
 impl Bench {
     fn new(client: &str) -> Self {
         assert_offline();
         let mut sandbox = Sandbox::new();
-        let free_address = || {
-            TcpListener::bind("127.0.0.1:0")
-                .unwrap()
-                .local_addr()
-                .unwrap()
-        };
-        let address = free_address();
-        let mut python = sandbox.program("/usr/bin/python3");
-        python.arg(provided("SESSIONS_SHARED").join("tools/clients/others/mock_llm.py"));
-        python.args([address.port().to_string(), sandbox.path("requests")]);
-        let mock = Running::quietly(&mut python);
-        eventually(|| TcpStream::connect(address).map_err(|cause| cause.to_string()));
+        let mock = Mock::openai_and_gemini(&sandbox);
 
         let name = ".config/opencode/opencode.json";
         let settings = read(&repository().join("tests/data/client-settings").join(name));
         write(
             &sandbox.home.join(name),
-            settings.replace("MOCK_URL", &format!("http://{address}")),
+            settings.replace("MOCK_URL", &mock.url),
         );
         for name in [
             "OPENCODE_DISABLE_MODELS_FETCH",

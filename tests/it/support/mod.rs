@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod chat;
+mod mocks;
 mod sandbox;
 mod state;
 mod terminal;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 pub use chat::Chat;
+pub use mocks::{Mock, free_address};
 pub use sandbox::{Ran, Sandbox};
 pub use serde_json::{Value, json};
 pub use state::SessionState;
