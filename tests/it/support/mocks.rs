@@ -23,7 +23,7 @@ impl Mock {
     }
 
     pub fn openai_and_gemini(sandbox: &Sandbox) -> Self {
-        let program = repository().join("tests/data/mock_openai.py");
+        let program = repository().join("tests/data/mock_models.py");
         Self::start(sandbox, &program, &shared_mock("others/mock_llm.py"))
     }
 

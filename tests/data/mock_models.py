@@ -1,6 +1,6 @@
-"""The shared mock of OpenAI's API, with what Codex asks only of OpenAI itself.
+"""The shared mock of OpenAI and Gemini, with what OpenCode 2 needs and what Codex asks only of OpenAI.
 
-usage: mock_openai.py PORT REQUEST_LOG SHARED_MOCK
+usage: mock_models.py PORT REQUEST_LOG SHARED_MOCK
 """
 
 import importlib
@@ -12,6 +12,10 @@ from typing import Any
 
 Json = dict[str, Any]
 Responder = Callable[[Json, str], list[Json]]
+Call = tuple[str, Json]
+# What the model does next: its reasoning, and a reply or a call.
+Move = tuple[str | None, str | None, Call | None]
+Decider = Callable[[list[tuple[str, str]], set[str], str], Move]
 
 
 def with_compaction(respond: Responder) -> Responder:
@@ -27,6 +31,27 @@ def with_compaction(respond: Responder) -> Responder:
     return compacting
 
 
+def for_opencode_2(decide: Decider) -> Decider:
+    """Version 2 names its tools and their arguments anew, and wants a summary in its template."""
+
+    def deciding(turns: list[tuple[str, str]], offered: set[str], raw: str) -> Move:
+        if "subagent" not in offered:
+            return decide(turns, offered, raw)
+        if "<template>\n## Objective" in turns[-1][1]:
+            return None, "## Objective\n- Finish the fix.", None
+        thought, reply, call = decide(turns, {"bash", "read", "edit", "write", "task"}, raw)
+        if call is None:
+            return thought, reply, None
+        name, arguments = call
+        name = {"bash": "shell", "task": "subagent"}.get(name, name)
+        if name == "shell":
+            del arguments["description"]
+        renamed = {"filePath": "path", "subagent_type": "agent"}
+        return thought, reply, (name, {renamed.get(key, key): arguments[key] for key in arguments})
+
+    return deciding
+
+
 def refuse_web_socket(handler: BaseHTTPRequestHandler) -> None:
     """With any other status, Codex tries several times before it turns to plain HTTP."""
     handler.send_error(426)
@@ -38,6 +63,7 @@ def main() -> None:
     sys.path.insert(0, str(shared.parent))
     mock: Any = importlib.import_module(shared.stem)
     mock.responses = with_compaction(mock.responses)
+    mock.decide = for_opencode_2(mock.decide)
     mock.Handler.do_GET = refuse_web_socket
     ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), mock.Handler).serve_forever()
 
