@@ -84,15 +84,22 @@ CREATE TABLE notes (
     PRIMARY KEY (session, message)
 ) WITHOUT ROWID;
 
--- Embeddings of a text's passages, and how far a growing source was parsed. Both are caches:
--- emptying them costs only time.
+-- What each passage of dialogue means. It is a cache: emptying it costs only time.
 CREATE TABLE vectors (
-    text_hash BLOB NOT NULL,
-    model     TEXT NOT NULL,
-    vectors   BLOB NOT NULL,
-    UNIQUE (text_hash, model)
-);
+    text     INTEGER NOT NULL, -- an id in `texts`
+    passage  INTEGER NOT NULL, -- its position in the text, from 0
+    passages INTEGER NOT NULL, -- how many of the text's passages are to have a vector
+    model    INTEGER NOT NULL, -- a hash of the model's files and of the way that texts are cut
+    vector   BLOB NOT NULL,    -- a 32-bit float that scales it to length 1, then a byte a dimension
+    PRIMARY KEY (text, passage)
+) WITHOUT ROWID;
 
+CREATE TRIGGER vectors_go_with_their_text AFTER DELETE ON texts
+BEGIN
+    DELETE FROM vectors WHERE text = old.id;
+END;
+
+-- How far a growing source was parsed. This is a cache too.
 CREATE TABLE checkpoints (
     source INTEGER PRIMARY KEY, -- a key of `sources`
     reader INTEGER NOT NULL,

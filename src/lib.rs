@@ -20,7 +20,7 @@
 //! ```
 //!
 //! Depend on it with `default-features = false` to leave out the command line. The `http` feature adds summaries from
-//! an OpenAI-compatible endpoint.
+//! an OpenAI-compatible endpoint, and `meaning` adds search by meaning, with a model that runs in this process.
 
 // Much of the lower layers serves only the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -31,6 +31,7 @@ mod bundle;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod embedding;
 mod error;
 mod files;
 #[cfg(fuzzing)]

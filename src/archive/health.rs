@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::meaning::ModelHealth;
 use super::opening::Location;
 use super::{Archive, Environment, Progress};
 use crate::agents;
@@ -25,6 +26,8 @@ pub(crate) struct Checkup {
     pub last_backup: Option<Timestamp>,
     /// Empty unless the archive is sound.
     pub agents: Vec<FoundAgent>,
+    /// `None` unless the archive is sound, and a model was set up.
+    pub model: Option<ModelHealth>,
     /// Whether a code rewind that a kill had cut short was taken back.
     pub undid_interrupted_rewind: bool,
     pub imported: Report,
@@ -89,6 +92,11 @@ impl Archive {
         } else {
             Vec::new()
         };
+        let model = if health.is_sound() {
+            self.model_health()?
+        } else {
+            None
+        };
         Ok(Checkup {
             database: store.path().into(),
             // A damaged file may not tell its size, and its faults are still worth showing.
@@ -96,6 +104,7 @@ impl Archive {
             health,
             last_backup: last_backup(&db),
             agents,
+            model,
             undid_interrupted_rewind,
             imported,
         })

@@ -18,7 +18,10 @@ pub(crate) mod health;
 pub(crate) mod hooks;
 pub(crate) mod importing;
 pub(crate) mod labels;
+pub(crate) mod meaning;
 pub(crate) mod memories;
+#[cfg(feature = "cli")]
+pub(crate) mod models;
 pub(crate) mod opening;
 pub(crate) mod reading;
 pub(crate) mod recording;
@@ -54,6 +57,7 @@ use crate::home::Home;
 use crate::model::SessionId;
 use crate::ops::context::summarizer::SummaryWriter;
 pub(crate) use crate::ops::import::Progress;
+use crate::search::meaning::Meaning;
 use catching_up::AutoImport;
 
 /// An archive of sessions. Clones share one pool of connections, and any thread may use one.
@@ -66,6 +70,7 @@ pub struct Archive {
     /// Empty for an embedding program: the library does not read the environment.
     environment: Arc<Environment>,
     summary_writer: Arc<SummaryWriter>,
+    meaning: Arc<Meaning>,
     auto_import: AutoImport,
     /// The session that the request being served says that it comes from.
     caller: Option<SessionId>,

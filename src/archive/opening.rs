@@ -9,6 +9,7 @@ use crate::error::{At, Error, Result};
 use crate::home::{self, Config, Home};
 use crate::ops::context::summarizer::{Summarizer, SummaryWriter};
 use crate::ops::import::{self, Ownership, Report};
+use crate::search::meaning::Meaning;
 use crate::store::Store;
 
 /// Settings that win over `config.toml`. Start from `Options::default()`.
@@ -117,6 +118,7 @@ impl Archive {
         };
         name_machine(&home);
         Ok(Self {
+            meaning: Arc::new(Meaning::new(&home, &Environment::default())),
             home: Arc::new(home),
             environment: Arc::default(),
             summary_writer: Arc::new(summary_writer),
@@ -176,6 +178,7 @@ impl Archive {
             .and_then(|name| environment.text(name));
         Self {
             summary_writer: Arc::new(SummaryWriter::configured(settings, api_key, environment)),
+            meaning: Arc::new(Meaning::new(&home, environment)),
             home: Arc::new(home),
             environment: Arc::new(environment.clone()),
             auto_import,

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
+use super::model::ModelChoice;
 use crate::error::{Error, Result, choose_from};
 use crate::files;
 use crate::model::Agent;
@@ -25,6 +26,7 @@ pub struct Config {
     /// Further roots.
     #[serde(deserialize_with = "roots")]
     pub sources: BTreeMap<Agent, Vec<PathBuf>>,
+    pub meaning: MeaningConfig,
     pub summarizer: SummarizerConfig,
     pub sync: SyncConfig,
 }
@@ -52,6 +54,13 @@ pub struct SyncConfig {
     pub key_file: Option<PathBuf>,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MeaningConfig {
+    /// In place of the default model.
+    pub model: Option<ModelChoice>,
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -61,6 +70,7 @@ impl Default for Config {
             exclude_projects: Vec::new(),
             machine: None,
             sources: BTreeMap::new(),
+            meaning: MeaningConfig::default(),
             summarizer: SummarizerConfig::default(),
             sync: SyncConfig::default(),
         }

@@ -46,13 +46,23 @@ impl Home {
 
     /// `None` while another process holds the lock.
     pub fn try_lock(&self) -> Result<Option<LockedHome<'_>>> {
-        let path = lock_file(self.store.path());
-        let file = files::private().create(true).open(&path).at(&path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(ArchiveLock { _file: file }.guard(self))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(cause).at(path),
-        }
+        let file = try_lock(&lock_file(self.store.path()))?;
+        Ok(file.map(|file| ArchiveLock { _file: file }.guard(self)))
+    }
+
+    /// Another lock, which only keeps two processes from embedding the same texts. It lasts while
+    /// the file is open.
+    pub fn try_lock_embedding(&self) -> Result<Option<File>> {
+        try_lock(&files::with_suffix(self.store.path(), ".embedding.lock"))
+    }
+}
+
+fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = files::private().create(true).open(path).at(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(cause).at(path),
     }
 }
 

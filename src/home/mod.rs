@@ -4,6 +4,7 @@ mod config;
 mod environment;
 mod host;
 mod lock;
+mod model;
 mod network;
 pub mod project;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 pub use config::{Config, SummarizerConfig};
 pub use environment::Environment;
 pub use lock::{ArchiveLock, LockedHome};
+pub use model::{DEFAULT_MODEL, HubName, ModelChoice};
 
 use crate::error::Result;
 use crate::files;
@@ -20,6 +22,8 @@ use crate::store::Store;
 pub const DATABASE: &str = "sessions.db";
 pub const CONFIG: &str = "config.toml";
 pub const MEMORIES: &str = "memories";
+/// Holds the embedding models that were fetched. A backup leaves them out.
+const MODELS: &str = "models";
 /// Holds the page that `open` last showed.
 pub const PAGES: &str = "pages";
 pub const TRASH: &str = "trash";
@@ -46,6 +50,10 @@ impl Home {
 
     pub fn memories(&self) -> PathBuf {
         beside(self.store.path(), MEMORIES)
+    }
+
+    pub fn models(&self) -> PathBuf {
+        beside(self.store.path(), MODELS)
     }
 
     pub fn trash(&self) -> PathBuf {

@@ -5,6 +5,8 @@ pub mod blame;
 pub mod context;
 pub mod import;
 #[cfg(feature = "cli")]
+pub mod models;
+#[cfg(feature = "cli")]
 pub mod redact;
 #[cfg(feature = "cli")]
 pub mod resume;

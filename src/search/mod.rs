@@ -10,6 +10,7 @@ mod fuzzy;
 mod hits;
 pub mod lookup;
 mod marks;
+pub mod meaning;
 mod options;
 mod pattern;
 pub mod project;

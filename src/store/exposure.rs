@@ -240,8 +240,6 @@ impl Writer {
     fn forget_derived(&mut self, exposure: &Exposure) -> Result<()> {
         self.begin()?;
         self.execute("DELETE FROM checkpoints", [])?;
-        let sql = "DELETE FROM vectors WHERE text_hash NOT IN (SELECT hash FROM texts)";
-        self.execute(sql, [])?;
         for id in &exposure.sessions {
             let sql = "UPDATE sessions SET revision = revision + 1 WHERE id = ?";
             self.execute(sql, [id])?;

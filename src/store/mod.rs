@@ -38,6 +38,7 @@ mod tombstones;
 mod totals;
 mod unknown_records;
 mod usage;
+mod vectors;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -65,6 +66,7 @@ pub use state::SourceState;
 pub use texts::{Claims, Encoder, Prepared, decompress};
 pub use tombstones::{Pruned, Revival, Tombstone};
 pub use usage::UsageSlice;
+pub use vectors::{Coverage, Dialogue, ModelKey, NewVector, PassageId};
 pub use writer::{Change, OpenChanges};
 
 use crate::error::{At, Error, Result};

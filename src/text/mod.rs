@@ -3,6 +3,7 @@
 mod characters;
 mod clean;
 pub mod marker;
+mod passages;
 mod redaction;
 mod redactor;
 mod secrets;
@@ -13,6 +14,7 @@ mod words;
 
 pub use characters::is_unspaced;
 pub use clean::{clean, is_unsafe, one_line, shorten, slug};
+pub use passages::{PASSAGES_VERSION, passages};
 pub use redaction::{Redaction, Redactions};
 pub use redactor::Redactor;
 pub use secrets::find_secrets;

@@ -36,6 +36,7 @@ mod machines;
 mod mcp;
 mod memory;
 mod model;
+mod models;
 mod opencode;
 mod opencode_clients;
 mod other_agents;

@@ -3,6 +3,7 @@
 use super::undo::note_interrupted_rewind;
 use crate::archive::Archive;
 use crate::archive::health::{CheckDepth, Checkup, FoundAgent, Repair, Sources};
+use crate::archive::meaning::ModelHealth;
 use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note};
@@ -109,7 +110,23 @@ fn describe_archive(app: &App, checkup: &Checkup, depth: CheckDepth) -> Vec<Stri
         None => "never; see `sessions backup`".into(),
     };
     lines.push(format!("Last backup  {last_backup}"));
+    if let Some(model) = &checkup.model {
+        lines.push(format!("Meaning      {}", describe_model(model)));
+    }
     lines
+}
+
+fn describe_model(model: &ModelHealth) -> String {
+    let coverage = match &model.coverage {
+        Ok(coverage) => coverage,
+        Err(error) => return error.with_hint(),
+    };
+    let texts = count(coverage.texts, "text");
+    let mut line = format!("{}, {} of {texts} embedded", model.name, coverage.embedded);
+    if coverage.embedded < coverage.texts {
+        line += "; `sessions import` does the rest";
+    }
+    line
 }
 
 fn describe_agent(found: &FoundAgent) -> Vec<String> {

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use crate::archive::Archive;
 use crate::archive::importing::{ImportRequest, Imported, Ownership};
+use crate::archive::meaning::Backlog;
 use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
-use crate::cli::console::{Meter, note};
+use crate::cli::console::{Meter, note, warn};
 use crate::cli::human::count;
 use crate::error::Result;
 use crate::render::json::upkeep::ImportJson;
@@ -14,7 +15,8 @@ use crate::render::json::upkeep::ImportJson;
 /// Read your agents' history, or given files, into the archive
 #[derive(clap::Args)]
 #[command(
-    after_help = "A path named here brings back what was pruned or deleted.
+    after_help = "A path named here brings back what was pruned or deleted. After `sessions setup meaning`,
+this also embeds the dialogue, newest first. You may stop it: the next run goes on from there.
 
 Examples:
   sessions import
@@ -47,10 +49,25 @@ impl Import {
         } else if !self.quiet {
             self.describe(app, &imported)?;
         }
+        self.embed(app, archive);
         if imported.report.failures.is_empty() {
             Ok(Exit::Done)
         } else {
             Ok(Exit::SourceUnread)
+        }
+    }
+
+    /// What was imported is safe whatever happens here, so a failure is only a warning.
+    fn embed(&self, app: &App, archive: &Archive) {
+        let outcome = archive.embed_backlog(&Meter::of_bytes("Embedding").report());
+        match outcome {
+            Err(error) => warn(error.with_hint()),
+            Ok(_) if self.quiet || app.globals.json => {}
+            Ok(Backlog::NotWanted | Backlog::Embedded(0)) => {}
+            Ok(Backlog::Busy) => note("Another import is embedding the dialogue."),
+            Ok(Backlog::Embedded(passages)) => {
+                note(format!("Embedded {}.", count(passages, "passage")));
+            }
         }
     }
 

@@ -10,16 +10,17 @@ use crate::archive::Archive;
 use crate::archive::setup::{Change, Invocation, SetupRequest};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
-use crate::cli::console::note;
-use crate::cli::human::count;
+use crate::cli::console::{Meter, note};
+use crate::cli::human::{self, count};
 use crate::error::{At, Result};
 use crate::model::Agent;
 
-/// Wire the MCP server and hooks into an agent, or print cron lines
+/// Wire the MCP server and hooks into an agent, fetch the model for search by meaning, or print cron lines
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sessions setup claude --dry-run
   sessions setup codex --remove
+  sessions setup meaning
   sessions setup cron --backups /mnt/backups")]
 pub struct Setup {
     /// What to set up
@@ -38,6 +39,7 @@ pub struct Setup {
 #[derive(Clone, Copy)]
 enum Target {
     Agent(Agent),
+    Meaning,
     Cron,
 }
 
@@ -45,7 +47,7 @@ impl clap::ValueEnum for Target {
     fn value_variants<'a>() -> &'a [Self] {
         static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
             let agents = agents::installable().map(Target::Agent);
-            agents.chain([Target::Cron]).collect()
+            agents.chain([Target::Meaning, Target::Cron]).collect()
         });
         &TARGETS
     }
@@ -53,6 +55,7 @@ impl clap::ValueEnum for Target {
     fn to_possible_value(&self) -> Option<PossibleValue> {
         let name: &'static str = match self {
             Self::Agent(agent) => agent.into(),
+            Self::Meaning => "meaning",
             Self::Cron => "cron",
         };
         Some(PossibleValue::new(name))
@@ -65,6 +68,8 @@ impl Setup {
         let invocation = Archive::invocation(&running, &app.location()?, &app.environment);
         match self.target {
             Target::Agent(agent) => self.change_agent(app, agent, &invocation),
+            Target::Meaning if self.remove => self.remove_model(app),
+            Target::Meaning => self.fetch_model(app),
             Target::Cron => self.print_crontab(app, &invocation),
         }
     }
@@ -99,6 +104,55 @@ impl Setup {
         note(format!("Done. It takes effect when {product} next starts."));
         if let Some(step) = plan.next_step {
             note(step);
+        }
+        Ok(())
+    }
+
+    fn fetch_model(&self, app: &App) -> Result<()> {
+        let archive = app.writable_archive()?;
+        let plan = archive.plan_model()?;
+        let Some(download) = &plan.download else {
+            let name = &plan.name;
+            note(format!("The model {name} is set up; nothing to fetch."));
+            return Ok(());
+        };
+        let lines = [
+            format!("Model   {}", plan.name),
+            format!("Size    {}", human::bytes(download.bytes())),
+            format!("Source  {}", download.source()),
+            format!("Folder  {}", human::path(&plan.folder, &app.environment)),
+        ];
+        app.console.line(lines.join("\n"))?;
+        if !self
+            .consent
+            .is_given(app, "Fetch it?", Unattended::GoAhead)?
+        {
+            return Ok(());
+        }
+        archive.fetch_model(download, &Meter::of_bytes("Fetching").report())?;
+        note("Done. `sessions search` uses it from now on, and it runs on this machine alone.");
+        note("Next: `sessions import` embeds all your dialogue, so that a search reaches more.");
+        Ok(())
+    }
+
+    fn remove_model(&self, app: &App) -> Result<()> {
+        let archive = app.writable_archive()?;
+        let removal = archive.plan_model_removal()?;
+        for folder in &removal.folders {
+            let folder = human::path(folder, &app.environment);
+            app.console.line(format!("Remove {folder}"))?;
+        }
+        if removal.has_vectors {
+            app.console.line("Remove the stored vectors")?;
+        }
+        if removal.folders.is_empty() && !removal.has_vectors {
+            note("No model was fetched; nothing to remove.");
+        } else if self.consent.is_given(app, "Go on?", Unattended::GoAhead)? {
+            archive.remove_model(&removal)?;
+            note("Done.");
+        }
+        if removal.is_configured {
+            note("To search by words alone, also take [meaning] model out of config.toml.");
         }
         Ok(())
     }

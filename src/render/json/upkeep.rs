@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::archive::backup::Backup;
 use crate::archive::health::{Checkup, FoundAgent, FoundRoot};
 use crate::archive::importing::Imported;
+use crate::archive::meaning::ModelHealth;
 use crate::archive::secrets::Finding;
 use crate::archive::sync::Outcome;
 use crate::archive::undo::UndoPlan;
@@ -85,6 +86,8 @@ pub struct CheckJson<'a> {
     originals_verified: u64,
     last_backup: Option<Timestamp>,
     agents: Vec<AgentJson<'a>>,
+    /// `null` unless a model was set up.
+    meaning: Option<MeaningJson<'a>>,
 }
 
 impl<'a> CheckJson<'a> {
@@ -98,6 +101,28 @@ impl<'a> CheckJson<'a> {
             originals_verified: checkup.health.originals,
             last_backup: checkup.last_backup,
             agents: checkup.agents.iter().map(AgentJson::of).collect(),
+            meaning: checkup.model.as_ref().map(MeaningJson::of),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct MeaningJson<'a> {
+    model: &'a str,
+    /// Why the model cannot be used. The counts are then `null`.
+    fault: Option<String>,
+    texts: Option<u64>,
+    embedded: Option<u64>,
+}
+
+impl<'a> MeaningJson<'a> {
+    fn of(model: &'a ModelHealth) -> Self {
+        let coverage = model.coverage.as_ref();
+        Self {
+            model: &model.name,
+            fault: coverage.err().map(ToString::to_string),
+            texts: coverage.ok().map(|coverage| coverage.texts),
+            embedded: coverage.ok().map(|coverage| coverage.embedded),
         }
     }
 }

@@ -70,6 +70,8 @@ impl Rescue {
         rescue.cut_damaged_originals()?;
         // Without these, the next import reads all of the agents' files again.
         rescue.run("DELETE FROM sources; DELETE FROM checkpoints")?;
+        // Nothing tells a damaged vector from a sound one.
+        rescue.run("DELETE FROM vectors")?;
         rescue.writer.commit()?;
         rescue.run("PRAGMA foreign_keys = ON")?;
         Ok(rescue)

@@ -2,15 +2,18 @@
 
 mod chat;
 mod mocks;
+mod models;
 mod sandbox;
 mod state;
 mod terminal;
+mod tiny_model;
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 pub use chat::Chat;
 pub use mocks::{Mock, free_address};
+pub use models::{MockHub, real_model};
 pub use sandbox::{Ran, Sandbox};
 pub use serde_json::{Value, json};
 pub use state::SessionState;
