@@ -84,6 +84,16 @@ CREATE TABLE notes (
     PRIMARY KEY (session, message)
 ) WITHOUT ROWID;
 
+-- Tool payloads of one session, compressed together. The `body` of such a text is an INTEGER:
+-- the pack's id << 38, plus its start in the plain bytes << 19, plus its length.
+CREATE TABLE packs (
+    id         INTEGER PRIMARY KEY,
+    first_text INTEGER NOT NULL, -- the ids of its texts lie in this range
+    last_text  INTEGER NOT NULL,
+    size       INTEGER NOT NULL, -- of the plain bytes
+    data       BLOB NOT NULL     -- a zstd frame
+);
+
 -- What each passage of dialogue means. It is a cache: emptying it costs only time.
 CREATE TABLE vectors (
     text     INTEGER NOT NULL, -- an id in `texts`

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 use super::originals::Original;
-use super::texts::verified;
 use super::{Db, Prepared, SessionRow, Store, TextId, Writer};
 use crate::error::{Error, Result};
 use crate::model::{Message, MessageKey, SessionId};
@@ -109,7 +108,7 @@ impl Db {
 
     fn search_texts(&self, redactions: &Redactions, exposure: &mut Exposure) -> Result<()> {
         self.each("SELECT id, class, body, hash FROM texts", [], |row| {
-            match verified(row, 1) {
+            match self.verified(row, 1) {
                 Ok(text) if redactions.is_in(&text) => exposure.texts.push(row.get(0)?),
                 Ok(_) => {}
                 Err(_) => exposure.damaged += 1,

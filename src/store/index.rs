@@ -1,6 +1,6 @@
 //! The full-text index, and the lookups that turn its text ids into sessions and messages.
 
-use super::texts::{Class, verified};
+use super::texts::Class;
 use super::{Db, SessionRow, TextFacts, TextId, Writer};
 use crate::error::Result;
 use crate::model::{Kind, Timestamp};
@@ -155,21 +155,21 @@ impl Writer {
         Ok(holders.len())
     }
 
+    fn text_after(&self, id: TextId) -> Result<Option<(TextId, Class, String)>> {
+        let sql = "SELECT id, class, body, hash FROM texts WHERE id > ? ORDER BY id LIMIT 1";
+        self.first(sql, [id], |row| {
+            let class = Class::from_column(row.get(1)?)?;
+            Ok((row.get(0)?, class, self.verified(row, 1)?))
+        })
+    }
+
     pub fn rebuild_index(&mut self) -> Result<()> {
         self.begin()?;
         self.facts = Default::default();
         self.db.0.execute_batch(EMPTY_INDEX)?;
         self.set_outdated_texts(None)?;
         let mut last = TextId(0);
-        let sql = "SELECT id, class, body, hash FROM texts WHERE id > ? ORDER BY id LIMIT 1";
-        let read = |row: &rusqlite::Row| {
-            Ok((
-                row.get(0)?,
-                Class::from_column(row.get(1)?)?,
-                verified(row, 1)?,
-            ))
-        };
-        while let Some((id, class, text)) = self.first(sql, [last], read)? {
+        while let Some((id, class, text)) = self.text_after(last)? {
             let document = self.encoder.document(class, &text);
             // Releasing the text finds the session and the kind that take the place of these.
             let placeholder = TextFacts::new(SessionRow(u32::MAX), Kind::Context, document.len());

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::migrate::COPY_SUFFIX;
-use super::texts::verified;
 use super::totals::{TOTALS, recount};
 use super::{Db, FactReader, SessionRow, Store, Writer};
 use crate::error::{At, Error, Result};
@@ -166,7 +165,7 @@ impl Db {
     pub fn altered_texts(&self) -> Result<u64> {
         let mut altered = 0;
         self.each("SELECT class, body, hash FROM texts", [], |row| {
-            if verified(row, 0).is_err() {
+            if self.verified(row, 0).is_err() {
                 altered += 1;
             }
             Ok(())

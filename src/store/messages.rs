@@ -6,7 +6,6 @@ use rusqlite::{Row, named_params};
 
 use super::columns::Columns;
 use super::sessions::{as_suffix, ends_with};
-use super::texts::verified;
 use super::{Db, Prepared, SessionRow, TextId, Writer};
 use crate::error::Result;
 use crate::model::{Digest, Message, MessageKey, SessionId, Transcript};
@@ -121,7 +120,7 @@ impl Db {
         self.each(&sql, [session], |row| {
             let mut message = read(row)?;
             if texts != Texts::Omitted {
-                match verified(row, AFTER_COLUMNS) {
+                match self.verified(row, AFTER_COLUMNS) {
                     Ok(text) => message.text = text,
                     Err(_) if texts == Texts::Salvaged => {
                         message.text = LOST.into();

@@ -23,6 +23,7 @@ mod migrate;
 mod openings;
 mod originals;
 mod owed_scrub;
+mod packs;
 mod parallel;
 mod projects;
 mod redactions;
@@ -41,6 +42,7 @@ mod usage;
 mod vectors;
 mod writer;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -71,10 +73,11 @@ pub use writer::{Change, OpenChanges};
 
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::model::SessionId;
+use crate::model::{Digest, SessionId};
 use crate::text::Redactions;
 use facts::FactPages;
 use merge::Replaced;
+use packs::Packs;
 use reindex::IndexAge;
 use totals::Additions;
 
@@ -185,7 +188,7 @@ impl Store {
     pub fn connection(&self) -> Result<Db> {
         self.pool
             .get()
-            .map(Db)
+            .map(|connection| Db(connection, RefCell::default()))
             .map_err(|cause| Error::Database(cause.into()))
     }
 
@@ -246,7 +249,7 @@ fn wait_patiently(connection: &mut Connection) -> rusqlite::Result<()> {
 }
 
 /// A connection from the pool. Its reading methods are spread over the files of this module.
-pub struct Db(r2d2::PooledConnection<SqliteConnectionManager>);
+pub struct Db(r2d2::PooledConnection<SqliteConnectionManager>, RefCell<Packs>);
 
 impl Db {
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
@@ -336,6 +339,8 @@ pub struct Writer {
     facts: FactPages,
     /// Bytes stored in this transaction.
     written: usize,
+    /// The texts that this transaction has written or checked, by their hashes.
+    sound_texts: HashMap<Digest, TextId>,
     replaced: Replaced,
     additions: HashMap<SessionRow, Additions>,
     outdated_openings: HashSet<SessionRow>,

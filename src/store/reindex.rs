@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
-use super::texts::{Class, verified};
+use super::texts::Class;
 use super::{Db, Store, TextId, Writer};
 use crate::error::Result;
 use crate::text::ANALYZER_VERSION;
@@ -79,7 +79,7 @@ impl Writer {
 
     fn reindex(&mut self, id: TextId) -> Result<()> {
         let sql = "SELECT class, body, hash FROM texts WHERE id = ?";
-        let read = |row: &rusqlite::Row| Ok((Class::from_column(row.get(0)?)?, verified(row, 0)?));
+        let read = |row: &rusqlite::Row| Ok((Class::from_column(row.get(0)?)?, self.verified(row, 0)?));
         let (class, text) = match self.first(sql, [id], read) {
             Ok(Some(found)) => found,
             Ok(None) => return Ok(()),

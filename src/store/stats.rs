@@ -2,6 +2,7 @@
 
 use rusqlite::params_from_iter;
 
+use super::packs::STORED_BYTES;
 use super::sessions::condition;
 use super::{Db, Depth};
 use crate::error::Result;
@@ -18,7 +19,7 @@ impl Db {
                  (SELECT coalesce(sum(length(b.data)), 0) FROM blobs b WHERE b.id IN
                      (SELECT c.blob FROM originals o JOIN chunks c ON c.original = o.id
                       WHERE o.session = s.row))
-                 + (SELECT coalesce(sum(octet_length(t.body)), 0) FROM texts t WHERE t.id IN
+                 + (SELECT coalesce(sum({STORED_BYTES}), 0) FROM texts t WHERE t.id IN
                      (SELECT text FROM messages WHERE session = s.row))
              FROM sessions s WHERE {condition}"
         );

@@ -9,14 +9,17 @@ use foldhash::HashSet;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use zstd::bulk::{Compressor, Decompressor};
 
+use super::packs::{PACK_BYTES, Place};
 use super::{Db, SessionRow, TextFacts, TextId, Writer};
 use crate::error::{Error, Result};
-use crate::model::{Digest, Kind, Message, tool};
+use crate::model::{Digest, Kind, Message, SessionId, tool};
 use crate::text::{Analyzer, Repeats};
 
 const COMPRESSION_LEVEL: i32 = 3;
 /// Below this, a frame's overhead eats what it saves.
 const SHORTEST_COMPRESSED: usize = 160;
+/// Shorter texts recur in many sessions, each of which would have to open the pack.
+const SHORTEST_PACKED: usize = 64;
 
 /// How a text is stored and indexed. The numbers are in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
@@ -45,10 +48,10 @@ impl Class {
             .ok_or_else(|| Error::Damaged(format!("a text has the unknown class {value}")))
     }
 
-    pub(super) fn hash(self, text: &str) -> Digest {
+    pub(super) fn hash(self, text: impl AsRef<[u8]>) -> Digest {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&[self as u8]);
-        hasher.update(text.as_bytes());
+        hasher.update(text.as_ref());
         Digest::from(&hasher)
     }
 
@@ -66,24 +69,12 @@ impl Class {
 pub struct Prepared {
     pub(super) message: Message,
     pub(super) hash: Digest,
-    encoded: Option<Encoded>,
-}
-
-struct Encoded {
-    /// `None` for a text that is stored as it stands.
-    compressed: Option<Vec<u8>>,
+    /// The session in whose pack the text may go.
+    pub(super) pack: Option<SessionId>,
     /// The terms for the index.
-    document: String,
-}
-
-impl Encoded {
-    /// The value of the `body` column.
-    fn body<'a>(&'a self, message: &'a Message) -> ToSqlOutput<'a> {
-        ToSqlOutput::Borrowed(match &self.compressed {
-            Some(frame) => ValueRef::Blob(frame),
-            None => ValueRef::Text(message.text.as_bytes()),
-        })
-    }
+    document: Option<String>,
+    /// Made ahead only for a text that is too long for a pack.
+    frame: Option<Vec<u8>>,
 }
 
 impl Prepared {
@@ -92,19 +83,34 @@ impl Prepared {
         Self {
             hash: Class::of(&message).hash(&message.text),
             message,
-            encoded: None,
+            pack: None,
+            document: None,
+            frame: None,
         }
     }
 
     /// Roughly how much memory it takes.
     pub fn bytes(&self) -> usize {
-        let mut bytes = size_of::<Self>() + self.message.text.len();
-        if let Some(encoded) = &self.encoded {
-            bytes += encoded.document.capacity();
-            bytes += encoded.compressed.as_ref().map_or(0, Vec::capacity);
-        }
-        bytes
+        size_of::<Self>()
+            + self.message.text.len()
+            + self.document.as_ref().map_or(0, String::capacity)
+            + self.frame.as_ref().map_or(0, Vec::capacity)
     }
+
+    fn fits_in_pack(&self) -> bool {
+        let message = &self.message;
+        Class::of(message) != Class::Dialogue
+            && message.kind.is_in_tree()
+            && (SHORTEST_PACKED..PACK_BYTES).contains(&message.text.len())
+    }
+}
+
+/// The value of the `body` column for a text that is in no pack.
+fn own_body<'a>(message: &'a Message, frame: Option<&'a [u8]>) -> ToSqlOutput<'a> {
+    ToSqlOutput::Borrowed(match frame {
+        Some(frame) => ValueRef::Blob(frame),
+        None => ValueRef::Text(message.text.as_bytes()),
+    })
 }
 
 /// The texts that the threads of one import have prepared, by the start of their hashes. A wrong
@@ -134,23 +140,21 @@ impl Encoder {
     pub fn prepare(&mut self, message: Message, claims: &Claims) -> Result<Prepared> {
         let mut prepared = Prepared::lazily(message);
         if claims.is_first(prepared.hash) {
-            prepared.encoded = Some(self.encode(&prepared.message)?);
+            let message = &prepared.message;
+            if !prepared.fits_in_pack() {
+                prepared.frame = self.frame(message)?;
+            }
+            prepared.document = Some(self.document(Class::of(message), &message.text));
         }
         Ok(prepared)
     }
 
-    fn encode(&mut self, message: &Message) -> Result<Encoded> {
-        let class = Class::of(message);
-        let text = &message.text;
-        let compressed = if class != Class::Dialogue && text.len() >= SHORTEST_COMPRESSED {
-            Some(self.compress(text.as_bytes())?)
-        } else {
-            None
-        };
-        Ok(Encoded {
-            compressed,
-            document: self.document(class, text),
-        })
+    /// `None` for a text that is stored as it stands.
+    fn frame(&mut self, message: &Message) -> Result<Option<Vec<u8>>> {
+        if Class::of(message) == Class::Dialogue || message.text.len() < SHORTEST_COMPRESSED {
+            return Ok(None);
+        }
+        self.compress(message.text.as_bytes()).map(Some)
     }
 
     pub(super) fn document(&mut self, class: Class, text: &str) -> String {
@@ -189,31 +193,31 @@ pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
         .map_err(|cause| Error::Damaged(format!("compressed content cannot be read ({cause})")))
 }
 
-/// The text in a `body` column.
-fn decode(body: ValueRef<'_>) -> Result<String> {
-    let bytes = match body {
-        ValueRef::Blob(frame) => decompress(frame)?,
-        ValueRef::Text(text) => text.to_vec(),
-        _ => return Err(Error::Damaged("a message has lost its text".into())),
-    };
-    String::from_utf8(bytes).map_err(|_| Error::Damaged("a text is not UTF-8".into()))
-}
-
-/// The text in the columns `class`, `body` and `hash`, which start at `first`.
-pub(super) fn verified(row: &rusqlite::Row, first: usize) -> Result<String> {
-    let text = decode(row.get_ref(first + 1)?)?;
-    let class = row.get(first).ok().and_then(Class::from_repr);
-    let stored_hash: Option<Digest> = row.get(first + 2).ok();
-    match (class, stored_hash) {
-        (Some(class), Some(hash)) if class.hash(&text) == hash => Ok(text),
-        _ => Err(Error::Damaged("a text does not match its hash".into())),
-    }
-}
-
 impl Db {
+    /// The text in the columns `class`, `body` and `hash`, which start at `first`.
+    pub(super) fn verified(&self, row: &rusqlite::Row, first: usize) -> Result<String> {
+        let class = row.get(first).ok().and_then(Class::from_repr);
+        let hash: Option<Digest> = row.get(first + 2).ok();
+        let is_right = |bytes: &[u8]| class.is_some_and(|class| Some(class.hash(bytes)) == hash);
+        let checked = |bytes: Vec<u8>| {
+            if is_right(&bytes) {
+                Ok(bytes)
+            } else {
+                Err(Error::Damaged("a text does not match its hash".into()))
+            }
+        };
+        let bytes = match row.get_ref(first + 1)? {
+            ValueRef::Text(text) => checked(text.to_vec())?,
+            ValueRef::Blob(frame) => checked(decompress(frame)?)?,
+            ValueRef::Integer(place) => self.packed(Place::from_column(place), is_right)?,
+            _ => return Err(Error::Damaged("a message has lost its text".into())),
+        };
+        String::from_utf8(bytes).map_err(|_| Error::Damaged("a text is not UTF-8".into()))
+    }
+
     pub(super) fn text(&self, id: TextId) -> Result<String> {
         let sql = "SELECT class, body, hash FROM texts WHERE id = ?";
-        let text = self.first(sql, [id], |row| verified(row, 0))?;
+        let text = self.first(sql, [id], |row| self.verified(row, 0))?;
         text.ok_or_else(|| Error::Damaged("a message has lost its text".into()))
     }
 
@@ -243,7 +247,7 @@ impl Db {
         self.each(sql, [ids.start(), ids.end()], |row| {
             let id = row.get(0)?;
             let class = Class::from_column(row.get(1)?)?;
-            let text = verified(row, 1)?;
+            let text = self.verified(row, 1)?;
             visit(id, &class.searchable(&text));
             Ok(())
         })
@@ -263,51 +267,81 @@ impl Writer {
         session: SessionRow,
         prepared: &mut Prepared,
     ) -> Result<TextId> {
-        let message = &prepared.message;
-        let hash = &prepared.hash.0;
-        // Only the first five bytes of a hash are indexed, which keeps that index small.
-        let sql = "SELECT id FROM texts WHERE substr(hash, 1, 5) = ? AND hash = ?";
-        if let Some(id) = self.value(sql, (&hash[..5], hash))? {
-            self.heal(id, message)?;
-            self.facts.add_holder(&self.db, id, session, message.kind)?;
+        let kind = prepared.message.kind;
+        if let Some(id) = self.find_text(prepared.hash)? {
+            self.heal(id, prepared)?;
+            self.facts.add_holder(&self.db, id, session, kind)?;
             return Ok(id);
         }
-        let encoded = match prepared.encoded.take() {
-            Some(encoded) => encoded,
-            None => self.encoder.encode(message)?,
+        let id = self.insert_text(prepared)?;
+        self.sound_texts.insert(prepared.hash, id);
+        let message = &prepared.message;
+        let document = match prepared.document.take() {
+            Some(document) => document,
+            None => self.encoder.document(Class::of(message), &message.text),
         };
-        let sql = "INSERT INTO texts (hash, class, body) VALUES (?, ?, ?)";
-        self.execute(sql, (hash, Class::of(message) as u8, encoded.body(message)))?;
-        let id = TextId(self.last_row()?);
-        let facts = TextFacts::new(session, message.kind, encoded.document.len());
-        self.index(id, &encoded.document, facts)?;
-        let body_bytes = encoded
-            .compressed
-            .as_ref()
-            .map_or(message.text.len(), Vec::len);
-        self.written += encoded.document.len() + body_bytes;
+        self.index(id, &document, TextFacts::new(session, kind, document.len()))?;
+        self.written += document.len();
         Ok(id)
     }
 
-    /// Writes a text again if it is damaged. `message` has the hash that it is stored under.
-    pub(super) fn heal(&mut self, id: TextId, message: &Message) -> Result<()> {
-        let class = Class::of(message) as u8;
-        // Comparing with the copy costs less than hashing.
-        let sql = "SELECT body FROM texts WHERE id = ? AND class = ?";
-        let is_sound = self.first(sql, (id, class), |row| {
-            Ok(decode(row.get_ref(0)?).is_ok_and(|text| text == message.text))
-        })?;
-        if is_sound != Some(true) {
-            let encoded = self.encoder.encode(message)?;
-            let sql = "UPDATE texts SET class = ?, body = ? WHERE id = ?";
-            self.execute(sql, (class, encoded.body(message), id))?;
+    fn find_text(&self, hash: Digest) -> Result<Option<TextId>> {
+        if let Some(id) = self.sound_texts.get(&hash) {
+            return Ok(Some(*id));
         }
+        // Only the first five bytes of a hash are indexed, which keeps that index small.
+        let sql = "SELECT id FROM texts WHERE substr(hash, 1, 5) = ? AND hash = ?";
+        self.value(sql, (&hash.0[..5], hash))
+    }
+
+    fn insert_text(&mut self, prepared: &mut Prepared) -> Result<TextId> {
+        let id = self.last_text()?.0.checked_add(1).map(TextId);
+        let id = id.ok_or_else(super::writer::archive_is_full)?;
+        let message = &prepared.message;
+        let class = Class::of(message) as u8;
+        let sql = "INSERT INTO texts (id, hash, class, body) VALUES (?, ?, ?, ?)";
+        if let Some(session) = prepared.pack.filter(|_| prepared.fits_in_pack())
+            && let Some(place) = self.add_to_pack(session, id, &message.text)?
+        {
+            self.execute(sql, (id, prepared.hash, class, place.to_column()))?;
+            return Ok(id);
+        }
+        let frame = match prepared.frame.take() {
+            Some(frame) => Some(frame),
+            None => self.encoder.frame(message)?,
+        };
+        let body = own_body(message, frame.as_deref());
+        self.execute(sql, (id, prepared.hash, class, body))?;
+        self.written += frame.map_or(message.text.len(), |frame| frame.len());
+        Ok(id)
+    }
+
+    /// Writes a text again if it is damaged. `copy` has the hash that it is stored under.
+    pub(super) fn heal(&mut self, id: TextId, copy: &Prepared) -> Result<()> {
+        if self.sound_texts.contains_key(&copy.hash) {
+            return Ok(());
+        }
+        if self.text_if_sound(id)?.is_none() {
+            self.leave_pack(id)?;
+            let message = &copy.message;
+            let frame = self.encoder.frame(message)?;
+            let body = own_body(message, frame.as_deref());
+            let sql = "UPDATE texts SET class = ?, body = ? WHERE id = ?";
+            self.execute(sql, (Class::of(message) as u8, body, id))?;
+        }
+        self.sound_texts.insert(copy.hash, id);
         Ok(())
     }
 
     /// Drops a text that no message uses any more. Otherwise its facts move to one that does.
     pub(super) fn release(&mut self, id: TextId) -> Result<()> {
         if self.refresh_holders(id)? == 0 {
+            self.leave_pack(id)?;
+            let sql = "SELECT hash FROM texts WHERE id = ?";
+            // A row whose hash cannot be read was never found to be sound.
+            if let Some(Some(hash)) = self.first(sql, [id], |row| Ok(row.get(0).ok()))? {
+                self.sound_texts.remove::<Digest>(&hash);
+            }
             self.execute("DELETE FROM terms WHERE rowid = ?", [id])?;
             self.execute("DELETE FROM texts WHERE id = ?", [id])?;
         }

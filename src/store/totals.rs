@@ -121,6 +121,7 @@ impl Writer {
             self.refresh_opening(session)?;
         }
         self.settle_requests(shared)?;
+        self.flush_packs()?;
         self.facts.flush(&self.db)
     }
 

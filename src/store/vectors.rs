@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use rusqlite::types::ValueRef;
 
-use super::texts::verified;
 use super::{Db, Store, TextId, wait_patiently};
 use crate::error::Result;
 use crate::model::Digest;
@@ -48,7 +47,7 @@ impl Db {
     pub fn dialogue_to_embed(&self, id: TextId) -> Result<Option<Dialogue>> {
         let sql = format!("SELECT class, body, hash FROM texts t WHERE id = ? AND {WANTS_VECTORS}");
         let found = self.first(&sql, [id], |row| {
-            let Ok(text) = verified(row, 0) else {
+            let Ok(text) = self.verified(row, 0) else {
                 return Ok(None);
             };
             let hash = row.get(2)?;

@@ -75,6 +75,7 @@ impl Writer {
             encoder: Encoder::default(),
             facts: FactPages::default(),
             written: 0,
+            sound_texts: HashMap::default(),
             replaced: Replaced::default(),
             additions: HashMap::default(),
             outdated_openings: HashSet::default(),
@@ -90,6 +91,8 @@ impl Writer {
             self.execute("BEGIN IMMEDIATE", [])?;
             self.index_age = IndexAge::Unchecked;
             self.redactions = None;
+            self.sound_texts.clear();
+            self.db.1.take();
         }
         Ok(())
     }
@@ -172,6 +175,8 @@ impl Writer {
     ) -> Result<()> {
         self.begin()?;
         let mut merge = self.open_merge(&header, Origin::Archive)?;
+        // No original holds these messages.
+        merge.pack = None;
         for message in messages {
             self.merge_message(&mut merge, Prepared::lazily(message))?;
         }
@@ -180,7 +185,10 @@ impl Writer {
     }
 
     pub(super) fn last_row(&self) -> Result<u32> {
-        u32::try_from(self.db.0.last_insert_rowid())
-            .map_err(|_| Error::unavailable("the archive is full", "start a second home"))
+        u32::try_from(self.db.0.last_insert_rowid()).map_err(|_| archive_is_full())
     }
+}
+
+pub(super) fn archive_is_full() -> Error {
+    Error::unavailable("the archive is full", "start a second home")
 }

@@ -50,7 +50,8 @@ pub fn files_with(folder: &Path, needle: &str) -> Vec<String> {
 pub fn assert_gone(sandbox: &Sandbox, needle: &str) {
     assert_eq!(files_with(&sandbox.archive(), needle), [""; 0]);
     let database = rusqlite::Connection::open(sandbox.database()).unwrap();
-    let sql = "SELECT data FROM blobs UNION ALL SELECT CAST(body AS BLOB) FROM texts";
+    let sql = "SELECT data FROM blobs UNION ALL SELECT CAST(body AS BLOB) FROM texts
+               UNION ALL SELECT data FROM packs UNION ALL SELECT state FROM checkpoints";
     let mut statement = database.prepare(sql).unwrap();
     let mut rows = statement.query([]).unwrap();
     while let Some(row) = rows.next().unwrap() {

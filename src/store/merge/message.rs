@@ -19,6 +19,7 @@ impl Writer {
             incoming = incoming.redacted(&redactions);
             self.adopt_held_keys(merge, &mut incoming.message, times)?;
         }
+        incoming.pack = merge.pack;
         let new = &incoming.message;
         let begins_copy = new.kind.is_in_tree() && !merge.has_had_tree_message;
         merge.has_had_tree_message |= new.kind.is_in_tree();
@@ -32,7 +33,7 @@ impl Writer {
         };
 
         if held.hash == incoming.hash {
-            self.heal(held.text, new)?;
+            self.heal(held.text, &incoming)?;
         }
         let is_correction = self.corrects(merge, &held.message, new);
         if let Some(new_parent) = new.parent

@@ -11,7 +11,7 @@ use foldhash::HashSet;
 
 use super::{SessionRow, Writer};
 use crate::error::Result;
-use crate::model::{Header, Message, MessageKey, ReaderVersion, SessionId, Timestamp};
+use crate::model::{Agent, Header, Message, MessageKey, ReaderVersion, SessionId, Timestamp};
 
 /// Where a copy comes from, which decides how far it is believed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub(super) struct Merge {
     id: SessionId,
     row: SessionRow,
     origin: Origin,
+    /// The session in whose packs its payloads go.
+    pub(super) pack: Option<SessionId>,
     /// The reader that gave the head that we held when the merge began.
     held_reader: ReaderVersion,
     has_had_tree_message: bool,
@@ -61,7 +63,10 @@ impl Writer {
         // What an older reader brings must be read again by ours.
         let sql = "UPDATE sessions SET reader = ?1 WHERE row = ?2 AND reader > ?1";
         self.execute(sql, (header.reader, row))?;
+        // A recorded session has no originals, from which a damaged pack could be mended.
+        let has_originals = header.agent != Agent::Sessions;
         Ok(Merge {
+            pack: has_originals.then(|| header.supervisor().unwrap_or(header.id)),
             id: header.id,
             row,
             origin,

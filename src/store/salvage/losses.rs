@@ -108,7 +108,7 @@ impl Rescue {
             // Imports and syncs fill these again.
             "checkpoints" | "commands" | "commits" | "roots" | "sources" | "sync_state"
             | "text_facts" | "title_hints" | "vectors" => true,
-            "blobs" | "chunks" | "texts" | "tombstones" => true,
+            "blobs" | "chunks" | "packs" | "texts" | "tombstones" => true,
             "messages" => !self.is_damaged("messages_by_key"),
             "originals" => !self.is_damaged(ORIGINALS_BY_PATH),
             "sessions" => {

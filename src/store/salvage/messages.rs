@@ -6,7 +6,6 @@ use super::{Loss, Rescue};
 use crate::error::Result;
 use crate::model::{Kind, Message, MessageKey, SessionId, Timestamp};
 use crate::store::messages::LOST;
-use crate::store::texts::verified;
 use crate::store::{FactReader, Prepared, SessionRow, TextId};
 
 /// What the indexes know of a lost row of `messages`.
@@ -45,7 +44,7 @@ impl Rescue {
         let mut altered: Vec<i64> = Vec::new();
         let sql = "SELECT id, class, body, hash FROM texts";
         self.writer.each(sql, [], |row| {
-            if verified(row, 1).is_err() {
+            if self.writer.verified(row, 1).is_err() {
                 altered.push(row.get(0)?);
             }
             Ok(())
@@ -54,6 +53,8 @@ impl Rescue {
             let sql = "DELETE FROM texts WHERE id = ?";
             self.writer.execute(sql, [id])?;
         }
+        self.writer.note_packs_with_lost_texts()?;
+        self.writer.flush_packs()?;
         self.run(
             "UPDATE lost_messages SET text = NULL WHERE text NOT IN (SELECT id FROM texts);
              DELETE FROM messages WHERE number = 0 AND text NOT IN (SELECT id FROM texts);
