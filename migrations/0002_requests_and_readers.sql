@@ -113,6 +113,8 @@ END;
 CREATE TABLE checkpoints (
     source INTEGER PRIMARY KEY, -- a key of `sources`
     reader INTEGER NOT NULL,
+    saved  INTEGER NOT NULL,    -- only the latest few are kept
+    hash   BLOB NOT NULL,       -- of the state
     state  BLOB NOT NULL
 );
 

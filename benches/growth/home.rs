@@ -3,14 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-const MEMORY_POLL: Duration = Duration::from_millis(2);
+const MEMORY_POLL: Duration = Duration::from_millis(1);
 /// The unit of the times in /proc.
 const TICKS_PER_SECOND: f64 = 100.0;
 
 pub struct Cost {
     pub what: &'static str,
+    pub wall_seconds: f64,
     pub cpu_seconds: f64,
     pub peak_bytes: u64,
     pub written_bytes: Option<u64>,
@@ -70,6 +71,15 @@ impl Home {
         self.measure_ending(what, arguments, &[0])
     }
 
+    /// Measures a command that reads `input`.
+    pub fn measure_fed(&self, what: &'static str, arguments: &[&str], input: &str) -> Cost {
+        let path = self.path("input.txt");
+        fs::write(&path, input).unwrap();
+        let mut command = self.command(arguments);
+        command.stdin(fs::File::open(path).unwrap());
+        self.measure_command(what, command, &[0])
+    }
+
     /// Measures a command that must end with one of `exit_codes`.
     pub fn measure_ending(
         &self,
@@ -77,18 +87,28 @@ impl Home {
         arguments: &[&str],
         exit_codes: &[i32],
     ) -> Cost {
+        self.measure_command(what, self.command(arguments), exit_codes)
+    }
+
+    fn measure_command(
+        &self,
+        what: &'static str,
+        mut command: Command,
+        exit_codes: &[i32],
+    ) -> Cost {
         let errors = self.path("errors.txt");
-        let mut command = self.command(arguments);
         command
             .stdout(Stdio::null())
             .stderr(fs::File::create(&errors).unwrap());
         let cpu_before = cpu_seconds_of_children();
+        let start = Instant::now();
         let mut child = command.spawn().unwrap();
         let mut peak = None;
         while child.try_wait().unwrap().is_none() {
             peak = peak.max(peak_bytes(child.id()));
             std::thread::sleep(MEMORY_POLL);
         }
+        let wall_seconds = start.elapsed().as_secs_f64();
         let status = child.wait().unwrap();
         let is_expected = status.code().is_some_and(|code| exit_codes.contains(&code));
         assert!(
@@ -98,6 +118,7 @@ impl Home {
         );
         Cost {
             what,
+            wall_seconds,
             cpu_seconds: cpu_seconds_of_children() - cpu_before,
             peak_bytes: peak.unwrap_or(0),
             written_bytes: None,

@@ -71,6 +71,10 @@ impl Transcript {
             "message": { "role": role },
         });
         line["message"]["content"] = content;
+        if role == "assistant" {
+            line["message"]["id"] = format!("msg_{uuid}").into();
+            line["message"]["usage"] = json!({ "input_tokens": 10, "output_tokens": 100 });
+        }
         self.unsaved += &line.to_string();
         self.unsaved.push('\n');
         self.last_uuid = Some(uuid);

@@ -48,6 +48,7 @@ fn compared(small: f64, large: f64, decimals: usize) -> String {
 fn print_row(sizes: &str, small: &Cost, large: &Cost) {
     let megabytes =
         |small: u64, large: u64| compared(small as f64 / MEGABYTE, large as f64 / MEGABYTE, 1);
+    let wall = compared(small.wall_seconds, large.wall_seconds, 3);
     let cpu = compared(small.cpu_seconds, large.cpu_seconds, 2);
     let memory = megabytes(small.peak_bytes, large.peak_bytes);
     let written = match small.written_bytes.zip(large.written_bytes) {
@@ -55,7 +56,7 @@ fn print_row(sizes: &str, small: &Cost, large: &Cost) {
         None => " | ".into(),
     };
     println!(
-        "| {sizes} | {} | {cpu} | {memory} | {written} |",
+        "| {sizes} | {} | {wall} | {cpu} | {memory} | {written} |",
         large.what
     );
 }
@@ -70,9 +71,9 @@ fn main() {
         .canonicalize()
         .expect("there is no such binary");
     println!(
-        "| Input | Measured | CPU, s | Ratio | Peak memory, MB | Ratio | Written, MB | Ratio |"
+        "| Input | Measured | Time, s | Ratio | CPU, s | Ratio | Peak memory, MB | Ratio | Written, MB | Ratio |"
     );
-    println!("|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|");
     for shape in options.shapes {
         let plan = shape.plan();
         let small = ((plan.size as f64 * options.scale) as usize).max(1);

@@ -14,6 +14,7 @@ pub enum Shape {
     Forks,
     Blame,
     LongFork,
+    Hook,
     LongLine,
     LongPattern,
 }
@@ -40,6 +41,7 @@ impl Shape {
             Self::Forks => plan(20, "forks of one session", forks),
             Self::Blame => plan(5000, "sessions", blame),
             Self::LongFork => plan(10_000, "messages in a session", long_fork),
+            Self::Hook => plan(20, "MB in a transcript", hook),
             Self::LongLine => plan(25_600, "kB in one line", long_line),
             Self::LongPattern => plan(10_000, "characters in a pattern", long_pattern),
         }
@@ -159,6 +161,41 @@ fn long_fork(home: &Home, messages: usize) -> Vec<Cost> {
     transcript.save(home);
     home.run(&["import"]);
     vec![home.measure("`fork`", &["fork", "--no-import", &transcript.id()])]
+}
+
+/// A long session gains one turn at a time. Each figure is that of the median of several turns.
+fn hook(home: &Home, megabytes: usize) -> Vec<Cost> {
+    const TURNS_PER_MEGABYTE: usize = 40;
+    const RUNS: usize = 11;
+    let mut transcript = Transcript::new(1);
+    let mut seed = 0;
+    let mut add_turn = |transcript: &mut Transcript| {
+        transcript.turn();
+        for _ in 0..4 {
+            seed += 1;
+            let input = json!({ "command": prose(seed, 40) });
+            transcript.tool("Bash", input, prose(seed, 5400));
+        }
+        transcript.save(home);
+    };
+    for _ in 0..megabytes * TURNS_PER_MEGABYTE {
+        add_turn(&mut transcript);
+    }
+    home.run(&["import"]);
+    let call = json!({ "hook_event_name": "Stop", "session_id": transcript.id() });
+    let mut median = |measure: &dyn Fn() -> Cost| {
+        let mut costs = Vec::new();
+        for _ in 0..RUNS {
+            add_turn(&mut transcript);
+            costs.push(measure());
+        }
+        costs.sort_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds));
+        costs.swap_remove(RUNS / 2)
+    };
+    vec![
+        median(&|| home.measure_fed("`hook`", &["hook"], &call.to_string())),
+        median(&|| home.measure("`list`, catching up", &["list"])),
+    ]
 }
 
 fn long_line(home: &Home, kilobytes: usize) -> Vec<Cost> {

@@ -45,7 +45,7 @@ pub use descriptor::{Descriptor, Recognition};
 pub use diff::diff;
 pub use hooks::{HOOK_MARK, HookEvent, Hooks};
 pub use place::Place;
-pub use reader::{Evidence, Files, Reader, Sink};
+pub use reader::{Continuation, Evidence, Files, Reader, Sink};
 pub use registry::{
     all, descriptor, formats, hook_event, hook_source_name_part, in_projects, place, reader,
     reader_version, recognise, restorer, writable,

@@ -31,6 +31,23 @@ pub trait Reader: Sync {
     /// The first session that is opened becomes the owner of the files.
     fn read(&self, agent: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()>;
 
+    /// Whether [`Reader::read_on`] can ever give a state.
+    fn can_continue(&self) -> bool {
+        false
+    }
+
+    /// Like [`Reader::read`], for a source with one transcript, which may grow. With a `state` from
+    /// an earlier call, the transcript is only the lines that were added since.
+    fn read_on(
+        &self,
+        _agent: Agent,
+        _files: &dyn Files,
+        _state: Option<&[u8]>,
+        _sink: &mut dyn Sink,
+    ) -> Result<Continuation> {
+        Ok(Continuation::Failed)
+    }
+
     /// How long the agent keeps history, in words.
     fn retention(&self, _agent: Agent, _root: &Path) -> String {
         "keeps sessions until they are deleted".into()
@@ -43,12 +60,28 @@ pub trait Reader: Sync {
     }
 }
 
+/// How a reading may go on when its transcript has grown.
+pub enum Continuation {
+    /// With this state.
+    From(Vec<u8>),
+    /// Only from the start.
+    Impossible,
+    /// The state that was given did not suffice. What the sink has received must be discarded.
+    Failed,
+}
+
 /// The files of one session, by their names below the agent's root.
 pub trait Files {
     /// Those that hold conversation, in the order of their names.
     fn transcripts(&self) -> Vec<String>;
     fn side_files(&self) -> Vec<String>;
     fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>>;
+    /// A file without its first `start` bytes.
+    fn open_at(&self, name: &str, start: u64) -> io::Result<Box<dyn Read + '_>> {
+        let mut content = self.open(name)?;
+        io::copy(&mut content.by_ref().take(start), &mut io::sink())?;
+        Ok(content)
+    }
     /// How to call a file in a message to the user.
     fn path(&self, name: &str) -> PathBuf;
     /// The time for content that states none.
@@ -60,6 +93,12 @@ pub trait Sink {
     fn open(&mut self, header: &Header) -> Result<()>;
     fn message(&mut self, session: SessionId, message: Message) -> Result<()>;
     fn close(&mut self, header: Header) -> Result<()>;
+
+    /// Opens a session for a reading that goes on from a saved state. The messages `repeated` were
+    /// given before, and will be again.
+    fn reopen(&mut self, header: &Header, _repeated: &[Message]) -> Result<()> {
+        self.open(header)
+    }
 
     /// A title for whichever session in `folder` holds the message `key`.
     fn title_hint(&mut self, _folder: &str, _key: MessageKey, _title: &str) -> Result<()> {

@@ -4,6 +4,7 @@
 //! records. A field may be added if an older release loses nothing by ignoring it. Anything else
 //! needs a record of a new type, which releases after the first keep and pass on.
 
+pub mod block_hasher;
 mod merge;
 pub mod originals;
 mod record;

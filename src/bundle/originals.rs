@@ -3,12 +3,13 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use super::block_hasher::FileHasher;
 use crate::error::{At, Error, Result};
 use crate::model::{Digest, SessionId};
 use crate::store::{Change, Chunk, Db, Encoder, Original, OriginalId};
 
 /// The size of the chunks of a file that has only ever grown. Large chunks compress best.
-const FIXED_CHUNK_BYTES: u64 = 1 << 20;
+const FIXED_CHUNK_BYTES: u64 = 4 << 20;
 /// A file that was rewritten once will be again. It is cut by content, into chunks of these sizes,
 /// so that its generations share them.
 const SHARED_CHUNK_MIN_BYTES: usize = 4 << 10;
@@ -109,6 +110,30 @@ pub fn archive(
     }
 }
 
+/// Emits the changes that add `rest` to a generation, which is what `hasher` has read.
+pub fn extend(
+    session: SessionId,
+    base: &Original,
+    mut hasher: impl FileHasher,
+    rest: &[u8],
+    encoder: &mut Encoder,
+    emit: &mut dyn FnMut(Change) -> Result<()>,
+) -> Result<()> {
+    if rest.is_empty() {
+        return Ok(());
+    }
+    emit(Change::Original {
+        session,
+        path: base.path.clone(),
+        is_transcript: base.is_transcript,
+        extends: Some(base.id),
+    })?;
+    for bytes in rest.chunks(FIXED_CHUNK_BYTES as usize) {
+        emit(Change::Chunk(next_chunk(&mut hasher, encoder, bytes)?))?;
+    }
+    Ok(())
+}
+
 fn is_already_held(db: &Db, generations: &[Original], file: &Candidate) -> Result<bool> {
     // A file that is longer than every generation has something new, and need not be hashed.
     if generations.iter().all(|held| held.size < file.size) {
@@ -157,13 +182,13 @@ impl<'a> Addition<'a> {
 
 /// Makes a chunk of the bytes that come after those that `hasher` has read.
 pub(super) fn next_chunk(
-    hasher: &mut blake3::Hasher,
+    hasher: &mut impl FileHasher,
     encoder: &mut Encoder,
     bytes: &[u8],
 ) -> Result<Chunk> {
-    let start = hasher.count();
-    hasher.update(bytes);
-    let hash_so_far = Digest::from(&*hasher);
+    let start = hasher.position();
+    hasher.add(bytes);
+    let hash_so_far = hasher.digest();
     // Most files are one chunk, and need one hash.
     let hash = if start == 0 {
         hash_so_far

@@ -3,10 +3,7 @@
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
-    Compaction, Digest, FileChange, Header, Kind, Message, MessageKey, ReaderVersion, Request,
-    Timestamp, Tokens, is_default,
-};
+use crate::model::{Digest, Header, Kind, Message, MessageForm};
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -40,43 +37,6 @@ pub enum Record {
     /// A line that only a later release understands, as it was read.
     #[serde(skip)]
     Unknown(String),
-}
-
-/// A message without its number, which means nothing in another archive.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Message")]
-struct MessageForm {
-    #[serde(skip)]
-    number: u32,
-    key: MessageKey,
-    parent: Option<MessageKey>,
-    kind: Kind,
-    time: Timestamp,
-    text: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    tool: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    call_id: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    failed: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    model: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    usage: Tokens,
-    #[serde(default, skip_serializing_if = "is_default")]
-    inherited: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    partial: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    echo: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    changes: Vec<FileChange>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    compaction: Option<Compaction>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    requests: Vec<Request>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    reader: ReaderVersion,
 }
 
 fn to_base64<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {

@@ -124,8 +124,14 @@ impl Digest {
 
 impl From<&blake3::Hasher> for Digest {
     fn from(hasher: &blake3::Hasher) -> Self {
+        hasher.finalize().into()
+    }
+}
+
+impl From<blake3::Hash> for Digest {
+    fn from(hash: blake3::Hash) -> Self {
         let mut half = [0; 16];
-        half.copy_from_slice(&hasher.finalize().as_bytes()[..16]);
+        half.copy_from_slice(&hash.as_bytes()[..16]);
         Self(half)
     }
 }

@@ -238,7 +238,7 @@ impl Writer {
     /// Drops the caches that may have been made from a secret, and has sync look again.
     fn forget_derived(&mut self, exposure: &Exposure) -> Result<()> {
         self.begin()?;
-        self.execute("DELETE FROM checkpoints", [])?;
+        self.forget_checkpoints()?;
         for id in &exposure.sessions {
             let sql = "UPDATE sessions SET revision = revision + 1 WHERE id = ?";
             self.execute(sql, [id])?;

@@ -2,6 +2,7 @@
 //!
 //! A [`Db`] reads. A [`Writer`] applies [`Change`]s, and is the one way in for imports, appends, undo and sync.
 
+mod checkpoints;
 mod columns;
 mod deletions;
 mod details;
@@ -10,6 +11,7 @@ mod excerpts;
 mod exposure;
 mod facts;
 mod forks;
+mod frames;
 mod generations;
 mod headers;
 mod holders;
@@ -52,9 +54,11 @@ use r2d2_sqlite::SqliteConnectionManager;
 use rusqlite::ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
 use rusqlite::{Connection, OpenFlags, Params, Row};
 
+pub use checkpoints::SavedCheckpoint;
 pub use erasures::Reach;
 pub use exposure::Exposure;
 pub use facts::{FactReader, TextFacts};
+pub use frames::decompress;
 pub use ids::{Fingerprint, OriginalId, SessionRow, TextId};
 pub use index::{Holder, Node};
 pub use merge::Origin;
@@ -65,7 +69,7 @@ pub use removal::Removal;
 pub use salvage::{CutOriginal, Loss, Rescue, Snapshot};
 pub use sessions::Depth;
 pub use state::SourceState;
-pub use texts::{Claims, Encoder, Prepared, decompress};
+pub use texts::{Claims, Encoder, Prepared};
 pub use tombstones::{Pruned, Revival, Tombstone};
 pub use usage::UsageSlice;
 pub use vectors::{Coverage, Dialogue, ModelKey, NewVector, PassageId};
@@ -228,6 +232,10 @@ fn is_unwritable(error: &Error) -> bool {
     }
 }
 
+fn archive_is_full() -> Error {
+    Error::unavailable("the archive is full", "start a second home")
+}
+
 /// Only settings that do not touch the file: a failure here would stall the pool.
 fn configure(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.set_prepared_statement_cache_capacity(64);
@@ -249,7 +257,10 @@ fn wait_patiently(connection: &mut Connection) -> rusqlite::Result<()> {
 }
 
 /// A connection from the pool. Its reading methods are spread over the files of this module.
-pub struct Db(r2d2::PooledConnection<SqliteConnectionManager>, RefCell<Packs>);
+pub struct Db(
+    r2d2::PooledConnection<SqliteConnectionManager>,
+    RefCell<Packs>,
+);
 
 impl Db {
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::texts::decompress;
+use super::frames::decompress;
 use super::{Db, OriginalId, SessionRow, Writer};
 use crate::error::{Error, Result};
 use crate::model::{Digest, SessionId};

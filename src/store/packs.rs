@@ -7,7 +7,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::texts::decompress;
+use super::frames::decompress;
 use super::{Db, TextId, Writer};
 use crate::error::{Error, Result};
 use crate::model::SessionId;

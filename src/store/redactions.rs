@@ -33,7 +33,9 @@ impl Writer {
         self.begin()?;
         let sql = "INSERT INTO redactions VALUES (?, ?, ?, ?, 0) ON CONFLICT DO NOTHING";
         for each in redactions.iter() {
-            self.execute(sql, (each.salt, each.length, each.hint, each.hash))?;
+            if self.execute(sql, (each.salt, each.length, each.hint, each.hash))? > 0 {
+                self.forget_checkpoints()?;
+            }
         }
         self.redactions = None;
         Ok(())

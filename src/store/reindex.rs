@@ -79,7 +79,8 @@ impl Writer {
 
     fn reindex(&mut self, id: TextId) -> Result<()> {
         let sql = "SELECT class, body, hash FROM texts WHERE id = ?";
-        let read = |row: &rusqlite::Row| Ok((Class::from_column(row.get(0)?)?, self.verified(row, 0)?));
+        let read =
+            |row: &rusqlite::Row| Ok((Class::from_column(row.get(0)?)?, self.verified(row, 0)?));
         let (class, text) = match self.first(sql, [id], read) {
             Ok(Some(found)) => found,
             Ok(None) => return Ok(()),

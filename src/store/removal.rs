@@ -32,6 +32,7 @@ impl Writer {
     pub fn remove(&mut self, id: SessionId, removal: Removal) -> Result<()> {
         self.begin()?;
         self.flush()?;
+        self.forget_checkpoints()?;
         let family = self.family(id)?;
         let last_active = family.iter().map(|member| member.last_active()).max();
         for member in &family {

@@ -24,6 +24,23 @@ impl Writer {
         self.values(sql, [session])
     }
 
+    /// The same among these ids, at a cost that does not grow with the session.
+    pub(super) fn shared_among(
+        &self,
+        session: SessionRow,
+        mut ids: Vec<MessageKey>,
+    ) -> Result<Vec<MessageKey>> {
+        ids.sort_unstable();
+        ids.dedup();
+        let sql = "SELECT id FROM requests INDEXED BY requests_by_id
+            WHERE id = ? AND session <> ? LIMIT 1";
+        let mut shared = Vec::new();
+        for id in ids {
+            shared.extend(self.value::<MessageKey>(sql, (id, session))?);
+        }
+        Ok(shared)
+    }
+
     /// Decides anew where each of these requests counts, and mends the totals that this changes.
     pub(super) fn settle_requests(
         &mut self,

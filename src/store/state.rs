@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 
-use super::texts::decompress;
+use super::frames::decompress;
 use super::{Db, Fingerprint, Writer};
 use crate::error::Result;
 use crate::model::{Agent, SessionId};
@@ -40,6 +40,11 @@ impl Db {
             .all(sql, [with_refused], |row| Ok(row.try_into()?))?
             .into_iter()
             .collect())
+    }
+
+    pub fn has_source(&self, key: Fingerprint) -> Result<bool> {
+        let sql = "SELECT 1 FROM sources WHERE key = ?";
+        Ok(self.value::<bool>(sql, [key])?.is_some())
     }
 
     pub fn sync_state(&self, remote: &str, name: &str) -> Result<Option<Vec<u8>>> {

@@ -1,14 +1,14 @@
 //! Stores each distinct text once: dialogue as it stands, the rest compressed.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use foldhash::HashSet;
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use zstd::bulk::{Compressor, Decompressor};
+use zstd::bulk::Compressor;
 
+use super::frames::decompress;
 use super::packs::{PACK_BYTES, Place};
 use super::{Db, SessionRow, TextFacts, TextId, Writer};
 use crate::error::{Error, Result};
@@ -178,21 +178,6 @@ impl Encoder {
     }
 }
 
-pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
-    /// No text or chunk is larger, so a frame that claims more is damaged.
-    const LARGEST: u64 = 1 << 30;
-    thread_local! {
-        static CONTEXT: RefCell<Decompressor<'static>> = Default::default();
-    }
-    let size = match zstd::zstd_safe::get_frame_content_size(frame) {
-        Ok(Some(size)) if size <= LARGEST => size,
-        _ => return Err(Error::Damaged("compressed content has a bad header".into())),
-    };
-    CONTEXT
-        .with_borrow_mut(|context| context.decompress(frame, size as usize))
-        .map_err(|cause| Error::Damaged(format!("compressed content cannot be read ({cause})")))
-}
-
 impl Db {
     /// The text in the columns `class`, `body` and `hash`, which start at `first`.
     pub(super) fn verified(&self, row: &rusqlite::Row, first: usize) -> Result<String> {
@@ -296,7 +281,7 @@ impl Writer {
 
     fn insert_text(&mut self, prepared: &mut Prepared) -> Result<TextId> {
         let id = self.last_text()?.0.checked_add(1).map(TextId);
-        let id = id.ok_or_else(super::writer::archive_is_full)?;
+        let id = id.ok_or_else(super::archive_is_full)?;
         let message = &prepared.message;
         let class = Class::of(message) as u8;
         let sql = "INSERT INTO texts (id, hash, class, body) VALUES (?, ?, ?, ?)";

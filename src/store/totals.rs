@@ -8,7 +8,7 @@ use super::openings::OPENING_WITHIN;
 use super::replays::IS_COUNTED;
 use super::{SessionRow, Writer};
 use crate::error::Result;
-use crate::model::{Kind, Message, Timestamp, Tokens};
+use crate::model::{Kind, Message, MessageKey, Timestamp, Tokens};
 
 /// The columns of `sessions` that [`recount`] derives from its messages and requests.
 pub(super) const TOTALS: &str =
@@ -43,7 +43,7 @@ pub(super) struct Additions {
     usage: Tokens,
     first_time: Option<Timestamp>,
     last_time: Option<Timestamp>,
-    has_request_ids: bool,
+    request_ids: Vec<MessageKey>,
     needs_recount: bool,
     needs_opening: bool,
 }
@@ -75,7 +75,7 @@ impl Writer {
         added.snapshots += u64::from(message.kind == Kind::Snapshot);
         added.needs_opening |= added.last_number <= OPENING_WITHIN;
         for request in message.billed_requests() {
-            added.has_request_ids |= request.id.is_some();
+            added.request_ids.extend(request.id);
             if request.id.is_some() || !message.inherited {
                 added.usage = added.usage.plus(request.tokens.clamped());
             }
@@ -109,9 +109,9 @@ impl Writer {
             self.add_to_totals(session, &added)?;
             if added.needs_recount {
                 self.recount(session)?;
-            }
-            if added.needs_recount || added.has_request_ids {
                 shared.extend(self.shared_requests(session)?);
+            } else {
+                shared.extend(self.shared_among(session, added.request_ids)?);
             }
             if added.needs_opening {
                 self.outdated_openings.insert(session);

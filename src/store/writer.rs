@@ -7,7 +7,9 @@ use super::merge::{Merge, Replaced};
 use super::originals::Growing;
 use super::reindex::IndexAge;
 
-use super::{Chunk, Db, Encoder, Origin, OriginalId, Prepared, SourceState, Tally, Writer};
+use super::{
+    Chunk, Db, Encoder, Origin, OriginalId, Prepared, SavedCheckpoint, SourceState, Tally, Writer,
+};
 use crate::error::{Error, Result};
 use crate::model::{Header, Message, MessageKey, SessionId};
 
@@ -19,6 +21,9 @@ use crate::model::{Header, Message, MessageKey, SessionId};
 pub enum Change {
     /// Begins a copy of a session.
     Open(Box<Header>, Origin),
+    /// Begins a copy from an agent's file, without the start that was merged before. The header
+    /// covers that too.
+    Reopen(Box<Header>),
     Message(SessionId, Prepared),
     /// Ends the copy, with all that is now known about the session.
     Close(Box<Header>),
@@ -39,6 +44,7 @@ pub enum Change {
     },
     /// A source has been read to its end.
     Source(SourceState),
+    Checkpoint(SavedCheckpoint),
     /// A removed session may come back, and its family with it.
     Lift(SessionId),
     /// A line of a bundle that only a later release understands.
@@ -51,6 +57,7 @@ impl Change {
         match self {
             Self::Message(_, message) => message.bytes(),
             Self::Chunk(chunk) => chunk.compressed.len(),
+            Self::Checkpoint(checkpoint) => checkpoint.state.len(),
             _ => size_of::<Header>(),
         }
     }
@@ -132,6 +139,9 @@ impl Writer {
                 open.merges
                     .insert(header.id, self.open_merge(&header, origin)?);
             }
+            Change::Reopen(header) => {
+                open.merges.insert(header.id, self.reopen_merge(&header)?);
+            }
             Change::Message(id, message) => {
                 self.merge_message(open.merges.get_mut(&id).ok_or_else(unopened)?, message)?
             }
@@ -161,6 +171,7 @@ impl Writer {
                 self.add_title_hint(&folder, key, &title, is_foreign)?;
             }
             Change::Source(state) => self.save_source(&state)?,
+            Change::Checkpoint(checkpoint) => self.save_checkpoint(&checkpoint)?,
             Change::Lift(id) => self.lift(id)?,
             Change::UnknownRecord(id, line) => self.keep_unknown_record(id, line)?,
         }
@@ -185,10 +196,6 @@ impl Writer {
     }
 
     pub(super) fn last_row(&self) -> Result<u32> {
-        u32::try_from(self.db.0.last_insert_rowid()).map_err(|_| archive_is_full())
+        u32::try_from(self.db.0.last_insert_rowid()).map_err(|_| super::archive_is_full())
     }
-}
-
-pub(super) fn archive_is_full() -> Error {
-    Error::unavailable("the archive is full", "start a second home")
 }

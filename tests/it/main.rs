@@ -15,6 +15,7 @@ mod bad_input;
 mod clients;
 mod clocks;
 mod command_line;
+mod compact_storage;
 mod concurrency;
 mod crashes;
 mod decisions;

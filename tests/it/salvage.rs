@@ -20,7 +20,8 @@ fn filled() -> (Sandbox, Vec<Chat>) {
             let reply = noise((number * TURNS + turn).into(), 20);
             chat = chat.turn(&format!("walrus {number} {turn}"), &reply);
         }
-        chats.push(chat.save());
+        let output = noise(u64::from(number) << 16, 60);
+        chats.push(chat.shell_ok("cat log", &output).save());
     }
     let erased = Chat::saved(&sandbox, 99, "zqxwombat");
     sandbox.ok(&["import"]);

@@ -10,6 +10,7 @@ mod progress;
 mod queue;
 mod read;
 mod record;
+mod state;
 mod thread;
 mod tree;
 mod usage;
@@ -26,8 +27,8 @@ use super::support::json::json_file;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
-    Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Recognition, Restorer, Sink,
-    Source, SourceFile, Walk, Written,
+    Continuation, Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Recognition,
+    Restorer, Sink, Source, SourceFile, Walk, Written,
 };
 use crate::error::Result;
 use crate::model::{Agent, ForkStyle, Session};
@@ -102,7 +103,11 @@ struct Claude;
 
 impl Reader for Claude {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
-        let histories: HashSet<_> = walk.list("file-history").folders.into_iter().collect();
+        let histories: HashSet<_> = walk
+            .list_sessions("file-history")
+            .folders
+            .into_iter()
+            .collect();
         for project in walk.list("projects").folders {
             discover_project(agent, walk, &project, &histories);
         }
@@ -138,6 +143,23 @@ impl Reader for Claude {
             .transcripts()
             .iter()
             .try_for_each(|name| read::transcript(agent, files, name, sink))
+    }
+
+    fn can_continue(&self) -> bool {
+        true
+    }
+
+    fn read_on(
+        &self,
+        agent: Agent,
+        files: &dyn Files,
+        state: Option<&[u8]>,
+        sink: &mut dyn Sink,
+    ) -> Result<Continuation> {
+        match files.transcripts().as_slice() {
+            [name] => read::growing_transcript(agent, files, name, state, sink),
+            _ => Ok(Continuation::Failed),
+        }
     }
 
     fn retention(&self, _: Agent, root: &Path) -> String {
@@ -194,7 +216,7 @@ fn is_transcript_line(line: &Value) -> bool {
 
 /// `histories` are the folders under `file-history/`.
 fn discover_project(agent: Agent, walk: &mut Walk, project: &str, histories: &HashSet<String>) {
-    let listing = walk.list(project);
+    let listing = walk.list_sessions(project);
     let mut side_folders: BTreeSet<_> = listing.folders.into_iter().collect();
     for file in listing.files {
         let Some(stem) = file.name.strip_suffix(".jsonl").map(str::to_owned) else {

@@ -7,13 +7,14 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::header;
 use super::record::Line;
 use super::thread::Thread;
 use crate::agents::support::json::Lenient;
+use crate::agents::support::recent::Forgotten;
 use crate::agents::tools::Call;
 use crate::agents::{Files, Sink};
 use crate::error::Result;
@@ -21,6 +22,8 @@ use crate::model::{Header, Kind, Message, MessageKey};
 
 /// The tools that start a sub-agent.
 const LAUNCHERS: [&str; 2] = ["Task", "Agent"];
+/// How many sub-agents a saved state keeps. Each is merged again at every turn.
+const MOST_SAVED: usize = if cfg!(test) { 1 } else { 6 };
 
 /// What a `progress` line says of a sub-agent.
 #[derive(Deserialize)]
@@ -45,14 +48,16 @@ impl<'a> Report<'a> {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 struct Subagent {
     thread: Thread,
     seen: HashSet<MessageKey>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Subagents {
     by_id: BTreeMap<String, Subagent>,
+    forgotten: Forgotten,
     /// What the parent called each task, by the id of its call.
     descriptions: HashMap<String, String>,
 }
@@ -79,6 +84,7 @@ impl Subagents {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let subagent = self.by_id.entry(report.agent_id).or_insert_with_key(|id| {
+            self.forgotten.note_request(MessageKey::of(id));
             // A sub-agent's file lies with the top-level session, whoever started it.
             let stated = outer.session_id.as_ref();
             let top = stated.filter(|_| owner.supervisor().is_some());
@@ -101,6 +107,43 @@ impl Subagents {
             }
         }
         Ok(())
+    }
+
+    pub fn reopen(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        for subagent in self.by_id.values_mut() {
+            subagent.thread.conversation.reopen(sink)?;
+        }
+        Ok(())
+    }
+
+    /// Takes out the sub-agents that a saved state is not to keep, for the caller to finish.
+    pub fn split_off_old(&mut self) -> Self {
+        let clock = |subagent: &Subagent| subagent.thread.conversation.clock;
+        let mut latest: Vec<_> = self
+            .by_id
+            .iter()
+            .map(|(id, each)| (clock(each), id.clone()))
+            .collect();
+        latest.sort();
+        let latest = latest.split_off(latest.len().saturating_sub(MOST_SAVED));
+        let is_old = |id: &String, subagent: &mut Subagent| {
+            let conversation = &subagent.thread.conversation;
+            // What a sub-agent has skipped counts for the source at every reading.
+            let is_needed = latest.iter().any(|(_, kept)| kept == id)
+                || !conversation.header.skipped.is_empty();
+            !is_needed || !conversation.can_be_saved()
+        };
+        let by_id: BTreeMap<_, _> = self.by_id.extract_if(.., is_old).collect();
+        self.forgotten
+            .extend(by_id.keys().map(|id| MessageKey::of(id)));
+        Self {
+            by_id,
+            ..Self::default()
+        }
+    }
+
+    pub fn has_missed(&self) -> bool {
+        self.forgotten.has_missed()
     }
 
     pub fn finish(self, sink: &mut dyn Sink) -> Result<()> {

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::content::decode;
 use super::record::Line;
@@ -16,11 +17,13 @@ use crate::model::{Kind, Message, MessageKey, Timestamp};
 /// Far more than anyone types ahead. It bounds the searches below.
 const LONGEST: usize = 64;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Queue {
     /// Commands and notifications wait here too.
+    #[serde(with = "crate::model::message_form::many")]
     waiting: VecDeque<Message>,
     /// The prompts that the next request carries, each dated by its removal.
+    #[serde(with = "crate::model::message_form::many")]
     removed: VecDeque<Message>,
     /// How many entries were made at each time, which is all the identity that they have.
     occurrences: HashMap<MessageKey, usize>,

@@ -1,5 +1,7 @@
 //! Adds the messages of one line to a conversation, and bills them.
 
+use serde::{Deserialize, Serialize};
+
 use super::content::{LineContent, decode};
 use super::history;
 use super::record::Line;
@@ -12,6 +14,7 @@ use crate::error::Result;
 use crate::model::{Header, Kind, Message, MessageKey};
 
 /// The conversation of a session or of one of its sub-agents.
+#[derive(Serialize, Deserialize)]
 pub struct Thread {
     pub conversation: Conversation,
     billing: Billing,
@@ -23,6 +26,14 @@ impl Thread {
             conversation: Conversation::new(header),
             billing: Billing::default(),
         }
+    }
+
+    pub fn forget_old(&mut self) {
+        self.billing.billed.forget_old();
+    }
+
+    pub fn has_missed(&self) -> bool {
+        self.billing.billed.has_missed()
     }
 
     /// The messages of a line of the transcript `name`, with their keys.

@@ -3,17 +3,19 @@
 //! The two differ because a line may hold no message or several, and because parallel tool calls
 //! split the client's tree although the model sees them all.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
 use super::record::Line;
 use crate::agents::support::json::Lenient;
+use crate::agents::support::recent::Recent;
 use crate::model::{Digest, Kind, Message, MessageKey};
 
 /// The index of the session itself among the threads of its transcript.
 pub const MAIN_THREAD: usize = 0;
 
 /// What is remembered of a line that has been read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Node {
     /// Its last message, or for a line without any, the last one above it.
     pub last_message: Option<MessageKey>,
@@ -40,21 +42,24 @@ impl Node {
     }
 }
 
-/// An index into [`Tree::requests`].
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Requests are numbered as they are met.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RequestId(usize);
 
 /// One reply of the model with the results of its calls. The client sends every part of it to the
 /// model, whichever branch the part is on, so here each part goes below the one before it.
+#[derive(Serialize, Deserialize)]
 struct Request {
     reply_id: Option<String>,
     tip: Option<MessageKey>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Tree {
-    nodes: HashMap<MessageKey, Node>,
-    requests: Vec<Request>,
+    nodes: Recent<Node>,
+    /// At least those that `nodes` name.
+    requests: HashMap<RequestId, Request>,
+    requests_met: usize,
     /// How often each line without a uuid has occurred, by the key of its text.
     occurrences: HashMap<MessageKey, usize>,
 }
@@ -72,36 +77,54 @@ impl Tree {
     }
 
     pub fn contains(&self, key: MessageKey) -> bool {
-        self.nodes.contains_key(&key)
+        self.nodes.get(key).is_some()
     }
 
     /// Records a line. Its request, if it has one, goes on from it.
     pub fn insert(&mut self, key: MessageKey, node: Node) {
-        if let Some(RequestId(index)) = node.request {
-            self.requests[index].tip = node.last_message;
+        if let Some(request) = node.request.and_then(|id| self.requests.get_mut(&id)) {
+            request.tip = node.last_message;
         }
         self.nodes.insert(key, node);
     }
 
     /// Notes that a line has a child, and returns that line's node.
     pub fn add_child_to(&mut self, key: MessageKey) -> Option<Node> {
-        let node = self.nodes.get_mut(&key)?;
+        let node = self.nodes.get_mut(key)?;
         node.has_children = true;
         Some(*node)
     }
 
     pub fn leaf_of_main_thread(&self, key: MessageKey) -> Option<&Node> {
         self.nodes
-            .get(&key)
+            .get(key)
             .filter(|node| !node.has_children && node.thread == MAIN_THREAD)
     }
 
     /// The message from which the conversation goes on after a line.
     pub fn tip_at(&self, node: &Node) -> Option<MessageKey> {
-        match node.request {
-            Some(RequestId(index)) => self.requests[index].tip,
+        match self.request_at(node) {
+            Some(request) => request.tip,
             None => node.last_message,
         }
+    }
+
+    fn request_at(&self, node: &Node) -> Option<&Request> {
+        self.requests.get(&node.request?)
+    }
+
+    pub fn forget_old(&mut self) {
+        self.nodes.forget_old();
+        let named: HashSet<_> = self
+            .nodes
+            .values()
+            .filter_map(|node| node.request)
+            .collect();
+        self.requests.retain(|id, _| named.contains(id));
+    }
+
+    pub fn has_missed(&self) -> bool {
+        self.nodes.has_missed()
     }
 
     /// The request that a line is part of. A new reply starts one; a prompt or a summary ends it.
@@ -117,17 +140,20 @@ impl Tree {
                 .any(|message| matches!(message.kind, Kind::Prompt | Kind::Summary));
             return if ends_request { None } else { parent.request };
         };
-        if let Some(RequestId(index)) = parent.request
+        if let Some(request) = self.request_at(parent)
             && reply.id.is_some()
-            && self.requests[index].reply_id == reply.id
+            && request.reply_id == reply.id
         {
             return parent.request;
         }
-        self.requests.push(Request {
+        let request = Request {
             reply_id: reply.id.clone(),
             tip: self.tip_at(parent),
-        });
-        Some(RequestId(self.requests.len() - 1))
+        };
+        let id = RequestId(self.requests_met);
+        self.requests_met += 1;
+        self.requests.insert(id, request);
+        Some(id)
     }
 
     /// The first message that a `compact_boundary` line says the model still sees.
@@ -138,6 +164,6 @@ impl Tree {
             .iter()
             .chain([segment_head])
             .map(|uuid| MessageKey::of(uuid.text()))
-            .find(|key| self.nodes.get(key).is_some_and(|node| node.has_messages))
+            .find(|key| self.nodes.get(*key).is_some_and(|node| node.has_messages))
     }
 }

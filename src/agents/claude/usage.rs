@@ -1,21 +1,22 @@
 //! Counts each request's tokens once, although every line of its reply repeats them.
 
-use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::record::{Line, Usage};
+use crate::agents::support::recent::Recent;
 use crate::model::{MessageKey, Request, Timestamp, Tokens};
 
 /// The steps of a reply that the API bills apart, and leaves out of the reply's own counts.
 const SEPARATE_STEPS: [&str; 2] = ["advisor_message", "compaction"];
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Billing {
-    billed: HashMap<MessageKey, Billed>,
+    pub billed: Recent<Billed>,
 }
 
 /// The highest counts seen so far for one request.
-#[derive(Default)]
-struct Billed {
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Billed {
     tokens: Tokens,
     cache_write_long: u64,
 }
@@ -49,7 +50,7 @@ impl Billing {
         model: Option<&str>,
         time: Timestamp,
     ) -> Option<Request> {
-        let billed = self.billed.entry(id).or_default();
+        let mut billed = self.billed.get(id).copied().unwrap_or_default();
         let tokens = usage.tokens().minus(billed.tokens);
         if tokens == Tokens::default() {
             return None;
@@ -60,6 +61,7 @@ impl Billing {
             .min(tokens.cache_write);
         billed.tokens = billed.tokens.plus(tokens);
         billed.cache_write_long += cache_write_long;
+        self.billed.insert(id, billed);
         Some(Request {
             id: Some(id),
             time,

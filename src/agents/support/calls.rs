@@ -2,6 +2,7 @@
 //! it comes back in a transcript.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::echo;
 use crate::agents::tools::{Action, Call};
@@ -17,9 +18,10 @@ const CREATED_PHRASES: [&str; 4] = [
 const CREATED_REACH: usize = 80;
 
 /// The calls that still wait for their results, by their ids.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Calls(HashMap<String, Waiting>);
 
+#[derive(Serialize, Deserialize)]
 struct Waiting {
     tool: Option<String>,
     echo: bool,

@@ -1,6 +1,7 @@
 //! Builds a session for a sink, and does what is the same for every agent.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
 use super::decisions::Decisions;
@@ -13,6 +14,10 @@ use crate::model::{Header, Kind, Message, MessageKey, Request, Timestamp, Tokens
 /// excluded.
 const MOST_WAITING: usize = 64;
 
+/// A saved state holds the last message, and is written again at every turn.
+const LONGEST_SAVED_TEXT: usize = 4 << 20;
+
+#[derive(Serialize, Deserialize)]
 pub struct Conversation {
     pub header: Header,
     /// The parent of the next message, and in the end the head.
@@ -27,6 +32,7 @@ pub struct Conversation {
     decision_after: HashMap<MessageKey, MessageKey>,
     occurrences: HashMap<MessageKey, usize>,
     /// The last message always waits, because its token counts may come after it.
+    #[serde(with = "crate::model::message_form::many")]
     waiting: Vec<Message>,
     is_open: bool,
 }
@@ -142,6 +148,18 @@ impl Conversation {
         }
         self.is_open = true;
         sink.open(&self.header)
+    }
+
+    /// False until it is known whether the session is excluded.
+    pub fn can_be_saved(&self) -> bool {
+        let is_short = |message: &Message| message.text.len() <= LONGEST_SAVED_TEXT;
+        self.is_open && self.waiting.iter().all(is_short)
+    }
+
+    /// Comes first for a conversation that was saved.
+    pub fn reopen(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        self.header.is_first_hand = true;
+        sink.reopen(&self.header, &self.waiting)
     }
 
     fn drain(&mut self, sink: &mut dyn Sink) -> Result<()> {

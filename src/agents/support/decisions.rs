@@ -2,6 +2,7 @@
 //! their answers to the agent's questions. Agents record both inside a tool's result.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::json::Lenient;
@@ -48,8 +49,9 @@ pub fn is_declined(result: &Message) -> bool {
 }
 
 /// Finds the decisions in one conversation.
+#[derive(Serialize, Deserialize)]
 pub struct Decisions {
-    wording: &'static Wording,
+    agent: Agent,
     /// The arguments of the questions that await their results, by the id of the call.
     asked: HashMap<String, Value>,
     /// What was decided since the model last spoke.
@@ -58,9 +60,8 @@ pub struct Decisions {
 
 impl Decisions {
     pub fn of(agent: Agent) -> Self {
-        let descriptor = crate::agents::descriptor(agent);
         Self {
-            wording: descriptor.map_or(&Wording::NONE, |descriptor| &descriptor.decisions),
+            agent,
             asked: HashMap::default(),
             latest: foldhash::HashSet::default(),
         }
@@ -89,11 +90,13 @@ impl Decisions {
     }
 
     fn decision_in(&mut self, result: &Message) -> Option<Message> {
+        let descriptor = crate::agents::descriptor(self.agent);
+        let wording = descriptor.map_or(&Wording::NONE, |descriptor| &descriptor.decisions);
         let arguments = self.asked.remove(result.call_id.as_ref()?);
-        let answers = arguments.map(|arguments| (self.wording.answers)(&arguments, &result.text));
+        let answers = arguments.map(|arguments| (wording.answers)(&arguments, &result.text));
         let words = answers
             .and_then(|answers| written_out(&answers))
-            .or_else(|| (self.wording.reason)(result))?;
+            .or_else(|| (wording.reason)(result))?;
         let words = words.trim();
         if words.is_empty() {
             return None;

@@ -8,6 +8,7 @@ mod echo;
 pub mod json;
 pub mod lines;
 pub mod probe;
+pub mod recent;
 pub mod repeats;
 pub mod source;
 pub mod walk;

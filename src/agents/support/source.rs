@@ -1,7 +1,7 @@
 //! The files of a session on disk.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -184,15 +184,23 @@ impl Files for Source {
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn Read + '_>> {
+        self.open_at(name, 0)
+    }
+
+    fn open_at(&self, name: &str, start: u64) -> io::Result<Box<dyn Read + '_>> {
         let size = match self.file(name) {
             Some(SourceFile {
                 content: Some(content),
                 ..
-            }) => return Ok(Box::new(content.as_slice())),
+            }) => return Ok(Box::new(content.get(start as usize..).unwrap_or_default())),
             Some(file) => file.size,
             None => self.size_of_unlisted(name)?,
         };
-        Ok(Box::new(File::open(self.path(name))?.take(size)))
+        let mut file = File::open(self.path(name))?;
+        if start > 0 {
+            file.seek(SeekFrom::Start(start))?;
+        }
+        Ok(Box::new(file.take(size.saturating_sub(start))))
     }
 
     fn path(&self, name: &str) -> PathBuf {

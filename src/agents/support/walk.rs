@@ -32,6 +32,8 @@ pub struct Walk {
     pub failures: Vec<Error>,
     /// The last file to be written in the sub-folders that were listed, be it a source or not.
     pub newest_nested: Option<SourceFile>,
+    /// Unless this is empty, only the sources whose names hold one of these need to be found.
+    pub wanted: Vec<String>,
 }
 
 impl Walk {
@@ -41,6 +43,7 @@ impl Walk {
             sources: Vec::new(),
             failures: Vec::new(),
             newest_nested: None,
+            wanted: Vec::new(),
         }
     }
 
@@ -50,7 +53,18 @@ impl Walk {
 
     /// Follows links: people move projects and transcripts to other disks.
     pub fn list(&mut self, folder: &str) -> Listing {
-        self.entries(folder, Links::Follow)
+        self.entries(folder, Links::Follow, &[])
+    }
+
+    /// For a folder whose entries are named after sessions' UUIDs. If those are all that is wanted,
+    /// it leaves out the other entries, without a look at any of them.
+    pub fn list_sessions(&mut self, folder: &str) -> Listing {
+        let is_uuid = |part: &String| uuid::Uuid::try_parse(part).is_ok();
+        let mut parts = self.wanted.clone();
+        if !parts.iter().all(is_uuid) {
+            parts.clear();
+        }
+        self.entries(folder, Links::Follow, &parts)
     }
 
     /// The regular files below a folder. Links are skipped, so nothing outside it is ever archived.
@@ -65,7 +79,7 @@ impl Walk {
 
     /// The files in a folder and its sub-folders. A `depth` of 1 is the folder alone.
     pub fn files_below(&mut self, folder: &str, links: Links, depth: usize) -> Vec<SourceFile> {
-        let Listing { mut files, folders } = self.entries(folder, links);
+        let Listing { mut files, folders } = self.entries(folder, links, &[]);
         if depth > 1 {
             for folder in &folders {
                 files.extend(self.files_below(folder, links, depth - 1));
@@ -74,7 +88,8 @@ impl Walk {
         files
     }
 
-    fn entries(&mut self, folder: &str, links: Links) -> Listing {
+    /// With `name_parts`, only the entries whose names hold one of them.
+    fn entries(&mut self, folder: &str, links: Links, name_parts: &[String]) -> Listing {
         let path = self.root.join(folder);
         let mut listing = Listing::default();
         let entries = match fs::read_dir(&path) {
@@ -89,7 +104,11 @@ impl Walk {
                 return listing;
             }
         };
-        for entry in entries.flatten() {
+        let is_wanted = |entry: &DirEntry| {
+            let holds = |part: &String| entry.file_name().to_string_lossy().contains(part);
+            name_parts.is_empty() || name_parts.iter().any(holds)
+        };
+        for entry in entries.flatten().filter(is_wanted) {
             if let Err(source) = listing.add(folder, &entry, links) {
                 let path = entry.path();
                 self.failures.push(Error::Io { path, source });

@@ -14,7 +14,7 @@ use crate::home::{Home, LockedHome};
 pub struct Missed {
     notes: Vec<PathBuf>,
     /// For each session, text that the names of its sources hold.
-    name_parts: Vec<String>,
+    pub name_parts: Vec<String>,
 }
 
 fn folder(home: &Home) -> PathBuf {
@@ -44,7 +44,7 @@ impl Missed {
     }
 
     /// Removes the notes, once their sessions are imported.
-    pub fn clear(self) -> Result<()> {
+    pub fn clear(&self) -> Result<()> {
         self.notes.iter().try_for_each(|path| files::remove(path))
     }
 }

@@ -1,5 +1,6 @@
 //! Brings conversations in: from the agents' folders, from paths that the user names, and from our own originals.
 
+mod checkpoint;
 mod copies;
 mod missed;
 mod named;
@@ -10,6 +11,7 @@ mod redacted;
 mod renaming;
 mod reread;
 mod scan;
+mod source_reading;
 mod stored;
 mod unread;
 mod worker;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use super::checkpoint::Check;
 use super::renaming::restore_id;
 use crate::agents::{self, Sink};
 use crate::error::{Error, Result};
@@ -26,6 +27,8 @@ pub struct Rules {
     pub excluded: Vec<PathBuf>,
     pub user_home: Option<PathBuf>,
     pub claims: Claims,
+    /// How a transcript with a checkpoint is known to have only grown.
+    pub check: Check,
 }
 
 impl Rules {
@@ -42,6 +45,7 @@ impl Rules {
                 .collect(),
             user_home: environment.user_home(),
             claims: Claims::default(),
+            check: Check::Whole,
         }
     }
 
@@ -92,6 +96,13 @@ enum State {
     PassedOver,
 }
 
+/// Where the reading of a session begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    FirstLine,
+    Checkpoint,
+}
+
 /// Whose a source's files are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Owner {
@@ -122,6 +133,15 @@ pub struct Outcome {
     pub messages: u64,
     pub skipped: Skipped,
     pub refusals: Vec<Error>,
+    /// A session did not come in, or was to be reopened and is not held.
+    has_gap: bool,
+}
+
+impl Outcome {
+    /// True when the archive has taken all that the files hold.
+    pub fn is_whole(&self) -> bool {
+        !self.has_gap && self.refusals.is_empty()
+    }
 }
 
 impl<'a> Reading<'a> {
@@ -144,6 +164,7 @@ impl<'a> Reading<'a> {
             messages: 0,
             skipped: Skipped::default(),
             refusals: Vec::new(),
+            has_gap: false,
         };
         Self {
             rules,
@@ -175,8 +196,23 @@ impl<'a> Reading<'a> {
         Ok(self.outcome)
     }
 
+    fn begin(&mut self, header: &Header, start: Start) -> Result<()> {
+        let readers_id = header.id;
+        let header = self.localise(header.clone())?;
+        let (state, owner) = self.admit(header, start)?;
+        if self.outcome.owner == Owner::Nobody {
+            self.outcome.owner = owner;
+        }
+        self.outcome.has_gap |= match state {
+            State::Merging { is_new, .. } => is_new && start == Start::Checkpoint,
+            State::Pruned { .. } | State::PassedOver => true,
+        };
+        self.sessions.insert(readers_id, state);
+        Ok(())
+    }
+
     /// Decides whether a session comes in, and if so begins its merge.
-    fn admit(&mut self, header: Box<Header>) -> Result<(State, Owner)> {
+    fn admit(&mut self, header: Box<Header>, start: Start) -> Result<(State, Owner)> {
         if self.rules.excludes(&header) {
             return Ok((State::PassedOver, Owner::Excluded));
         }
@@ -190,7 +226,10 @@ impl<'a> Reading<'a> {
                 return Ok((State::Pruned { pruned, reader }, Owner::Removed(id)));
             }
         }
-        (self.emit)(Change::Open(header.clone(), self.rules.origin))?;
+        (self.emit)(match start {
+            Start::FirstLine => Change::Open(header.clone(), self.rules.origin),
+            Start::Checkpoint => Change::Reopen(header.clone()),
+        })?;
         let id = header.id;
         let is_new = self.tools.db.find_session(id)?.is_none();
         Ok((State::Merging { header, is_new }, Owner::Session(id)))
@@ -218,14 +257,13 @@ impl<'a> Reading<'a> {
 
 impl Sink for Reading<'_> {
     fn open(&mut self, header: &Header) -> Result<()> {
-        let readers_id = header.id;
-        let header = self.localise(header.clone())?;
-        let (state, owner) = self.admit(header)?;
-        if self.outcome.owner == Owner::Nobody {
-            self.outcome.owner = owner;
-        }
-        self.sessions.insert(readers_id, state);
-        Ok(())
+        self.begin(header, Start::FirstLine)
+    }
+
+    fn reopen(&mut self, header: &Header, repeated: &[Message]) -> Result<()> {
+        let counted = repeated.iter().filter(|message| message.kind.is_counted());
+        self.outcome.messages = self.outcome.messages.saturating_sub(counted.count() as u64);
+        self.begin(header, Start::Checkpoint)
     }
 
     fn message(&mut self, session: SessionId, mut message: Message) -> Result<()> {

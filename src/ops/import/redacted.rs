@@ -25,6 +25,15 @@ impl Files for RedactedFiles<'_> {
         self.redactions.redact_file(self.files.open(name)?)
     }
 
+    fn open_at(&self, name: &str, start: u64) -> io::Result<Box<dyn Read + '_>> {
+        // A secret may begin before `start`.
+        let lead = start.min(self.redactions.longest_form() as u64);
+        let raw = self.files.open_at(name, start - lead)?;
+        let mut content = self.redactions.redact_file(raw)?;
+        io::copy(&mut content.by_ref().take(lead), &mut io::sink())?;
+        Ok(content)
+    }
+
     fn path(&self, name: &str) -> PathBuf {
         self.files.path(name)
     }

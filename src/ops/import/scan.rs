@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use super::checkpoint::Check;
 use super::missed::{self, Missed};
 use super::pipeline::{self, Job};
 use super::reading::Rules;
@@ -129,7 +130,7 @@ pub fn import_agents(
     let mut report = Report::default();
     let roots = known_roots(home, environment)?;
     let missed = Missed::read(home)?;
-    let mut sources = discover(home, &roots, scan, &mut report)?;
+    let mut sources = discover(home, &roots, scan, &missed, &mut report)?;
     sources.retain(|source| scan.covers(source) || missed.includes(source.name()));
     import_changed(home, environment, scan, &sources, progress, &mut report)?;
     missed.clear()?;
@@ -137,7 +138,7 @@ pub fn import_agents(
         // These come second, as the sessions that were just read may have named new projects.
         let mut projects = project_roots(home, environment)?;
         projects.retain(|root| !roots.contains(root));
-        let sources = discover(home, &projects, scan, &mut report)?;
+        let sources = discover(home, &projects, scan, &missed, &mut report)?;
         import_changed(home, environment, scan, &sources, progress, &mut report)?;
     }
     let unread = std::mem::take(&mut report.unread);
@@ -157,6 +158,7 @@ fn discover(
     home: &LockedHome,
     roots: &Roots,
     scan: Scan,
+    missed: &Missed,
     report: &mut Report,
 ) -> Result<Vec<Source>> {
     let remembered = home.store.connection()?.roots()?;
@@ -171,6 +173,9 @@ fn discover(
             continue;
         }
         let mut walk = Walk::new(root);
+        if let Scan::Only(part) = scan {
+            walk.wanted = [missed.name_parts.as_slice(), &[part.into()]].concat();
+        }
         agents::reader(agent)?.discover(agent, &mut walk);
 
         // The config's roots are not remembered, so that taking one out of it is enough.
@@ -226,6 +231,10 @@ fn import_pass(
     let refused_count_as_seen = !matches!(scan, Scan::Thorough);
     let rules = Rules {
         overrides_tombstones: false,
+        check: match scan {
+            Scan::Only(_) => Check::Samples,
+            Scan::CatchUp | Scan::Thorough => Check::Whole,
+        },
         seen: home.store.connection()?.sources(refused_count_as_seen)?,
         ..Rules::named(home, environment)
     };

@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::sync::mpsc::SyncSender;
 
-use super::reading::{Owner, Reading, Rules, Tools};
+use super::reading::{Owner, Rules, Tools};
 use super::redacted::RedactedFiles;
+use super::source_reading::{SourceRead, SourceReading};
 use super::unread::{Measure, Unread};
-use crate::agents::{self, Dump, Files, Source, SourceFile};
-use crate::bundle::originals::{self, Candidate};
+use crate::agents::{self, Dump, Source};
 use crate::error::{Error, Result};
-use crate::model::{Digest, MessageKey, SessionId, Skipped};
+use crate::model::{Digest, MessageKey, Skipped};
 use crate::store::{Change, Db, Fingerprint, SourceState};
 
 const BATCH_BYTES: usize = 512 << 10;
@@ -194,31 +194,25 @@ impl<'a> Worker<'a> {
             files: source,
             redactions: &self.tools.db.redactions()?,
         };
-        let mut emit = |change| self.outbox.push(change);
-        let mut reading = Reading::new(
-            self.rules,
-            &mut self.tools,
-            Some(&source.root),
-            job.is_foreign,
-            &mut emit,
-        );
-        let read = reader.read(source.agent, &files, &mut reading);
-        let outcome = reading.finish()?;
+        let done = SourceReading {
+            rules: self.rules,
+            tools: &mut self.tools,
+            source,
+            is_foreign: job.is_foreign,
+            key: job.state.as_ref().map(|state| state.key),
+            files: &files,
+            emit: &mut |change| self.outbox.push(change),
+        }
+        .run()?;
+        let SourceRead { outcome, read, .. } = done;
         let refused = !outcome.refusals.is_empty() || matches!(read, Err(Error::Refused { .. }));
+        // A refusal would only come again, but after any other failure the next scan tries anew.
+        let is_finished = (read.is_ok() || refused) && done.failures.is_empty();
         findings.has_lifted_tombstone |= outcome.has_lifted;
         findings.skipped.add(&outcome.skipped);
         findings.failures.extend(outcome.refusals);
+        findings.failures.extend(done.failures);
 
-        // A refusal would only come again, but after any other failure the next scan tries anew.
-        let mut is_finished = read.is_ok() || refused;
-        if let Owner::Session(id) = outcome.owner {
-            for file in &source.files {
-                if let Err(error) = self.keep_original(id, &files, file) {
-                    findings.failures.push(error);
-                    is_finished = false;
-                }
-            }
-        }
         if is_finished && let Some(state) = &job.state {
             let session = match outcome.owner {
                 Owner::Session(id) | Owner::Removed(id) => Some(id),
@@ -236,25 +230,18 @@ impl<'a> Worker<'a> {
             }
             self.outbox.push(Change::Source(SourceState {
                 session,
-                refused: refused || is_unread,
+                // An explicit import reads such a source again, and then checks all of it.
+                refused: refused || is_unread || !done.is_certain,
                 ..state.clone()
             }))?;
+            if let Some(saved) = done
+                .checkpoint
+                .and_then(|next| next.saved(state.key, source))
+            {
+                self.outbox.push(Change::Checkpoint(saved))?;
+            }
         }
         read
-    }
-
-    fn keep_original(&mut self, id: SessionId, files: &dyn Files, file: &SourceFile) -> Result<()> {
-        let candidate = Candidate {
-            name: &file.name,
-            is_transcript: file.is_transcript,
-            size: file.size,
-            path: &files.path(&file.name),
-            open: &|| files.open(&file.name),
-        };
-        let Tools { db, encoder, .. } = &mut self.tools;
-        let held = db.generations(id, &file.name)?;
-        let mut emit = |change| self.outbox.push(change);
-        originals::archive(db, id, &held, &candidate, encoder, &mut emit)
     }
 }
 

@@ -78,6 +78,14 @@ impl Writer {
         })
     }
 
+    pub(super) fn reopen_merge(&mut self, header: &Header) -> Result<Merge> {
+        Ok(Merge {
+            has_had_tree_message: true,
+            latest: header.last_active.unwrap_or_default(),
+            ..self.open_merge(header, Origin::Source)?
+        })
+    }
+
     /// Without its text.
     fn head_of(&self, session: SessionRow) -> Result<Option<Message>> {
         let Some(key) = self.value("SELECT head FROM sessions WHERE row = ?", [session])? else {
