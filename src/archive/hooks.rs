@@ -83,7 +83,13 @@ impl Archive {
             .unwrap_or(&request.native_id);
         if !name_part.is_empty() {
             let patience = patience_at(request.event);
-            import::import_for_hook(&self.home, &self.environment, name_part, patience)?;
+            import::import_for_hook(
+                &self.home,
+                &self.environment,
+                request.agent,
+                name_part,
+                patience,
+            )?;
         }
         Ok(())
     }

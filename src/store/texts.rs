@@ -246,7 +246,8 @@ impl Db {
 }
 
 impl Writer {
-    /// Stores and indexes the message's text unless it is held already.
+    /// Stores and indexes the message's text unless it is held already. It may take the text out of
+    /// the message.
     pub(super) fn intern(
         &mut self,
         session: SessionRow,
@@ -265,6 +266,8 @@ impl Writer {
             Some(document) => document,
             None => self.encoder.document(Class::of(message), &message.text),
         };
+        // SQLite copies the document, and a text can be a quarter of a gigabyte.
+        prepared.message.text = String::new();
         self.index(id, &document, TextFacts::new(session, kind, document.len()))?;
         self.written += document.len();
         Ok(id)

@@ -29,15 +29,15 @@ pub enum Scan<'a> {
     /// Also the files that were refused, so that the user hears of them.
     Thorough,
     /// Only the sources whose name holds this, for a hook that must be quick, and those that
-    /// earlier hooks missed.
-    Only(&'a str),
+    /// earlier hooks missed. They are looked for in this agent's folders first.
+    Only(Agent, &'a str),
 }
 
 impl Scan<'_> {
     fn covers(self, source: &Source) -> bool {
         match self {
             Self::CatchUp | Self::Thorough => true,
-            Self::Only(part) => source.name().contains(part),
+            Self::Only(_, part) => source.name().contains(part),
         }
     }
 }
@@ -95,6 +95,7 @@ fn project_roots(home: &Home, environment: &Environment) -> Result<Roots> {
 pub fn import_for_hook(
     home: &Home,
     environment: &Environment,
+    agent: Agent,
     name_part: &str,
     patience: Duration,
 ) -> Result<()> {
@@ -117,7 +118,7 @@ pub fn import_for_hook(
             "the next hook or import will archive them",
         )
     })?;
-    import_agents(&home, environment, Scan::Only(name_part), &|_, _| {})?;
+    import_agents(&home, environment, Scan::Only(agent, name_part), &|_, _| {})?;
     Ok(())
 }
 
@@ -130,11 +131,21 @@ pub fn import_agents(
     let mut report = Report::default();
     let roots = known_roots(home, environment)?;
     let missed = Missed::read(home)?;
-    let mut sources = discover(home, &roots, scan, &missed, &mut report)?;
-    sources.retain(|source| scan.covers(source) || missed.includes(source.name()));
+    let mut sources = Vec::new();
+    if let Scan::Only(caller, _) = scan
+        && missed.name_parts.is_empty()
+    {
+        let mut own_roots = roots.clone();
+        own_roots.retain(|(agent, _)| *agent == caller);
+        sources = discover(home, &own_roots, scan, &missed, &mut report)?;
+    }
+    // An agent may call the hooks that were set up for another.
+    if sources.is_empty() {
+        sources = discover(home, &roots, scan, &missed, &mut report)?;
+    }
     import_changed(home, environment, scan, &sources, progress, &mut report)?;
     missed.clear()?;
-    if !matches!(scan, Scan::Only(_)) {
+    if !matches!(scan, Scan::Only(..)) {
         // These come second, as the sessions that were just read may have named new projects.
         let mut projects = project_roots(home, environment)?;
         projects.retain(|root| !roots.contains(root));
@@ -152,7 +163,7 @@ pub fn import_agents(
     Ok(report)
 }
 
-/// Lists the sources under the roots. A default root that has any is remembered, so that it is
+/// Lists the sources that a scan covers. A default root that has any is remembered, so that it is
 /// found again without the variable that named it, as under cron.
 fn discover(
     home: &LockedHome,
@@ -173,7 +184,7 @@ fn discover(
             continue;
         }
         let mut walk = Walk::new(root);
-        if let Scan::Only(part) = scan {
+        if let Scan::Only(_, part) = scan {
             walk.wanted = [missed.name_parts.as_slice(), &[part.into()]].concat();
         }
         agents::reader(agent)?.discover(agent, &mut walk);
@@ -192,6 +203,7 @@ fn discover(
         report.failures.extend(walk.failures);
         sources.extend(walk.sources);
     }
+    sources.retain(|source| scan.covers(source) || missed.includes(source.name()));
     Ok(sources)
 }
 
@@ -232,7 +244,7 @@ fn import_pass(
     let rules = Rules {
         overrides_tombstones: false,
         check: match scan {
-            Scan::Only(_) => Check::Samples,
+            Scan::Only(..) => Check::Samples,
             Scan::CatchUp | Scan::Thorough => Check::Whole,
         },
         seen: home.store.connection()?.sources(refused_count_as_seen)?,

@@ -9,11 +9,12 @@ use serde_json::{Value, json};
 use crate::agents::{Links, Walk};
 use crate::bundle;
 use crate::home::{Environment, Home};
-use crate::model::Filter;
+use crate::model::{Agent, Filter};
 use crate::ops::import::{Scan, import_agents};
 use crate::store::{Depth, Texts};
 
 const NAME: &str = "projects/shop/00000001-0000-4000-8000-000000000000.jsonl";
+const HOOK: Scan = Scan::Only(Agent::Claude, ".jsonl");
 
 /// Two archives of one user's files.
 struct Pair {
@@ -65,11 +66,7 @@ impl Pair {
         sizes.sort_unstable();
         for size in sizes {
             self.write(name, &bytes[..size]);
-            self.import(
-                random
-                    .choice([Scan::Only(".jsonl"), Scan::CatchUp])
-                    .unwrap(),
-            );
+            self.import(random.choice([HOOK, Scan::CatchUp]).unwrap());
             self.assert_equal(&format!("{name} at byte {size}"));
         }
     }
@@ -224,9 +221,9 @@ fn a_file_that_was_rewritten_is_read_whole() {
     let (start, turn) = plain();
     let text = String::from_utf8(start.clone()).unwrap();
     for (scan, old, new) in [
-        (Scan::Only(".jsonl"), "prompt 040", "another prompt"),
-        (Scan::Only(".jsonl"), "prompt 000", "PROMPT 000"),
-        (Scan::Only(".jsonl"), "prompt 079", "PROMPT 079"),
+        (HOOK, "prompt 040", "another prompt"),
+        (HOOK, "prompt 000", "PROMPT 000"),
+        (HOOK, "prompt 079", "PROMPT 079"),
         (Scan::CatchUp, "prompt 040", "PROMPT 040"),
     ] {
         let mut pair = Pair::new();
@@ -250,7 +247,7 @@ fn what_a_hooks_samples_miss_is_found_by_the_next_import() {
         let changed = text.replace(&format!("prompt 0{number}"), "PROMPT 000");
         let changed = [changed.as_bytes(), &turn].concat();
         pair.write(NAME, &changed);
-        pair.import(Scan::Only(".jsonl"));
+        pair.import(HOOK);
         short_cuts += pair.short_cuts;
         pair.import(Scan::Thorough);
         let db = pair.resuming.store.read().unwrap();
@@ -276,7 +273,7 @@ fn a_damaged_checkpoint_only_costs_time() {
         let sql = format!("UPDATE checkpoints SET {damage}");
         assert_eq!(connect(&pair.resuming).execute(&sql, []).unwrap(), 1);
         pair.write(NAME, &[start.as_slice(), &turn].concat());
-        pair.import(Scan::Only(".jsonl"));
+        pair.import(HOOK);
         assert_eq!(pair.short_cuts, 0);
         pair.assert_equal(damage);
     }
@@ -295,7 +292,7 @@ fn an_output_that_is_saved_later_completes_its_preview() {
     pair.import(Scan::CatchUp);
     pair.write(&output, b"all of the output");
     pair.write(NAME, &[start, turn].concat());
-    pair.import(Scan::Only(".jsonl"));
+    pair.import(HOOK);
     pair.assert_equal("");
     assert!(
         content(&pair.resuming)
