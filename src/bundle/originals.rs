@@ -226,7 +226,8 @@ pub(super) fn cut_by_size(
     mut content: impl Read,
     visit: &mut dyn FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    let mut buffer = Vec::new();
+    // Memory that is never written costs nothing, and growing would copy.
+    let mut buffer = Vec::with_capacity(FIXED_CHUNK_BYTES as usize);
     loop {
         buffer.clear();
         let mut chunk = content.by_ref().take(FIXED_CHUNK_BYTES);

@@ -156,10 +156,11 @@ impl Writer {
             "SELECT text FROM messages WHERE session = ? AND number = 0",
             [row],
         )?;
-        self.execute(
-            "DELETE FROM messages WHERE session = ? AND number = 0",
-            [row],
-        )?;
+        // This statement makes FTS5 write out all that it has buffered, so it runs only if needed.
+        if old_text.is_some() {
+            let sql = "DELETE FROM messages WHERE session = ? AND number = 0";
+            self.execute(sql, [row])?;
+        }
         let lines: Vec<&str> = [header.name.value.as_deref(), header.title.value.as_deref()]
             .into_iter()
             .flatten()

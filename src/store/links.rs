@@ -1,7 +1,7 @@
 //! What can be known only once all sources are in: sub-agents' owners, titles kept in other files,
 //! and which sessions to look at for forks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
@@ -108,6 +108,7 @@ impl Writer {
              ORDER BY m.number"
         );
         let hints: Vec<(SessionId, String, u32)> = self.all(&sql, [], |row| Ok(row.try_into()?))?;
+        let mut winners = BTreeMap::<SessionId, Latest<Option<String>>>::new();
         for (id, title, message_number) in hints {
             // Of two titles, the one with the later time wins. A hint has no time, so it is given
             // its message's number as milliseconds since 1970. That way a hint for a later message
@@ -116,6 +117,9 @@ impl Writer {
                 at: Timestamp::from_millis(message_number.into()),
                 value: Some(title),
             };
+            winners.entry(id).or_default().merge(hint);
+        }
+        for (id, hint) in winners {
             self.edit(id, |header| header.title.merge(hint))?;
         }
         self.execute("DELETE FROM title_hints", [])?;

@@ -52,14 +52,11 @@ impl Store {
     pub fn shrink(&self) -> Result<()> {
         let db = self.connection()?;
         // Removed texts stay in the index as marks until its segments merge. Merging all pays once
-        // there are many, which is taken to be when a twentieth of the file is free.
-        let sql = "SELECT (SELECT freelist_count FROM pragma_freelist_count) * 20 > page_count
-                   FROM pragma_page_count";
-        if db.value(sql, [])? == Some(true) {
+        // there are many, which is taken to be when much of the file is free.
+        if db.has_much_free_space()? {
             db.merge_index_segments()?;
         }
-        // This frees one page for each row that is read.
-        db.each("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        db.release_free_pages()?;
         // If a reader holds this up, the next checkpoint finishes it.
         db.truncate_wal(SHRINK_PATIENCE)?;
         Ok(())
@@ -76,6 +73,18 @@ impl Store {
 }
 
 impl Db {
+    /// True when a twentieth of the file is free.
+    fn has_much_free_space(&self) -> Result<bool> {
+        let sql = "SELECT (SELECT freelist_count FROM pragma_freelist_count) * 20 > page_count
+                   FROM pragma_page_count";
+        Ok(self.value(sql, [])? == Some(true))
+    }
+
+    fn release_free_pages(&self) -> Result<()> {
+        // This frees one page for each row that is read.
+        self.each("PRAGMA incremental_vacuum", [], |_| Ok(()))
+    }
+
     fn merge_index_segments(&self) -> Result<()> {
         self.execute("INSERT INTO terms (terms) VALUES ('optimize')", [])?;
         Ok(())
@@ -175,6 +184,16 @@ impl Db {
 }
 
 impl Writer {
+    /// For the end of an import, in which the index may have merged large segments and freed their
+    /// pages.
+    pub fn trim_free_space(&mut self) -> Result<()> {
+        if self.has_much_free_space()? {
+            self.begin()?;
+            self.release_free_pages()?;
+        }
+        self.commit()
+    }
+
     /// Rebuilds everything that is derived.
     pub fn repair(&mut self, style_of: fn(Agent) -> ForkStyle) -> Result<()> {
         self.begin()?;

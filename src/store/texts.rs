@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use foldhash::HashSet;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use zstd::bulk::Compressor;
+use zstd::zstd_safe::CParameter;
 
 use super::frames::decompress;
 use super::packs::{PACK_BYTES, Place};
@@ -16,6 +17,8 @@ use crate::model::{Digest, Kind, Message, SessionId, tool};
 use crate::text::{Analyzer, Repeats};
 
 const COMPRESSION_LEVEL: i32 = 3;
+/// A match may reach back over all of an original's largest chunk.
+const WINDOW_BITS: u32 = 22;
 /// Below this, a frame's overhead eats what it saves.
 const SHORTEST_COMPRESSED: usize = 160;
 /// Shorter texts recur in many sessions, each of which would have to open the pack.
@@ -170,12 +173,18 @@ impl Encoder {
         let failed = |cause: std::io::Error| Error::Database(cause.into());
         let compressor = match &mut self.compressor {
             Some(compressor) => compressor,
-            empty => empty.insert(Compressor::new(COMPRESSION_LEVEL).map_err(failed)?),
+            empty => empty.insert(new_compressor().map_err(failed)?),
         };
         let mut frame = compressor.compress(bytes).map_err(failed)?;
         frame.shrink_to_fit();
         Ok(frame)
     }
+}
+
+fn new_compressor() -> std::io::Result<Compressor<'static>> {
+    let mut compressor = Compressor::new(COMPRESSION_LEVEL)?;
+    compressor.set_parameter(CParameter::WindowLog(WINDOW_BITS))?;
+    Ok(compressor)
 }
 
 impl Db {

@@ -40,6 +40,7 @@ pub fn run(
     }
     writer.link_new_sessions(Agent::fork_style)?;
     writer.commit()?;
+    writer.trim_free_space()?;
     report.add(&mut writer.tally);
     Ok(writer.tally.lifted)
 }

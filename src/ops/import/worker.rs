@@ -7,7 +7,7 @@ use super::reading::{Owner, Rules, Tools};
 use super::redacted::RedactedFiles;
 use super::source_reading::{SourceRead, SourceReading};
 use super::unread::{Measure, Unread};
-use crate::agents::{self, Dump, Source};
+use crate::agents::{self, Dump, Files, Source};
 use crate::error::{Error, Result};
 use crate::model::{Digest, MessageKey, Skipped};
 use crate::store::{Change, Db, Fingerprint, SourceState};
