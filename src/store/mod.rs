@@ -350,8 +350,8 @@ pub struct Writer {
     facts: FactPages,
     /// Bytes stored in this transaction.
     written: usize,
-    /// The texts that this transaction has written or checked, by their hashes.
-    sound_texts: HashMap<Digest, TextId>,
+    /// The texts that this writer has written or checked, by their hashes.
+    sound_texts: HashSet<Digest>,
     replaced: Replaced,
     additions: HashMap<SessionRow, Additions>,
     outdated_openings: HashSet<SessionRow>,

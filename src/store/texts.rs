@@ -23,6 +23,8 @@ const WINDOW_BITS: u32 = 22;
 const SHORTEST_COMPRESSED: usize = 160;
 /// Shorter texts recur in many sessions, each of which would have to open the pack.
 const SHORTEST_PACKED: usize = 64;
+/// Bounds the memory of a long import. A text that is forgotten is only checked again.
+const MOST_SOUND_TEXTS: usize = 100_000;
 
 /// How a text is stored and indexed. The numbers are in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
@@ -269,7 +271,7 @@ impl Writer {
             return Ok(id);
         }
         let id = self.insert_text(prepared)?;
-        self.sound_texts.insert(prepared.hash, id);
+        self.note_sound(prepared.hash);
         let message = &prepared.message;
         let document = match prepared.document.take() {
             Some(document) => document,
@@ -283,9 +285,6 @@ impl Writer {
     }
 
     fn find_text(&self, hash: Digest) -> Result<Option<TextId>> {
-        if let Some(id) = self.sound_texts.get(&hash) {
-            return Ok(Some(*id));
-        }
         // Only the first five bytes of a hash are indexed, which keeps that index small.
         let sql = "SELECT id FROM texts WHERE substr(hash, 1, 5) = ? AND hash = ?";
         self.value(sql, (&hash.0[..5], hash))
@@ -315,7 +314,7 @@ impl Writer {
 
     /// Writes a text again if it is damaged. `copy` has the hash that it is stored under.
     pub(super) fn heal(&mut self, id: TextId, copy: &Prepared) -> Result<()> {
-        if self.sound_texts.contains_key(&copy.hash) {
+        if self.sound_texts.contains(&copy.hash) {
             return Ok(());
         }
         if self.text_if_sound(id)?.is_none() {
@@ -326,19 +325,21 @@ impl Writer {
             let sql = "UPDATE texts SET class = ?, body = ? WHERE id = ?";
             self.execute(sql, (Class::of(message) as u8, body, id))?;
         }
-        self.sound_texts.insert(copy.hash, id);
+        self.note_sound(copy.hash);
         Ok(())
+    }
+
+    fn note_sound(&mut self, hash: Digest) {
+        if self.sound_texts.len() >= MOST_SOUND_TEXTS {
+            self.sound_texts.clear();
+        }
+        self.sound_texts.insert(hash);
     }
 
     /// Drops a text that no message uses any more. Otherwise its facts move to one that does.
     pub(super) fn release(&mut self, id: TextId) -> Result<()> {
         if self.refresh_holders(id)? == 0 {
             self.leave_pack(id)?;
-            let sql = "SELECT hash FROM texts WHERE id = ?";
-            // A row whose hash cannot be read was never found to be sound.
-            if let Some(Some(hash)) = self.first(sql, [id], |row| Ok(row.get(0).ok()))? {
-                self.sound_texts.remove::<Digest>(&hash);
-            }
             self.execute("DELETE FROM terms WHERE rowid = ?", [id])?;
             self.execute("DELETE FROM texts WHERE id = ?", [id])?;
         }

@@ -82,7 +82,7 @@ impl Writer {
             encoder: Encoder::default(),
             facts: FactPages::default(),
             written: 0,
-            sound_texts: HashMap::default(),
+            sound_texts: HashSet::default(),
             replaced: Replaced::default(),
             additions: HashMap::default(),
             outdated_openings: HashSet::default(),
@@ -98,7 +98,6 @@ impl Writer {
             self.execute("BEGIN IMMEDIATE", [])?;
             self.index_age = IndexAge::Unchecked;
             self.redactions = None;
-            self.sound_texts.clear();
             self.db.1.take();
         }
         Ok(())

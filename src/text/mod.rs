@@ -25,4 +25,4 @@ pub use words::{Role, Word, words};
 
 /// Raise this whenever the same text would give other terms. The index is then rebuilt on
 /// start-up.
-pub const ANALYZER_VERSION: u32 = 2;
+pub const ANALYZER_VERSION: u32 = 3;

@@ -87,6 +87,9 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
     /// Emits the run of letters, digits and underscores at `start`, and returns its end.
     fn read_identifier(&mut self, start: usize) -> usize {
         let rest = &self.text.as_bytes()[start..];
+        if let Some(length) = line_number_length(self.text.as_bytes(), start) {
+            return start + length;
+        }
         if let Some(length) = simple_word_length(rest) {
             let end = start + length + language_suffix_length(rest);
             self.emit(start..end, Role::Part);
@@ -181,6 +184,19 @@ impl<F: FnMut(Word<'_>)> Splitter<'_, F> {
     }
 }
 
+/// The length of the number and the arrow that a tool has put before a line of a file, if they stand
+/// at `start`. Nobody searches for these, and they would break every phrase at the end of its line.
+fn line_number_length(text: &[u8], start: usize) -> Option<usize> {
+    const ARROW: &[u8] = "→".as_bytes();
+    let (before, rest) = text.split_at(start);
+    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    if digits == 0 || !rest[digits..].starts_with(ARROW) {
+        return None;
+    }
+    let opens_line = before.iter().rfind(|byte| **byte != b' ') == Some(&b'\n');
+    opens_line.then_some(digits + ARROW.len())
+}
+
 /// The length of the word that `text` starts with, if it is ASCII and has no parts, as in `word` or
 /// `Word2`. Most words are such, and need no decoding.
 fn simple_word_length(text: &[u8]) -> Option<usize> {
@@ -267,6 +283,7 @@ mod tests {
             ("调用reindex之后", "调 用 reindex 之 后"),
             ("ｶﾞ カ\u{3099} \u{1112}\u{1161}\u{11ab}", "ガ ガ 한"),
             ("one\\ntwo", "one ntwo (two)"),
+            ("1→2\n   9→let x\n  10→= 4→5", "1 2 let x 4 5"),
             ("हिन्दी", "हिन्दी"),
             ("كَتَبَ كتـــب أحمد שָׁלוֹם", "كتب كتب احمد שלום"),
         ] {
