@@ -104,6 +104,8 @@ fn a_damaged_pack_is_noticed_and_mended_from_the_originals() {
         sandbox.ok(&["check", "--repair", "--deep"]);
         assert_eq!(sandbox.full_state(), before, "{damage}");
         sandbox.ok(&["delete", &first.id, "--permanent", "--yes"]);
-        assert_eq!(count(&sandbox, "packs"), 0, "{damage}");
+        let unused_bytes = "SELECT (SELECT total(size) FROM packs) - total(body & 524287)
+                            FROM texts WHERE typeof(body) = 'integer'";
+        assert_eq!(query::<f64>(&sandbox.database(), unused_bytes), 0.0);
     }
 }
