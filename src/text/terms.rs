@@ -63,7 +63,14 @@ impl Analyzer {
             // No query has this term, so no phrase runs from the text into its aliases.
             terms.extend([REPEATED, ' ']);
         }
-        terms + &aliases
+        // An alias is no part of a phrase, so the index needs each only once.
+        let mut seen = foldhash::HashSet::default();
+        terms.extend(
+            aliases
+                .split_inclusive(' ')
+                .filter(|alias| seen.insert(*alias)),
+        );
+        terms
     }
 }
 
