@@ -192,7 +192,7 @@ impl Store {
     pub fn connection(&self) -> Result<Db> {
         self.pool
             .get()
-            .map(|connection| Db(connection, RefCell::default()))
+            .map(Db::new)
             .map_err(|cause| Error::Database(cause.into()))
     }
 
@@ -263,6 +263,10 @@ pub struct Db(
 );
 
 impl Db {
+    fn new(connection: r2d2::PooledConnection<SqliteConnectionManager>) -> Self {
+        Self(connection, RefCell::default())
+    }
+
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.0.prepare_cached(sql)?.execute(params)?)
     }

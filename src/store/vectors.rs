@@ -146,7 +146,7 @@ impl Store {
         if self.read_only || vectors.is_empty() {
             return;
         }
-        let Ok(mut db) = self.pool.get_timeout(OPENING_TIME).map(Db) else {
+        let Ok(mut db) = self.pool.get_timeout(OPENING_TIME).map(Db::new) else {
             return;
         };
         // Whatever fails here costs only the time to embed these passages again.
