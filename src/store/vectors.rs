@@ -115,6 +115,9 @@ impl Db {
     fn insert_vectors(&self, model: ModelKey, vectors: &[NewVector]) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO vectors (text, passage, passages, model, vector)
                    SELECT id, ?, ?, ?, ? FROM texts WHERE id = ? AND hash = ?";
+        // Newest first is mostly against the order of the key, which leaves pages half empty.
+        let mut vectors: Vec<_> = vectors.iter().collect();
+        vectors.sort_by_key(|new| new.passage);
         self.0
             .execute_batch("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")?;
         for new in vectors {
