@@ -202,6 +202,8 @@ impl Bench {
 
     fn everyday(&self) {
         self.measure("`list`, every session", &["list", "--no-import"]);
+        self.measure("`list -n 20`", &["list", "-n", "20", "--no-import"]);
+        self.measure("`stats`", &["stats", "--no-import"]);
         self.measure("Catching up: nothing changed", &["import", "--quiet"]);
         let transcripts = entries_of(self.corpus.join(".claude/projects")).flat_map(entries_of);
         let largest = transcripts

@@ -135,3 +135,51 @@ CREATE TABLE aliases (
     key     INTEGER NOT NULL,
     PRIMARY KEY (session, alias)
 ) WITHOUT ROWID;
+
+-- The sessions that `list` shows, so that counting them reads no row.
+CREATE INDEX sessions_conversations ON sessions (last_active)
+WHERE listed AND owner IS NULL
+    AND (name NOT NULL OR pinned OR ((messages + events > 0 OR agent = 'sessions') AND NOT helper));
+
+-- Sums for `stats`, all derived. `rolled_up` is the revision at which a session's were made.
+ALTER TABLE sessions ADD COLUMN rolled_up INTEGER;
+CREATE INDEX sessions_to_roll_up ON sessions (row) WHERE listed AND rolled_up IS NOT revision;
+
+-- What each session has added to the three tables below, so that it can be taken out again.
+CREATE TABLE rollup_sessions (
+    session INTEGER PRIMARY KEY, -- a row of `sessions`
+    project TEXT NOT NULL,       -- here and below, '' stands for none
+    remote  TEXT NOT NULL,
+    latest  INTEGER,             -- the time of its last message or request
+    sums    TEXT NOT NULL        -- JSON
+);
+CREATE INDEX rollup_sessions_by_project ON rollup_sessions (project, remote, latest);
+
+CREATE TABLE rollup_groups (
+    agent       TEXT NOT NULL,
+    project     TEXT NOT NULL,
+    remote      TEXT NOT NULL,
+    model       TEXT NOT NULL,
+    members     INTEGER NOT NULL, -- how many sessions add to it; the row goes with the last
+    sessions    INTEGER NOT NULL,
+    messages    INTEGER NOT NULL,
+    bytes       INTEGER NOT NULL,
+    input       INTEGER NOT NULL,
+    output      INTEGER NOT NULL,
+    cache_read  INTEGER NOT NULL,
+    cache_write INTEGER NOT NULL,
+    PRIMARY KEY (agent, project, remote, model)
+) WITHOUT ROWID;
+
+-- Messages in each quarter of an hour, which is fine enough for the days of any time zone.
+CREATE TABLE rollup_days (
+    day      INTEGER PRIMARY KEY, -- since 1970, UTC
+    quarters BLOB NOT NULL        -- 96 counts of four bytes, little-endian
+);
+
+-- The bytes of each top-level session together with its sub-agents.
+CREATE TABLE rollup_families (
+    id    TEXT PRIMARY KEY,
+    bytes INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX rollup_families_by_size ON rollup_families (bytes DESC, id);

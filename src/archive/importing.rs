@@ -122,6 +122,7 @@ impl Archive {
         // A backup may have brought redactions.
         let erasing = erasing.and_then(|()| self.finish_erasing(&home));
         report.failures.extend(erasing.err());
+        home.store.roll_up();
         let db = home.store.read()?;
         let total = db
             .session_rows(&Filter::default(), Depth::Conversations)?

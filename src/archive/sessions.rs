@@ -26,7 +26,7 @@ impl Archive {
     }
 
     pub(crate) fn count_sessions(&self, filter: &Filter, depth: Depth) -> Result<usize> {
-        Ok(self.home.store.read()?.session_rows(filter, depth)?.len())
+        self.home.store.read()?.count_sessions(filter, depth)
     }
 
     /// Whether any conversation fits the filter.

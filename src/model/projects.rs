@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Session, folder};
+use super::folder;
 
 /// Folders are one project if they are spellings of one path, or have one git remote.
 #[derive(Default)]
@@ -13,16 +13,17 @@ pub(crate) struct ProjectNames {
 }
 
 impl ProjectNames {
-    /// A project goes by the folder of the first of its sessions, so give the latest first.
-    pub fn of<'a>(sessions: impl Iterator<Item = &'a Session> + Clone) -> Self {
+    /// Takes folders, each with its remote. A project goes by the first of its folders, so give the
+    /// latest first.
+    pub fn of<'a>(places: impl Iterator<Item = (&'a str, Option<&'a str>)> + Clone) -> Self {
         let mut projects = Self::default();
-        for session in sessions.clone() {
-            if let Some((folder, remote)) = session.project().zip(session.header.remote.as_ref()) {
+        for (folder, remote) in places.clone() {
+            if let Some(remote) = remote {
                 let known = projects.remote_by_folder.entry(folder::key(folder));
-                known.or_insert_with(|| remote.clone());
+                known.or_insert_with(|| remote.into());
             }
         }
-        for folder in sessions.filter_map(Session::project) {
+        for (folder, _) in places {
             let identity = projects.identity(folder);
             projects
                 .names
@@ -37,8 +38,8 @@ impl ProjectNames {
         self.remote_by_folder.get(&key).cloned().unwrap_or(key)
     }
 
-    pub fn name_of(&self, session: &Session) -> Option<&str> {
-        let name = self.names.get(&self.identity(session.project()?));
+    pub fn name_of(&self, folder: &str) -> Option<&str> {
+        let name = self.names.get(&self.identity(folder));
         name.map(String::as_str)
     }
 }

@@ -239,6 +239,7 @@ impl Writer {
     fn forget_derived(&mut self, exposure: &Exposure) -> Result<()> {
         self.begin()?;
         self.forget_checkpoints()?;
+        self.clear_rollup()?;
         for id in &exposure.sessions {
             let sql = "UPDATE sessions SET revision = revision + 1 WHERE id = ?";
             self.execute(sql, [id])?;

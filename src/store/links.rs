@@ -83,7 +83,7 @@ impl Writer {
             }
         }
         if top.id() != subagent.id() {
-            let sql = "UPDATE sessions SET owner = ? WHERE id = ?";
+            let sql = "UPDATE sessions SET owner = ?, rolled_up = NULL WHERE id = ?";
             self.execute(sql, (top.id(), subagent.id()))?;
             self.touch(top.id(), subagent.header.last_active.unwrap_or_default())?;
         }

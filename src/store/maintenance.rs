@@ -133,16 +133,21 @@ impl Db {
         let stale = self.count_of("terms_docsize WHERE id NOT IN (SELECT id FROM texts)")?;
         let miscounted = self.count_of(&format!("sessions WHERE ({TOTALS}) <> ({})", recount()))?;
         let misplaced = self.misplaced_messages()?;
+        let missummed = self.wrongly_summed_sessions()?;
         let mut faults = Vec::new();
         for (count, fault) in [
             (unindexed, "texts are missing from the index"),
             (stale, "index entries have no text"),
             (misplaced, "messages are not where the index says"),
             (miscounted, "sessions have wrong totals"),
+            (missummed, "sessions have wrong sums for `stats`"),
         ] {
             if count > 0 {
                 faults.push(format!("{count} {fault}"));
             }
+        }
+        if !self.rollup_adds_up()? {
+            faults.push("the sums for `stats` do not add up".into());
         }
         Ok(faults)
     }
@@ -199,6 +204,7 @@ impl Writer {
         self.begin()?;
         self.db.0.execute_batch("REINDEX")?;
         self.rebuild_index()?;
+        self.clear_rollup()?;
         for row in self.values("SELECT row FROM sessions WHERE listed", [])? {
             self.mark_for_recount(row)?;
         }

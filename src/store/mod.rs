@@ -69,6 +69,7 @@ pub use removal::Removal;
 pub use salvage::{CutOriginal, Loss, Rescue, Snapshot};
 pub use sessions::Depth;
 pub use state::SourceState;
+pub use stats::{GroupKey, Overview, Totals};
 pub use texts::{Claims, Encoder, Prepared};
 pub use tombstones::{Pruned, Revival, Tombstone};
 pub use usage::UsageSlice;

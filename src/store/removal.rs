@@ -54,6 +54,7 @@ impl Writer {
         for table in SESSION_TABLES {
             self.execute(&format!("DELETE FROM {table} WHERE session = ?"), [session])?;
         }
+        self.remove_from_rollup(session)?;
         self.execute("DELETE FROM sessions WHERE row = ?", [session])?;
 
         self.settle_requests(shared_requests)?;

@@ -11,9 +11,10 @@ use super::{SessionRow, Writer};
 use crate::error::Result;
 use crate::model::MessageKey;
 
-/// True for a request `r` of the message `m` that counts in its session. A request without an id
-/// is known for a copy only by its message.
-pub(super) const IS_COUNTED: &str = "NOT r.replayed AND (r.id NOT NULL OR NOT m.inherited)";
+/// True for a request `r` that counts in its session. A request without an id is known for a copy
+/// only by its message.
+pub(super) const IS_COUNTED: &str = "NOT r.replayed AND (r.id NOT NULL OR NOT
+    (SELECT inherited FROM messages WHERE session = r.session AND key = r.message))";
 
 impl Writer {
     /// The ids of a session's requests that another session holds too, or did.

@@ -89,6 +89,7 @@ pub(super) fn as_suffix(path: &std::path::Path) -> String {
 /// The filter as a condition on `sessions s`, with its parameters.
 pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
     let mut clauses = vec![String::from(match depth {
+        // The index `sessions_conversations` serves only as long as it has the same condition.
         Depth::Conversations => {
             "s.listed AND s.owner IS NULL AND (s.name NOT NULL OR s.pinned
                 OR ((s.messages + s.events > 0 OR s.agent = 'sessions') AND NOT s.helper))"
@@ -212,6 +213,12 @@ impl Db {
             &format!("SELECT row FROM sessions s WHERE {condition}"),
             params_from_iter(values),
         )
+    }
+
+    pub fn count_sessions(&self, filter: &Filter, depth: Depth) -> Result<usize> {
+        let (condition, values) = condition(filter, depth);
+        let sql = format!("SELECT count(*) FROM sessions s WHERE {condition}");
+        Ok(self.value(&sql, params_from_iter(values))?.unwrap_or(0))
     }
 
     pub fn find_session(&self, id: SessionId) -> Result<Option<Session>> {

@@ -27,8 +27,7 @@ pub(super) fn recount() -> String {
         (SELECT coalesce(sum(r.input), 0) AS input, coalesce(sum(r.output), 0) AS output,
             coalesce(sum(r.cache_read), 0) AS cache_read,
             coalesce(sum(r.cache_write), 0) AS cache_write
-         FROM requests r JOIN messages m ON m.session = r.session AND m.key = r.message
-         WHERE r.session = sessions.row AND {IS_COUNTED})"
+         FROM requests r WHERE r.session = sessions.row AND {IS_COUNTED})"
     )
 }
 
@@ -125,9 +124,10 @@ impl Writer {
         self.facts.flush(&self.db)
     }
 
+    /// Another session may be the cause, so the revision does not tell the rollup of the change.
     pub(super) fn recount(&mut self, session: SessionRow) -> Result<()> {
         let sql = format!(
-            "UPDATE sessions SET ({TOTALS}) = ({}) WHERE row = ?",
+            "UPDATE sessions SET ({TOTALS}) = ({}), rolled_up = NULL WHERE row = ?",
             recount()
         );
         self.execute(&sql, [session])?;

@@ -36,7 +36,6 @@ impl Db {
             "SELECT s.id, r.model, min(r.time),
                 sum(r.input), sum(r.output), sum(r.cache_read), sum(r.cache_write)
             FROM sessions s JOIN requests r ON r.session = s.row
-                JOIN messages m ON m.session = r.session AND m.key = r.message
             WHERE {condition} AND {IS_COUNTED} AND r.time >= {since} AND r.time < {until}
             GROUP BY s.row, r.model, r.time / {QUARTER_HOUR_MILLIS}"
         );

@@ -64,6 +64,7 @@ mod search;
 mod secrets;
 mod setup;
 mod silence;
+mod stats;
 mod summarizer;
 mod sync;
 mod sync_damage;

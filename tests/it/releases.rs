@@ -72,6 +72,7 @@ fn assert_holds(sandbox: &Sandbox, release: &Path) {
 
     let results = sandbox.json(&["search", "segfault connection pool", "--exact"]);
     assert_eq!(field(&results, "title"), ["pool-crash"]);
+    crate::stats::verified_stats(sandbox);
     sandbox.assert_sound();
 }
 

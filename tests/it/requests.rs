@@ -2,6 +2,7 @@
 
 use sessions::{Archive, Filter, UsageBy};
 
+use crate::stats::verified_stats;
 use crate::support::*;
 
 /// The input tokens by `list`, which `stats` and the library must agree with.
@@ -10,7 +11,7 @@ fn total_input(sandbox: &Sandbox) -> u64 {
     let sessions = sandbox.json(&["list", "--subagents"]);
     let input = |session: &Value| session["tokens"]["input"].as_u64().unwrap();
     let total: u64 = sessions.iter().map(input).sum();
-    assert_eq!(sandbox.first_json(&["stats"])["tokens"]["input"], total);
+    assert_eq!(verified_stats(sandbox)["tokens"]["input"], total);
     let archive = Archive::open(sandbox.archive()).unwrap();
     let usage = archive.usage(&Filter::default(), UsageBy::Day).unwrap();
     let by_library: u64 = usage.iter().map(|day| day.tokens.input).sum();

@@ -66,7 +66,8 @@ fn an_unknown_agent_is_listed_by_check_and_fails_no_upkeep() {
     chat.lose();
     execute(
         &sandbox.database(),
-        "UPDATE sessions SET agent = 'newcomer'; UPDATE roots SET agent = 'newcomer'",
+        "UPDATE sessions SET agent = 'newcomer', revision = revision + 1;
+        UPDATE roots SET agent = 'newcomer'",
     );
     let state = sandbox.state();
 

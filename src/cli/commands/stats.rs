@@ -1,9 +1,5 @@
 //! `sessions stats`: totals, a chart of activity, and the largest sessions.
 
-use std::collections::BTreeMap;
-
-use chrono::NaiveDate;
-
 use crate::archive::stats::{self, Group, SizedSession};
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console};
@@ -12,10 +8,15 @@ use crate::cli::human::{self, count};
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
+use crate::model::Interval;
 use crate::render::json::stats::StatsJson;
 
 const MOST_GROUPS: usize = 10;
-const MOST_BARS: usize = 12;
+/// The longest histories, in days, that are charted by day and by week.
+const MOST_DAYS_BY_DAY: i64 = 31;
+const MOST_DAYS_BY_WEEK: i64 = 26 * 7;
+/// A longer run of empty bars is left out.
+const MOST_EMPTY_BARS: usize = 3;
 const WIDEST_CHART: usize = 80;
 /// The columns that a bar's date and number take.
 const BAR_LABEL_WIDTH: usize = 22;
@@ -23,11 +24,17 @@ const BAR_LABEL_WIDTH: usize = 22;
 /// Show totals, activity and the largest sessions
 #[derive(clap::Args)]
 #[command(
-    after_help = "Disk is a session's compressed originals and texts, without the index.
+    after_help = "With --since or --until, only the messages and tokens of that period count.
+Disk is a whole session's compressed originals and texts, without the index.
 
-Example:\n  sessions stats --since 30d"
+Examples:
+  sessions stats --since 30d
+  sessions stats --here --by week"
 )]
 pub struct Stats {
+    /// Chart activity by this [default: what fits; day in JSON]
+    #[arg(long, value_name = "UNIT")]
+    by: Option<Interval>,
     #[command(flatten)]
     filters: Filters,
 }
@@ -37,7 +44,8 @@ impl Stats {
         let archive = app.caught_up_archive()?;
         let stats = archive.stats(&self.filters.resolve(app)?)?;
         if app.globals.json {
-            return app.console.json([StatsJson::of(&stats)]);
+            let interval = self.by.unwrap_or(Interval::Day);
+            return app.console.json([StatsJson::of(&stats, interval)]);
         }
         if stats.by_agent.is_empty() && app.explain_if_empty()? {
             return Ok(());
@@ -48,8 +56,8 @@ impl Stats {
             group_table(app, "Project", &stats.by_project),
             group_table(app, "Model", &stats.by_model),
         ];
-        if let Some(chart) = chart(&app.console, &stats.activity) {
-            parts.push(chart);
+        if let Some(fitting) = fitting_interval(&stats) {
+            parts.push(chart(&app.console, &stats, self.by.unwrap_or(fitting)));
         }
         parts.push(largest_table(&app.console, &stats.largest));
         app.console.page(&parts.join("\n"))
@@ -110,31 +118,46 @@ fn largest_table(console: &Console, largest: &[SizedSession]) -> String {
     table.aligned()
 }
 
-/// A bar for each of some equal stretches of days. `None` if there was no activity.
-fn chart(console: &Console, activity: &BTreeMap<NaiveDate, u64>) -> Option<String> {
-    let first_day = *activity.keys().next()?;
-    let last_day = *activity.keys().next_back()?;
-    let days_after_first = |day: NaiveDate| (day - first_day).num_days().unsigned_abs() as usize;
-    let days = days_after_first(last_day) + 1;
-    let days_per_bar = days.div_ceil(MOST_BARS);
-    let mut bars = vec![0; days.div_ceil(days_per_bar)];
-    for (day, messages) in activity {
-        bars[days_after_first(*day) / days_per_bar] += messages;
-    }
+/// `None` if there was no activity.
+fn fitting_interval(stats: &stats::Stats) -> Option<Interval> {
+    let first_day = *stats.activity.keys().next()?;
+    let last_day = *stats.activity.keys().next_back()?;
+    let days = (last_day - first_day).num_days() + 1;
+    Some(if days <= MOST_DAYS_BY_DAY {
+        Interval::Day
+    } else if days <= MOST_DAYS_BY_WEEK {
+        Interval::Week
+    } else {
+        Interval::Month
+    })
+}
 
-    let title = match days_per_bar {
-        1 => "Messages per day".into(),
-        days => format!("Messages per {}", count(days, "day")),
-    };
-    let mut out = console.paint(BOLD, title) + "\n";
-    let most = bars.iter().copied().fold(1, u64::max);
+/// A bar for each day, week or month, from the first that has messages to the last.
+fn chart(console: &Console, stats: &stats::Stats, interval: Interval) -> String {
+    let activity = stats.activity_by(interval);
+    let most = activity.values().copied().fold(1, u64::max);
     let room = console.width.min(WIDEST_CHART) - BAR_LABEL_WIDTH;
-    let starts = first_day.iter_days().step_by(days_per_bar);
-    for (messages, start) in bars.into_iter().zip(starts) {
+    let line = |start, messages: u64| {
         let length = (messages * room as u64).div_ceil(most);
         let bar = "█".repeat(length as usize);
-        out += format!("{start} {messages:>9}  {bar}").trim_end();
-        out.push('\n');
+        let line = format!("{:10} {messages:>9}  {bar}", interval.label(start));
+        line.trim_end().to_owned()
+    };
+
+    let mut lines = vec![console.paint(BOLD, format!("Messages per {interval}"))];
+    let mut expected = None;
+    for (&start, &messages) in &activity {
+        let empty: Vec<_> = std::iter::successors(expected, |&empty| interval.after(empty))
+            .take_while(|&empty| empty < start)
+            .take(MOST_EMPTY_BARS + 1)
+            .collect();
+        if empty.len() > MOST_EMPTY_BARS {
+            lines.push("…".into());
+        } else {
+            lines.extend(empty.into_iter().map(|empty| line(empty, 0)));
+        }
+        lines.push(line(start, messages));
+        expected = interval.after(start);
     }
-    Some(out)
+    lines.join("\n") + "\n"
 }

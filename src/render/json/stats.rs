@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use crate::archive::stats::{Group, SizedSession, Stats, Totals};
-use crate::model::{SessionId, Tokens};
+use crate::model::{Interval, SessionId, Tokens};
 
 #[derive(Serialize)]
 pub struct StatsJson<'a> {
@@ -15,7 +15,7 @@ pub struct StatsJson<'a> {
     by_agent: GroupsJson<'a>,
     by_project: GroupsJson<'a>,
     by_model: GroupsJson<'a>,
-    /// Messages by day.
+    /// Messages by day, unless weeks or months were asked for.
     activity: BTreeMap<String, u64>,
     largest: Vec<SizeJson>,
 }
@@ -38,7 +38,7 @@ struct SizeJson {
 }
 
 impl<'a> StatsJson<'a> {
-    pub fn of(stats: &'a Stats) -> Self {
+    pub fn of(stats: &'a Stats, interval: Interval) -> Self {
         let size = |sized: &SizedSession| SizeJson {
             id: sized.session.id(),
             bytes: sized.bytes,
@@ -50,9 +50,9 @@ impl<'a> StatsJson<'a> {
             by_project: GroupsJson(&stats.by_project),
             by_model: GroupsJson(&stats.by_model),
             activity: stats
-                .activity
-                .iter()
-                .map(|(day, messages)| (day.to_string(), *messages))
+                .activity_by(interval)
+                .into_iter()
+                .map(|(start, messages)| (interval.label(start), messages))
                 .collect(),
             largest: stats.largest.iter().map(size).collect(),
         }

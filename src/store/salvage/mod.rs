@@ -31,8 +31,9 @@ use pages::{Keys, Pages};
 use schema::Schema;
 use table::Table;
 
-/// SQLite's own tables and those of the full-text index begin like this. They are made anew.
-const DERIVED_PREFIXES: [&str; 2] = ["sqlite_", "terms_"];
+/// SQLite's own tables, those of the full-text index and the sums for `stats` begin like this. They
+/// are made anew.
+const DERIVED_PREFIXES: [&str; 3] = ["sqlite_", "terms_", "rollup_"];
 
 /// A salvage that is under way. Its notes are temporary tables on the writer's connection.
 pub struct Rescue {

@@ -159,6 +159,7 @@ fn play(seed: u64) -> Vec<Action> {
         }
         machine.import();
         assert_eq!(machine.observe(), machine.visible());
+        crate::stats::verified_stats(&machine.sandbox);
     }
     assert_convergence(&mut machines, &mut world, seed);
     for machine in &machines {
