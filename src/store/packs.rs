@@ -217,6 +217,7 @@ impl Writer {
                 if let Some(text) = self.text_if_sound(id)? {
                     let frame = self.encoder.compress(text.as_bytes())?;
                     self.execute("UPDATE texts SET body = ? WHERE id = ?", (frame, id))?;
+                    self.outdate_sums_of_holders(id)?;
                 }
             }
             self.execute("DELETE FROM packs WHERE id = ?", [pack])?;

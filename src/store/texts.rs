@@ -324,6 +324,7 @@ impl Writer {
             let body = own_body(message, frame.as_deref());
             let sql = "UPDATE texts SET class = ?, body = ? WHERE id = ?";
             self.execute(sql, (Class::of(message) as u8, body, id))?;
+            self.outdate_sums_of_holders(id)?;
         }
         self.note_sound(copy.hash);
         Ok(())

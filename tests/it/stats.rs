@@ -213,6 +213,21 @@ fn no_name_stays_in_the_sums_after_an_erasure_or_a_redaction() {
 }
 
 #[test]
+fn a_session_s_bytes_follow_a_shared_text_out_of_a_removed_session_s_pack() {
+    let sandbox = Sandbox::new();
+    let shared = noise(1, 300);
+    let first = Chat::new(&sandbox, 1).prompt("first");
+    let first = first.shell_ok("make", &shared);
+    let first = first.shell_ok("make test", &noise(2, 300)).save();
+    sandbox.ok(&["import"]);
+    let second = Chat::new(&sandbox, 2).prompt("second");
+    second.shell_ok("make", &shared).save();
+    sandbox.ok(&["import"]);
+    sandbox.ok(&["delete", &first.id, "--yes"]);
+    assert_eq!(verified_stats(&sandbox)["sessions"], 1);
+}
+
+#[test]
 fn sums_that_cannot_be_read_are_made_again() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "first");

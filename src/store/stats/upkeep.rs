@@ -7,7 +7,7 @@ use super::rollup::Direction;
 use super::session::SessionSums;
 use crate::error::Result;
 use crate::model::Period;
-use crate::store::{Db, SessionRow, Store, Writer, wait_patiently};
+use crate::store::{Db, SessionRow, Store, TextId, Writer, wait_patiently};
 
 /// The condition of the index `sessions_to_roll_up`.
 const IS_OUTDATED: &str = "listed AND rolled_up IS NOT revision";
@@ -136,6 +136,14 @@ impl Writer {
             // What it had added is not known any more, so the rollup starts again.
             Err(_) => self.clear_rollup(),
         }
+    }
+
+    /// For a text that now takes another number of bytes, though its sessions have not changed.
+    pub(in crate::store) fn outdate_sums_of_holders(&mut self, text: TextId) -> Result<()> {
+        let sql = "UPDATE sessions SET rolled_up = NULL
+            WHERE rolled_up NOT NULL AND row IN (SELECT session FROM messages WHERE text = ?)";
+        self.execute(sql, [text])?;
+        Ok(())
     }
 
     /// Leaves every session to be rolled up again.
