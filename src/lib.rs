@@ -65,7 +65,7 @@ pub use ops::context::compact::CompactOptions;
 pub use ops::context::record::NewSession;
 pub use ops::context::summarizer::Summarizer;
 pub use render::{ExportFormat, ExportOptions};
-pub use search::{Hit, MatchKind, SearchMode, SearchOptions, SearchResult};
+pub use search::{Hit, MatchKind, SearchBasis, SearchMode, SearchOptions, SearchResult};
 
 /// Property tests run the same cases every time.
 #[cfg(test)]

@@ -66,6 +66,42 @@ impl ToolKind {
     }
 }
 
+/// The kinds of tool that a person can ask for, whatever each agent calls them.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum ToolGroup {
+    Shell,
+    Read,
+    Edit,
+    Search,
+}
+
+impl ToolGroup {
+    pub fn of_tool(name: &str) -> Option<Self> {
+        match ToolKind::of(&name.to_lowercase()) {
+            ToolKind::Shell | ToolKind::Script => Some(Self::Shell),
+            ToolKind::Read => Some(Self::Read),
+            ToolKind::Write | ToolKind::Edit | ToolKind::Patch | ToolKind::EditOrPatch => {
+                Some(Self::Edit)
+            }
+            ToolKind::Search => Some(Self::Search),
+            _ => None,
+        }
+    }
+}
+
 /// A tool call with its arguments decoded.
 pub(crate) struct Call<'a> {
     name: String,

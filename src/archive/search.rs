@@ -3,12 +3,16 @@
 use std::collections::HashSet;
 
 use super::Archive;
-use crate::error::Result;
+pub(crate) use crate::agents::tools::ToolGroup;
+use crate::error::{Error, Result};
 use crate::model::{Filter, Session};
 use crate::ops::context::memory;
 pub(crate) use crate::ops::context::memory::{Memory, MemoryHit};
+use crate::search::meaning::ModelState;
 use crate::search::{self, lookup};
-pub(crate) use crate::search::{Found, Hit, MatchKind, SearchMode, SearchOptions, SearchResult};
+pub(crate) use crate::search::{
+    Found, Hit, MatchKind, SearchBasis, SearchMode, SearchOptions, SearchResult,
+};
 use crate::text::Redactor;
 
 /// How many sessions a search of the text adds to those found by title.
@@ -81,7 +85,24 @@ impl From<SearchResult> for Suggestion {
 impl Archive {
     /// The sessions that match a query, best first.
     pub fn search(&self, query: &str, options: &SearchOptions) -> Result<Vec<SearchResult>> {
-        Ok(search::search(&self.home.store, query, options, &Redactor::verbatim())?.results)
+        Ok(self
+            .search_sessions(query, options, &Redactor::verbatim())?
+            .results)
+    }
+
+    fn search_sessions(
+        &self,
+        query: &str,
+        options: &SearchOptions,
+        redactor: &Redactor,
+    ) -> Result<Found> {
+        search::search(
+            &self.home.store,
+            Some(&self.meaning),
+            query,
+            options,
+            redactor,
+        )
     }
 
     /// The sessions and the memories that match. Snippets pass through `redactor`.
@@ -92,9 +113,17 @@ impl Archive {
         redactor: &Redactor,
     ) -> Result<Matches> {
         Ok(Matches {
-            sessions: search::search(&self.home.store, query, options, redactor)?,
+            sessions: self.search_sessions(query, options, redactor)?,
             memories: memory::search(&self.home.memories(), query, options, redactor)?,
         })
+    }
+
+    /// Why searches go by words alone, although a model is set up.
+    pub(crate) fn model_fault(&self) -> Option<Error> {
+        match self.meaning.state() {
+            ModelState::Unusable(error) => Some(error),
+            ModelState::NotSetUp | ModelState::Ready(_) => None,
+        }
     }
 
     pub(crate) fn candidates(&self, filter: Filter) -> Result<Candidates> {
@@ -147,5 +176,53 @@ impl Archive {
         }
         // The start of a word is never corrected, and a whole one is, so this may still find some.
         self.search(typed, &options)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::NewSession;
+    use crate::model::{Message, SessionId};
+
+    fn record(archive: &Archive, messages: impl IntoIterator<Item = Message>) -> SessionId {
+        let id = archive.create(&NewSession::default()).unwrap();
+        archive.append_all(id, messages).unwrap();
+        id
+    }
+
+    fn output(text: String) -> Message {
+        Message::tool_result("call", text)
+    }
+
+    #[test]
+    fn sparing_common_words_loses_no_old_dialogue_and_no_complete_match() {
+        let folder = tempfile::tempdir().unwrap();
+        let archive = Archive::open(&folder).unwrap();
+        let said = record(&archive, [Message::reply("an error")]);
+        let printed = record(&archive, [output("error: timeout of the walrus".into())]);
+        for session in 0..4 {
+            let words = ["error", "timeout"].into_iter().cycle().take(20);
+            let outputs = words.enumerate();
+            record(
+                &archive,
+                outputs.map(|(n, word)| output(format!("{word} in x{session} y{n}"))),
+            );
+        }
+        let found = |query, limit, common_from| {
+            let options = SearchOptions {
+                limit,
+                common_from,
+                ..SearchOptions::default()
+            };
+            let results = archive.search(query, &options).unwrap();
+            Vec::from_iter(results.iter().map(|result| result.session.id()))
+        };
+        assert_eq!(found("error", 1, 25), [said]);
+        assert_eq!(found("error timeout", 1, 25), [printed]);
+        assert_eq!(found("walrus error", 1, 25), [printed]);
+        // A page that is not full has every match.
+        assert_eq!(found("error", 20, 25).len(), 6);
+        assert_eq!(found("error", 20, 25), found("error", 20, u32::MAX));
     }
 }

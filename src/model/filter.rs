@@ -30,3 +30,9 @@ pub struct Filter {
     /// Other folders of `project`: where it was before a move, or is on another machine.
     pub(crate) other_folders: Vec<String>,
 }
+
+impl Filter {
+    pub(crate) fn has_period(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
+    }
+}

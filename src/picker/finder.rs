@@ -123,6 +123,7 @@ pub fn catch_up_in_background(archive: Archive, updates: Sender<Update>) {
             )),
             CatchUp::NotWanted => None,
         };
-        send(Update::Imported(failure));
+        // This also loads the model, so that the first question does not wait for that.
+        send(Update::Imported(failure.or_else(|| archive.model_fault())));
     });
 }

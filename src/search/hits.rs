@@ -4,9 +4,10 @@ use super::pattern::Pattern;
 use super::results::Hit;
 use super::scope::Scope;
 use super::words::candidate::{BestText, Candidate};
+use crate::agents::tools::{Call, ToolGroup};
 use crate::error::Result;
-use crate::model::Kind;
-use crate::store::Holder;
+use crate::model::{Kind, Message};
+use crate::store::{Db, Holder, TextId};
 use crate::text::Redactor;
 
 /// Best first, or in the order of the messages when one session is searched.
@@ -19,13 +20,22 @@ pub fn of(
     let mut hits = Vec::new();
     for best in &candidate.best {
         let text = scope.db.searchable_text(best.text)?;
-        let (snippet, highlights) = pattern.snippet(&redactor.filter(&text));
+        let holders = holders_to_show(scope, best)?;
+        let command = match holders.first() {
+            Some(holder) => matching_command(scope.db, best.text, holder, pattern)?,
+            None => None,
+        };
+        let command = command.map(|command| redactor.filter(&command).into_owned());
+        let (snippet, highlights) = match &command {
+            Some(command) => pattern.snippet_of_command(command),
+            None => pattern.snippet_of_passage(&redactor.filter(&text), best.passage),
+        };
         let subagent = if best.session == candidate.top_level {
             None
         } else {
             Some(scope.db.session_at(best.session)?.id())
         };
-        for holder in holders_to_show(scope, best)? {
+        for holder in holders {
             hits.push(Hit {
                 message: holder.number,
                 kind: holder.kind,
@@ -33,6 +43,7 @@ pub fn of(
                 snippet: snippet.clone(),
                 highlights: highlights.clone(),
                 subagent,
+                command: command.clone(),
             });
         }
     }
@@ -40,6 +51,30 @@ pub fn of(
         hits.sort_by_key(|hit| (hit.subagent, hit.message));
     }
     Ok(hits)
+}
+
+/// The shell command of a call, if that is what matched, and not the description beside it.
+fn matching_command(
+    db: &Db,
+    text: TextId,
+    holder: &Holder,
+    pattern: &Pattern,
+) -> Result<Option<String>> {
+    let Some(tool) = holder
+        .tool
+        .as_deref()
+        .filter(|_| holder.kind == Kind::ToolCall)
+    else {
+        return Ok(None);
+    };
+    if ToolGroup::of_tool(tool) != Some(ToolGroup::Shell) {
+        return Ok(None);
+    }
+    let call = Message::call(holder.time, tool, "", db.text(text)?);
+    let command = Call::of(&call)
+        .command()
+        .map(|command| command.trim().to_owned());
+    Ok(command.filter(|command| !pattern.marks(command).iter().all(|mark| mark.is_stop_word)))
 }
 
 /// The first message that holds the text, or all of them when one session is searched.
@@ -51,6 +86,7 @@ fn holders_to_show(scope: &Scope, best: &BestText) -> Result<Vec<Holder>> {
         holders.retain(|holder| holder.kind != Kind::Title);
     }
     if !scope.is_one_session() {
+        holders.sort_by_key(|holder| !scope.is_in_period(holder.time));
         holders.truncate(1);
     }
     Ok(holders)

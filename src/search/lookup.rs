@@ -88,7 +88,7 @@ pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
                 mode: SearchMode::Exact,
                 ..SearchOptions::default()
             };
-            let found = super::search(store, wanted, &options, &Redactor::verbatim())?;
+            let found = super::search(store, None, wanted, &options, &Redactor::verbatim())?;
             let sessions = found.results.into_iter().map(|result| result.session);
             only(wanted, sessions.collect())
         }

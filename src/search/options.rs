@@ -1,5 +1,6 @@
 //! What a caller asks of a search.
 
+use crate::agents::tools::ToolGroup;
 use crate::model::{Filter, Kind, SessionId};
 
 /// How a query is read.
@@ -17,6 +18,19 @@ pub enum SearchMode {
     Regex,
 }
 
+/// Whether a search goes by meaning too. That needs a model: see `sessions setup meaning`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SearchBasis {
+    /// Where there is a model and it helps: for words of a language that no message has as typed.
+    #[default]
+    Auto,
+    /// Never.
+    Words,
+    /// For any query that is read as [`SearchMode::Smart`]. Without a usable model, the search fails.
+    Meaning,
+}
+
 /// Narrows a search. Start from `SearchOptions::default()`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -31,12 +45,18 @@ pub struct SearchOptions {
     pub kinds: Vec<Kind>,
     /// How the query is read.
     pub mode: SearchMode,
+    /// Whether its meaning counts too.
+    pub basis: SearchBasis,
     /// Only this tool's calls and results.
     pub(crate) tool: Option<String>,
+    /// Only the calls and results of tools of this kind.
+    pub(crate) tool_kind: Option<ToolGroup>,
     /// Leaves out the sessions that hold one of these, or within one session, the messages.
     pub(crate) without: Vec<String>,
     /// Orders sessions by their last activity instead of their score.
     pub(crate) by_recency: bool,
+    /// A word that more texts have is common, and is not looked for in all old tool output.
+    pub(crate) common_from: u32,
 }
 
 impl Default for SearchOptions {
@@ -47,9 +67,12 @@ impl Default for SearchOptions {
             limit: 20,
             kinds: Vec::new(),
             mode: SearchMode::default(),
+            basis: SearchBasis::default(),
             tool: None,
+            tool_kind: None,
             without: Vec::new(),
             by_recency: false,
+            common_from: 2000,
         }
     }
 }

@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 
+use super::marks::Mark;
 use super::options::SearchMode;
 use super::query::Query;
 use super::scan::Matcher;
 use super::{marks, scan, snippet};
 use crate::error::{Error, Result};
+use crate::text::passages;
+
+const LONGEST_WHOLE_COMMAND: usize = 1000;
 
 pub enum Pattern {
     Words(Query),
@@ -52,11 +56,37 @@ impl Pattern {
 
     /// One line of clean `text`, and the bytes of that line that matched.
     pub fn snippet(&self, text: &str) -> (String, Vec<Range<usize>>) {
-        let marks = match self {
+        self.snippet_of_passage(text, None)
+    }
+
+    /// The same from the passage at this position, which need not have any of the words.
+    pub fn snippet_of_passage(
+        &self,
+        text: &str,
+        passage: Option<usize>,
+    ) -> (String, Vec<Range<usize>>) {
+        let range = passage.and_then(|index| passages(text).into_iter().nth(index));
+        let range = range.unwrap_or(0..text.len());
+        let mut marks = self.marks(&text[range.clone()]);
+        for mark in &mut marks {
+            mark.range = mark.range.start + range.start..mark.range.end + range.start;
+        }
+        snippet::cut(text, &marks, range.start)
+    }
+
+    /// A command of one line is shown whole and as it was typed, so that it can be pasted.
+    pub fn snippet_of_command(&self, command: &str) -> (String, Vec<Range<usize>>) {
+        if command.len() > LONGEST_WHOLE_COMMAND || command.contains(['\n', '\t']) {
+            return self.snippet(command);
+        }
+        (command.into(), snippet::highlights(&self.marks(command)))
+    }
+
+    pub(super) fn marks(&self, text: &str) -> Vec<Mark> {
+        match self {
             Self::Words(query) => marks::of_query(query, text),
             Self::Regex(matcher) => matcher.marks(text),
-        };
-        snippet::cut(text, &marks)
+        }
     }
 }
 

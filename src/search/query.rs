@@ -19,6 +19,10 @@ pub struct Query {
     pub clauses: Vec<Clause>,
     /// It asks for less than was typed.
     pub is_loosened: bool,
+    /// It was typed as words of a language, and so has a meaning beyond them.
+    pub is_prose: bool,
+    /// It was typed with no number, path or identifier at all.
+    pub has_only_words: bool,
 }
 
 /// A term as it was typed, before it is known which clause it belongs to.
@@ -40,6 +44,12 @@ impl Clause {
     pub fn expression(&self) -> String {
         let alternatives: Vec<_> = self.terms.iter().map(Term::expression).collect();
         format!("({})", alternatives.join(" OR "))
+    }
+
+    /// The same in dialogue alone, where the index can tell that.
+    pub fn expression_in_dialogue(&self) -> Option<String> {
+        let alternatives = self.terms.iter().map(Term::expression_in_dialogue);
+        Some(alternatives.collect::<Option<Vec<_>>>()?.join(" OR "))
     }
 
     /// The term, where it is alone and neither quoted nor a prefix.
@@ -75,10 +85,31 @@ impl Query {
         }
         let is_loosened = clauses.len() > MOST_CLAUSES;
         clauses.truncate(MOST_CLAUSES);
+        let has_operator = |clause: &Clause| {
+            clause.terms.len() > 1 || clause.terms.iter().any(|term| term.is_quoted)
+        };
+        let pieces = text.split_whitespace().count();
+        let words = text
+            .split_whitespace()
+            .filter(|piece| is_word(piece))
+            .count();
         Self {
+            has_only_words: words == pieces,
+            is_prose: words * 2 > pieces && !clauses.iter().any(has_operator),
             clauses,
             is_loosened,
         }
+    }
+
+    /// The distinct clauses that are not stop words. Only these add to a score.
+    pub fn keywords(&self) -> Vec<&Clause> {
+        let mut keywords = Vec::new();
+        for clause in &self.clauses {
+            if !clause.is_stop_word() && !keywords.contains(&clause) {
+                keywords.push(clause);
+            }
+        }
+        keywords
     }
 
     /// The FTS5 expression for every clause in one text.
@@ -104,6 +135,14 @@ impl Query {
         }
         Some(quote(&stems))
     }
+}
+
+/// False for identifiers, paths, hashes and the like, which mean nothing but themselves.
+fn is_word(typed: &str) -> bool {
+    let word = typed.trim_matches(|c: char| c.is_ascii_punctuation());
+    let may_follow = |c: char| c.is_ascii_lowercase() || !c.is_ascii() || "'-".contains(c);
+    let is_acronym = word.chars().all(|c| c.is_ascii_uppercase());
+    word.starts_with(char::is_alphabetic) && (is_acronym || word.chars().skip(1).all(may_follow))
 }
 
 /// Splits at quotes, and outside them at white space. A quote that is never closed is ignored.
@@ -136,7 +175,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::text::{Analyzer, Repeats};
+    use crate::text::{Analyzer, Source};
 
     #[test]
     fn only_words_reach_the_index() {
@@ -168,7 +207,7 @@ mod tests {
         let index = rusqlite::Connection::open_in_memory().unwrap();
         let create = "CREATE VIRTUAL TABLE t USING fts5 (d, tokenize = \"ascii tokenchars '+#^'\")";
         index.execute_batch(create).unwrap();
-        let document = Analyzer::default().document(text, Repeats::Marked);
+        let document = Analyzer::default().document(text, Source::Dialogue);
         index
             .execute("INSERT INTO t VALUES (?)", [document])
             .unwrap();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::error::Error;
 use crate::model::{Kind, Session, SessionId, Timestamp};
 
 /// How well a result fits the query.
@@ -15,6 +16,8 @@ pub enum MatchKind {
     Relaxed,
     /// It holds a word that was taken to be misspelt.
     Corrected,
+    /// It is near the query in meaning, whichever of the words it holds.
+    Meaning,
 }
 
 /// A session that matches, with its best messages.
@@ -25,6 +28,8 @@ pub struct SearchResult {
     pub session: Session,
     /// How well it fits.
     pub fit: MatchKind,
+    /// Nothing fits the query well, and this is only among the nearest.
+    pub is_weak: bool,
     /// Best first; within one session, in the order of the messages.
     pub hits: Vec<Hit>,
 }
@@ -45,6 +50,8 @@ pub struct Hit {
     pub highlights: Vec<Range<usize>>,
     /// The sub-agent's session, where the message is one of theirs.
     pub subagent: Option<SessionId>,
+    /// The whole shell command, where the match is in one.
+    pub command: Option<String>,
 }
 
 impl Hit {
@@ -74,12 +81,21 @@ pub(crate) struct Found {
     pub missing: Vec<String>,
     /// More sessions matched than the limit allows.
     pub has_more: bool,
+    /// Why the search went by words alone, although a model is set up.
+    pub model_fault: Option<Error>,
 }
 
 impl Found {
+    /// Says that the model failed. This matters also where nothing was found.
+    pub fn fallback_remark(&self) -> Option<String> {
+        let fault = self.model_fault.as_ref()?;
+        let cure = fault.hint().unwrap_or_default();
+        Some(format!("Searched by words alone: {fault}; {cure}."))
+    }
+
     /// Sentences that tell whoever asked how the query was loosened.
     pub fn remarks(&self) -> Vec<String> {
-        let mut remarks = Vec::new();
+        let mut remarks = Vec::from_iter(self.fallback_remark());
         for Correction { typed, searched } in &self.corrections {
             remarks.push(format!(
                 "\"{typed}\" is in no session; searched for \"{searched}\"."
@@ -87,6 +103,12 @@ impl Found {
         }
         for word in &self.missing {
             remarks.push(format!("\"{word}\" is in no session."));
+        }
+        if self.results.iter().any(|result| result.is_weak) {
+            remarks.push(
+                "No session fits this well. These are weak matches, with only a part of it.".into(),
+            );
+            return remarks;
         }
         let is_relaxed = |result: &SearchResult| result.fit == MatchKind::Relaxed;
         if let Some(first) = self.results.iter().position(is_relaxed) {

@@ -4,8 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::options::SearchOptions;
 use super::query::Query;
+use crate::agents::tools::ToolGroup;
 use crate::error::Result;
-use crate::model::{Filter, Kind, SessionId};
+use crate::model::{Filter, Kind, SessionId, Timestamp};
 use crate::store::{Db, Depth, FactReader, Holder, Node, SessionRow, TextFacts, TextId};
 
 /// After this many single lookups, reading all sessions is cheaper.
@@ -39,6 +40,8 @@ pub struct Occurrence {
     /// The session that it counts for: the same one, or the one that a sub-agent worked for.
     pub top_level: SessionRow,
     pub kind: Kind,
+    /// False only where a period was asked for, and the message lies outside it.
+    pub is_in_period: bool,
 }
 
 /// How much work is spent on a text that several sessions hold.
@@ -124,7 +127,7 @@ impl<'a> Scope<'a> {
         self.allowed.is_some()
             || self.is_one_session()
             || !self.options.kinds.is_empty()
-            || self.options.tool.is_some()
+            || self.asks_for_tool()
             || !self.options.without.is_empty()
     }
 
@@ -176,7 +179,47 @@ impl<'a> Scope<'a> {
             (Some(_), None) => false,
             (Some(wanted), Some(tool)) => tool.eq_ignore_ascii_case(wanted),
         };
-        self.admits_kind(holder.kind) && is_from_wanted_tool
+        let is_from_wanted_kind = self.options.tool_kind.is_none_or(|wanted| {
+            holder.tool.as_deref().and_then(ToolGroup::of_tool) == Some(wanted)
+        });
+        self.admits_kind(holder.kind) && is_from_wanted_tool && is_from_wanted_kind
+    }
+
+    fn asks_for_tool(&self) -> bool {
+        self.options.tool.is_some() || self.options.tool_kind.is_some()
+    }
+
+    /// The filter chooses whole sessions, which may reach beyond its period.
+    pub fn is_in_period(&self, time: Timestamp) -> bool {
+        let Filter { since, until, .. } = self.options.filter;
+        since.is_none_or(|since| time >= since) && until.is_none_or(|until| time < until)
+    }
+
+    fn is_wholly_in_period(&mut self, session: SessionRow) -> Result<bool> {
+        if !self.options.filter.has_period() {
+            return Ok(true);
+        }
+        let node = self.node(session)?;
+        Ok(node.is_some_and(|node| {
+            self.is_in_period(node.started) && self.is_in_period(node.last_active)
+        }))
+    }
+
+    /// Whether any occurrence of a text is in scope.
+    pub fn holds(&mut self, text: TextId, facts: TextFacts) -> Result<bool> {
+        let shared = if self.is_narrowed() {
+            SharedText::AllHolders
+        } else {
+            SharedText::OneHolder
+        };
+        let mut is_held = false;
+        self.each_occurrence(text, facts, shared, |_| is_held = true)?;
+        Ok(is_held)
+    }
+
+    pub fn admits_dialogue(&self) -> bool {
+        let kinds = &self.options.kinds;
+        !self.asks_for_tool() && (kinds.is_empty() || kinds.iter().any(|kind| kind.is_dialogue()))
     }
 
     /// Visits each occurrence of a text that is in scope.
@@ -197,12 +240,13 @@ impl<'a> Scope<'a> {
             if !self.admits_kind(facts.kind) {
                 return Ok(());
             }
-            // Facts name no tool, so a search for one has to read the messages after all.
-            if self.options.tool.is_none() {
+            // Facts name no tool and no time, so then the messages must be read after all.
+            if !self.asks_for_tool() && self.is_wholly_in_period(facts.session)? {
                 visit(Occurrence {
                     session: facts.session,
                     top_level,
                     kind: facts.kind,
+                    is_in_period: true,
                 });
                 return Ok(());
             }
@@ -224,7 +268,13 @@ impl<'a> Scope<'a> {
                 admitted.push((holder, top_level));
             }
         }
-        admitted.sort_by_key(|(holder, _)| (holder.inherited, holder.session));
+        admitted.sort_by_key(|(holder, _)| {
+            (
+                holder.inherited,
+                holder.session,
+                !self.is_in_period(holder.time),
+            )
+        });
         admitted.dedup_by_key(|(holder, _)| (holder.session, holder.kind));
         let authors = admitted
             .iter()
@@ -236,6 +286,7 @@ impl<'a> Scope<'a> {
                 session: holder.session,
                 top_level,
                 kind: holder.kind,
+                is_in_period: self.is_in_period(holder.time),
             });
         }
         Ok(())
@@ -248,9 +299,7 @@ fn texts_with_any(db: &Db, queries: &[String]) -> Result<HashSet<TextId>> {
     for typed in queries {
         let query = Query::parse(typed);
         if !query.clauses.is_empty() {
-            db.each_match(&query.expression(), |text| {
-                texts.insert(text);
-            })?;
+            texts.extend(db.matches(&query.expression())?);
         }
     }
     Ok(texts)

@@ -23,12 +23,25 @@ struct Quality {
 }
 
 /// One line of `text`, and the bytes of that line that are marked. `marks` must be in order.
-pub fn cut(text: &str, marks: &[Mark]) -> (String, Vec<Range<usize>>) {
+/// Without any, the line starts at the byte `otherwise`.
+pub fn cut(text: &str, marks: &[Mark], otherwise: usize) -> (String, Vec<Range<usize>>) {
     let best = (0..marks.len()).max_by_key(|first| quality(marks, *first));
-    let anchor = best.map_or(0..0, |first| marks[first].range.clone());
+    let anchor = best.map_or(otherwise..otherwise, |first| marks[first].range.clone());
     let start = window_start(text, anchor.start);
     let end = window_end(text, start, anchor.end);
     on_one_line(text, start..end, marks)
+}
+
+/// The marks as ranges that do not overlap.
+pub fn highlights(marks: &[Mark]) -> Vec<Range<usize>> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for mark in marks {
+        match ranges.last_mut() {
+            Some(last) if mark.range.start <= last.end => last.end = last.end.max(mark.range.end),
+            _ => ranges.push(mark.range.clone()),
+        }
+    }
+    ranges
 }
 
 fn quality(marks: &[Mark], first: usize) -> Quality {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::text::{Role, is_unspaced, stem, words};
+use crate::text::{IN_DIALOGUE, Role, is_unspaced, stem, words};
 
 const MOST_PARTS: usize = 128;
 /// What may follow a prefix to complete its word. The empty one is for a prefix that is whole.
@@ -12,6 +12,8 @@ const ENDINGS: &[&str] = &[
 ];
 /// A shorter stem has too little of the prefix left to stand for it.
 const SHORTEST_STEM_OF_PREFIX: usize = 4;
+/// Git abbreviates a commit's hash to no fewer characters.
+const SHORTEST_HASH: usize = 7;
 
 /// One thing that was typed without a space, or in quotes.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +24,8 @@ pub struct Term {
     pub is_prefix: bool,
     /// Never split or corrected, and required even of a relaxed result.
     pub is_quoted: bool,
+    /// It also matches any longer or shorter form of the same commit hash.
+    pub is_hash: bool,
 }
 
 /// A sequence of index terms that counts as a match for a [`Term`].
@@ -38,15 +42,15 @@ impl Term {
             parts,
             is_prefix: false,
             is_quoted: false,
+            is_hash: false,
         }
     }
 
     /// Reads what stood between quotes. `None` if it has no words.
     pub fn parse_quoted(text: &str) -> Option<Self> {
         Some(Self {
-            parts: parts_of(text)?,
-            is_prefix: false,
             is_quoted: true,
+            ..Self::plain(parts_of(text)?)
         })
     }
 
@@ -57,11 +61,18 @@ impl Term {
             .is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
         // Stars on both sides are Markdown's emphasis.
         let is_prefix = ends_with_star && !text.starts_with('*');
-        Some(Self {
-            parts: parts_of(text)?,
-            is_prefix,
-            is_quoted: false,
-        })
+        let mut term = Self::plain(parts_of(text)?);
+        // Digits alone are more likely a number, and letters alone a word.
+        let has = |kind: fn(&u8) -> bool| text.bytes().any(|byte| kind(&byte));
+        term.is_hash =
+            term.may_be_hash() && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+        term.is_prefix = is_prefix;
+        Some(term)
+    }
+
+    pub fn may_be_hash(&self) -> bool {
+        matches!(&self.parts[..], [word] if word.len() >= SHORTEST_HASH
+            && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
     /// Every spelling that matches, starting with the one that was typed.
@@ -74,6 +85,16 @@ impl Term {
             leading_stems.chain([last]).collect()
         };
         let mut spellings = Vec::new();
+        if self.is_hash {
+            spellings.push(Spelling {
+                terms: vec![last.clone()],
+                is_prefix: true,
+            });
+            for length in SHORTEST_HASH..last.len() {
+                spellings.push(Spelling::whole(vec![stem(&last[..length]).into_owned()]));
+            }
+            return spellings;
+        }
         if self.is_prefix {
             spellings.push(Spelling {
                 terms: ending_with(last.clone()),
@@ -99,6 +120,19 @@ impl Term {
     pub fn expression(&self) -> String {
         let phrases: Vec<_> = self.spellings().iter().map(Spelling::expression).collect();
         phrases.join(" OR ")
+    }
+
+    /// The same in dialogue alone. `None` for a phrase, which the index cannot tell so.
+    pub fn expression_in_dialogue(&self) -> Option<String> {
+        let mut words = Vec::new();
+        for mut spelling in self.spellings() {
+            let [term] = &mut spelling.terms[..] else {
+                return None;
+            };
+            term.insert(0, IN_DIALOGUE);
+            words.push(spelling.expression());
+        }
+        Some(words.join(" OR "))
     }
 }
 

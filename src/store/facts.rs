@@ -159,6 +159,25 @@ impl<'a> FactReader<'a> {
     }
 }
 
+impl Db {
+    /// Roughly what share of the texts is dialogue, from a few pages spread over all.
+    pub fn share_of_dialogue(&self) -> Result<f32> {
+        const SAMPLED_PAGES: usize = 8;
+        let pages = Page::number_of(self.last_text()?) + 1;
+        let mut texts = 0_u32;
+        let mut dialogue = 0_u32;
+        for number in (0..pages).step_by((pages as usize).div_ceil(SAMPLED_PAGES)) {
+            let page = Page::load(self, number)?;
+            let (records, _) = page.bytes.as_chunks();
+            for facts in records.iter().copied().filter_map(TextFacts::unpack) {
+                texts += 1;
+                dialogue += u32::from(facts.kind.is_dialogue());
+            }
+        }
+        Ok(dialogue.max(1) as f32 / texts.max(1) as f32)
+    }
+}
+
 /// The pages that a transaction has touched, by their numbers.
 #[derive(Default)]
 pub(super) struct FactPages(HashMap<u32, Page>);

@@ -29,15 +29,29 @@ pub struct Node {
     /// The top-level session that its matches count for.
     pub top: SessionRow,
     pub messages: u32,
+    pub started: Timestamp,
     pub last_active: Timestamp,
 }
 
 impl Db {
-    /// Visits the texts that match an FTS5 expression, by ascending id.
-    pub fn each_match(&self, expression: &str, mut visit: impl FnMut(TextId)) -> Result<()> {
-        self.each("SELECT rowid FROM terms(?)", [expression], |row| {
-            Ok(row.get(0).map(&mut visit)?)
-        })
+    /// The texts that match an FTS5 expression, by ascending id.
+    pub fn matches(&self, expression: &str) -> Result<Vec<TextId>> {
+        self.values("SELECT rowid FROM terms(?)", [expression])
+    }
+
+    /// The same, from `first` on.
+    pub fn matches_from(&self, expression: &str, first: TextId) -> Result<Vec<TextId>> {
+        self.values(
+            "SELECT rowid FROM terms(?) WHERE rowid >= ?",
+            (expression, first),
+        )
+    }
+
+    /// The prompt that a message follows, going by the order in which they were stored.
+    pub fn prompt_before(&self, session: SessionRow, number: u32) -> Result<Option<TextId>> {
+        let sql = "SELECT text FROM messages WHERE session = ? AND number < ? AND kind = 'prompt'
+            ORDER BY number DESC LIMIT 1";
+        self.value(sql, (session, number))
     }
 
     /// Visits matches from the newest text back, while `visit` returns true.
@@ -64,6 +78,13 @@ impl Db {
                 (expression, most),
             )?
             .unwrap_or(0))
+    }
+
+    /// One of the messages in which a session holds a text, by its number.
+    pub fn number_of_text(&self, text: TextId, session: SessionRow) -> Result<Option<u32>> {
+        let sql = "SELECT number FROM messages INDEXED BY messages_by_text
+            WHERE text = ? AND session = ? LIMIT 1";
+        self.value(sql, (text, session))
     }
 
     pub fn holders(&self, text: TextId) -> Result<Vec<Holder>> {
@@ -100,17 +121,18 @@ impl Db {
     ) -> Result<()> {
         let sql = format!(
             "SELECT s.row, iif(s.owner IS NULL, s.row, coalesce((SELECT row FROM sessions WHERE id = s.owner), s.row)),
-                    s.messages, coalesce({}, 0) FROM sessions s {}",
+                    s.messages, coalesce(s.started, 0), coalesce({}, 0) FROM sessions s {}",
             super::columns::credible_activity(),
             if only.is_some() { "WHERE s.row = ?" } else { "" }
         );
         self.each(&sql, rusqlite::params_from_iter(only), |row| {
-            let (session, top, messages, last_active) = row.try_into()?;
+            let (session, top, messages, started, last_active) = row.try_into()?;
             visit(
                 session,
                 Node {
                     top,
                     messages,
+                    started,
                     last_active,
                 },
             );

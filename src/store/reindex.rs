@@ -39,7 +39,7 @@ impl Db {
         Ok(ends.and_then(|(first, last)| Some(first.parse().ok()?..=last.parse().ok()?)))
     }
 
-    fn needs_reindexing(&self) -> Result<bool> {
+    pub fn needs_reindexing(&self) -> Result<bool> {
         let version = self.analyzer_version()?;
         Ok(version < ANALYZER_VERSION
             || (version == ANALYZER_VERSION && self.outdated_texts()?.is_some()))

@@ -14,7 +14,7 @@ use super::packs::{PACK_BYTES, Place};
 use super::{Db, SessionRow, TextFacts, TextId, Writer};
 use crate::error::{Error, Result};
 use crate::model::{Digest, Kind, Message, SessionId, tool};
-use crate::text::{Analyzer, Repeats};
+use crate::text::{Analyzer, Source};
 
 const COMPRESSION_LEVEL: i32 = 3;
 /// A match may reach back over all of an original's largest chunk.
@@ -163,12 +163,12 @@ impl Encoder {
     }
 
     pub(super) fn document(&mut self, class: Class, text: &str) -> String {
-        let repeats = match class {
+        let source = match class {
             Class::Unindexed => return String::new(),
-            Class::Dialogue => Repeats::Marked,
-            Class::Payload | Class::Arguments => Repeats::Unmarked,
+            Class::Dialogue => Source::Dialogue,
+            Class::Payload | Class::Arguments => Source::Payload,
         };
-        self.analyzer.document(&class.searchable(text), repeats)
+        self.analyzer.document(&class.searchable(text), source)
     }
 
     pub fn compress(&mut self, bytes: &[u8]) -> Result<Vec<u8>> {
@@ -211,7 +211,7 @@ impl Db {
         String::from_utf8(bytes).map_err(|_| Error::Damaged("a text is not UTF-8".into()))
     }
 
-    pub(super) fn text(&self, id: TextId) -> Result<String> {
+    pub fn text(&self, id: TextId) -> Result<String> {
         let sql = "SELECT class, body, hash FROM texts WHERE id = ?";
         let text = self.first(sql, [id], |row| self.verified(row, 0))?;
         text.ok_or_else(|| Error::Damaged("a message has lost its text".into()))

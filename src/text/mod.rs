@@ -20,7 +20,7 @@ pub use redactor::Redactor;
 pub use secrets::find_secrets;
 pub use stem::stem;
 pub use subject::subject_of;
-pub use terms::{Analyzer, REPEATED, Repeats, is_stop_word};
+pub use terms::{Analyzer, IN_DIALOGUE, REPEATED, Source, is_stop_word};
 pub use words::{Role, Word, words};
 
 /// Raise this whenever the same text would give other terms. The index is then rebuilt on

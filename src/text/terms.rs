@@ -9,6 +9,9 @@ use super::words::{Role, words};
 /// Starts an extra term for each that a piece of dialogue uses often. Ranking reads only row ids
 /// from the index, and this is how it learns that a term's frequency is high.
 pub const REPEATED: char = '^';
+/// Starts an extra term for each that a piece of dialogue has. A common word's dialogue can then be
+/// found without reading through all the tool output that has it.
+pub const IN_DIALOGUE: char = '#';
 /// How often a text must use a term for it to be marked as [`REPEATED`].
 const LEAST_REPEATS: u32 = 3;
 /// Shorter terms, in bytes, are never marked.
@@ -29,11 +32,11 @@ pub fn is_stop_word(folded: &str) -> bool {
     STOP_WORDS.contains(&folded)
 }
 
-/// Whether a document gets [`REPEATED`] terms.
+/// Only dialogue gets [`IN_DIALOGUE`] and [`REPEATED`] terms.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Repeats {
-    Marked,
-    Unmarked,
+pub enum Source {
+    Dialogue,
+    Payload,
 }
 
 /// Makes the documents that feed the index. Keep one for each thread: it remembers stems.
@@ -44,7 +47,7 @@ pub struct Analyzer {
 
 impl Analyzer {
     /// The terms of `text` in order, then its aliases, separated by spaces.
-    pub fn document(&mut self, text: &str, repeats: Repeats) -> String {
+    pub fn document(&mut self, text: &str, source: Source) -> String {
         let text = clean(text);
         let mut terms = String::with_capacity(text.len());
         let mut aliases = String::new();
@@ -56,8 +59,9 @@ impl Analyzer {
             self.stems.push_stem(word.folded, out);
             out.push(' ');
         });
-        if repeats == Repeats::Marked {
-            push_repeated(&terms, &mut aliases);
+        if source == Source::Dialogue {
+            let marked = marked_terms(&terms, &aliases);
+            aliases += &marked;
         }
         if !aliases.is_empty() {
             // No query has this term, so no phrase runs from the text into its aliases.
@@ -74,21 +78,26 @@ impl Analyzer {
     }
 }
 
-/// Appends a [`REPEATED`] term to `out` for each of `terms` that occurs often enough.
-fn push_repeated(terms: &str, out: &mut String) {
+/// The extra terms of a piece of dialogue.
+fn marked_terms(terms: &str, aliases: &str) -> String {
+    let mut marked = String::new();
     let mut counts: HashMap<&str, u32> = HashMap::default();
     for term in terms
-        .split(' ')
-        .filter(|term| term.len() >= SHORTEST_REPEATED)
+        .split_terminator(' ')
+        .chain(aliases.split_terminator(' '))
     {
         let count = counts.entry(term).or_default();
         *count += 1;
-        if *count == LEAST_REPEATS {
-            out.push(REPEATED);
-            out.push_str(term);
-            out.push(' ');
-        }
+        let mark = match *count {
+            1 => IN_DIALOGUE,
+            LEAST_REPEATS if term.len() >= SHORTEST_REPEATED => REPEATED,
+            _ => continue,
+        };
+        marked.push(mark);
+        marked.push_str(term);
+        marked.push(' ');
     }
+    marked
 }
 
 #[cfg(test)]
@@ -113,7 +122,7 @@ mod tests {
             let word = start + &suffix;
             let wanted = Stemmer::create(Algorithm::English).stem(&word);
             prop_assert_eq!(&stem(&word), &wanted);
-            let document = Analyzer::default().document(&word, Repeats::Unmarked);
+            let document = Analyzer::default().document(&word, Source::Payload);
             prop_assert_eq!(document, format!("{wanted} "));
         }
     }

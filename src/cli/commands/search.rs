@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::archive::search::{Hit, Matches, MemoryHit, SearchMode, SearchOptions, SearchResult};
+use crate::archive::search::{
+    Hit, Matches, MemoryHit, SearchBasis, SearchMode, SearchOptions, SearchResult, ToolGroup,
+};
 use crate::cli::Exit;
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM, ID, MATCH, note};
@@ -22,14 +24,17 @@ use crate::text::{Redactor, one_line};
 const PROJECT_WIDTH: usize = 18;
 /// The columns that the spaces around the parts of a line take.
 const SPACING: usize = 4;
+/// A longer command is a script, of which only a snippet is shown.
+const MOST_COMMAND_LINES: usize = 4;
 
-/// Find sessions by any words in them
+/// Find sessions by words in them, or by what they were about
 #[derive(clap::Args)]
 #[command(
     after_help = "\"a phrase\", prefix* and a OR b work. Any other text is just words.
 
 Examples:
   sessions search segfault connection pool
+  sessions search when did we stop retrying uploads
   sessions search '\"borrow checker\"' --here --since 2w
   sessions search -F -- '--no-verify'"
 )]
@@ -47,6 +52,9 @@ pub struct Search {
     /// event, snapshot, title
     #[arg(long = "in", value_name = "KIND", value_delimiter = ',', value_parser = variant::<Kind>)]
     kinds: Vec<Kind>,
+    /// Only in the calls and results of one kind of tool: shell, read, edit or search
+    #[arg(long, value_name = "KIND", value_parser = variant::<ToolGroup>)]
+    tool_kind: Option<ToolGroup>,
     /// Only in this tool's calls and results
     #[arg(long)]
     tool: Option<String>,
@@ -62,6 +70,12 @@ pub struct Search {
     /// Every word must be in one message, and none is corrected
     #[arg(long)]
     exact: bool,
+    /// Go by words alone, although a model is set up
+    #[arg(long)]
+    words: bool,
+    /// Go by meaning too, whatever the query; see `setup meaning`
+    #[arg(long, conflicts_with_all = ["words", "exact", "fixed_strings", "regex"])]
+    meaning: bool,
     /// The query is a literal substring
     #[arg(long, short = 'F', conflicts_with = "regex")]
     fixed_strings: bool,
@@ -79,6 +93,31 @@ enum Sort {
     Recent,
 }
 
+/// A period chooses whole sessions, so under one each hit shows its own date.
+#[derive(Clone, Copy)]
+enum Dates {
+    Shown,
+    Hidden,
+}
+
+impl Dates {
+    fn under(filter: &Filter) -> Self {
+        if filter.has_period() {
+            Self::Shown
+        } else {
+            Self::Hidden
+        }
+    }
+
+    /// Nothing, or the date and a space.
+    fn of(self, hit: &Hit) -> String {
+        match self {
+            Self::Shown => format!("{} ", hit.time.local().date_naive()),
+            Self::Hidden => String::new(),
+        }
+    }
+}
+
 impl Search {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
         let archive = app.caught_up_archive()?;
@@ -86,6 +125,9 @@ impl Search {
         let options = self.options(app)?;
         let matches = archive.search_with_memories(&query, &options, &Redactor::verbatim())?;
         if matches.is_empty() {
+            if let Some(remark) = matches.sessions.fallback_remark() {
+                note(remark);
+            }
             explain_no_match(app, &query, &options.filter)?;
             return Ok(Exit::NothingFound);
         }
@@ -95,7 +137,7 @@ impl Search {
         if app.globals.json {
             self.print_json(app, &matches)?;
         } else {
-            self.print_text(app, &matches)?;
+            self.print_text(app, &matches, Dates::under(&options.filter))?;
         }
         if matches.sessions.has_more && app.console.is_terminal {
             note("\nMore sessions match; raise --limit, or add a word.");
@@ -109,7 +151,9 @@ impl Search {
             limit: self.limit.get(),
             kinds: self.kinds.clone(),
             mode: self.mode(),
+            basis: self.basis(),
             tool: self.tool.clone(),
+            tool_kind: self.tool_kind,
             without: self.without.clone(),
             by_recency: self.sort == Sort::Recent,
             ..SearchOptions::default()
@@ -129,6 +173,16 @@ impl Search {
             SearchMode::Exact
         } else {
             SearchMode::Smart
+        }
+    }
+
+    fn basis(&self) -> SearchBasis {
+        if self.meaning {
+            SearchBasis::Meaning
+        } else if self.words {
+            SearchBasis::Words
+        } else {
+            SearchBasis::Auto
         }
     }
 
@@ -154,7 +208,7 @@ impl Search {
         app.console.json(objects)
     }
 
-    fn print_text(&self, app: &App, matches: &Matches) -> Result<()> {
+    fn print_text(&self, app: &App, matches: &Matches, dates: Dates) -> Result<()> {
         let console = &app.console;
         let mut entries = Vec::new();
         for hit in &matches.memories {
@@ -162,21 +216,21 @@ impl Search {
         }
         for result in &matches.sessions.results {
             entries.push(if console.is_terminal || self.context.is_some() {
-                self.entry_for_a_person(app, result)?
+                self.entry_for_a_person(app, result, dates)?
             } else if self.session.is_some() {
-                hit_fields(console, result)
+                hit_fields(console, result, dates)
                     .into_iter()
                     .map(|line| line + "\n")
                     .collect()
             } else {
-                session_line(console, result)
+                session_line(console, result, dates)
             });
         }
         let separator = if console.is_terminal { "\n" } else { "" };
         console.page(&entries.join(separator))
     }
 
-    fn entry_for_a_person(&self, app: &App, result: &SearchResult) -> Result<String> {
+    fn entry_for_a_person(&self, app: &App, result: &SearchResult, dates: Dates) -> Result<String> {
         let console = &app.console;
         let session = &result.session;
         let title = one_line(&session.caption());
@@ -188,8 +242,13 @@ impl Search {
         );
         let mut entry = heading(console, &session.id().short(), &title, &facts);
         for hit in &result.hits {
-            let label = format!("{} {}", hit.reference(result), hit.kind);
-            entry += &hit_line(console, &label, &hit.snippet, &hit.highlights);
+            let label = format!("{} {}{}", hit.reference(result), dates.of(hit), hit.kind);
+            entry += &match &hit.command {
+                Some(command) if command.lines().count() <= MOST_COMMAND_LINES => {
+                    command_lines(console, &label, hit, command)
+                }
+                _ => hit_line(console, &label, &hit.snippet, &hit.highlights),
+            };
             if let Some(radius) = self.radius(hit) {
                 for line in excerpt(app, hit.holder(result), hit.message, radius)?.lines() {
                     entry += format!("    {line}").trim_end();
@@ -214,7 +273,7 @@ fn explain_no_match(app: &App, query: &str, filter: &Filter) -> Result<()> {
 }
 
 /// A session and its hits as one line of tab-separated fields.
-fn session_line(console: &Console, result: &SearchResult) -> String {
+fn session_line(console: &Console, result: &SearchResult, dates: Dates) -> String {
     let session = &result.session;
     let mut fields = vec![
         session.id().to_string(),
@@ -223,15 +282,15 @@ fn session_line(console: &Console, result: &SearchResult) -> String {
         one_line(session.project_name()),
         session.last_active().on_screen(),
     ];
-    fields.extend(hit_fields(console, result));
+    fields.extend(hit_fields(console, result, dates));
     fields.join("\t") + "\n"
 }
 
 /// For each hit, its reference and its snippet with a tab between them.
-fn hit_fields(console: &Console, result: &SearchResult) -> Vec<String> {
+fn hit_fields(console: &Console, result: &SearchResult, dates: Dates) -> Vec<String> {
     let fields = |hit: &Hit| {
         let snippet = highlighted(console, pieces(&hit.snippet, &hit.highlights));
-        format!("{}\t{snippet}", hit.reference(result))
+        format!("{}\t{}{snippet}", hit.reference(result), dates.of(hit))
     };
     result.hits.iter().map(fields).collect()
 }
@@ -263,6 +322,17 @@ fn hit_line(console: &Console, label: &str, snippet: &str, highlights: &[Range<u
     let room = console.width.saturating_sub(label.width() + SPACING);
     let snippet = highlighted(console, pieces_within(snippet, highlights, room));
     format!("  {}  {snippet}\n", console.paint(DIM, label))
+}
+
+/// A command is not cut, and one of several lines is not indented, so that it can be pasted.
+fn command_lines(console: &Console, label: &str, hit: &Hit, command: &str) -> String {
+    let label = console.paint(DIM, label);
+    if hit.snippet == command {
+        let command = highlighted(console, pieces(command, &hit.highlights));
+        format!("  {label}  {command}\n")
+    } else {
+        format!("  {label}\n{command}\n")
+    }
 }
 
 fn highlighted(console: &Console, pieces: Vec<(impl AsRef<str>, bool)>) -> String {

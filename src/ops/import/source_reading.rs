@@ -27,7 +27,7 @@ pub struct SourceRead {
     pub read: Result<()>,
     /// The failures to archive a file.
     pub failures: Vec<Error>,
-    /// A new place to go on from when the source has grown. Without it, any earlier one stays.
+    /// Where to go on when the source has grown.
     pub checkpoint: Option<Checkpoint>,
     /// False if the start of the transcript was taken on trust.
     pub is_certain: bool,
@@ -125,7 +125,6 @@ impl<'a> SourceReading<'a> {
             _ if !outcome.is_whole() => return Ok(None),
             Err(_) | Ok(Continuation::Failed) => return Ok(None),
             Ok(Continuation::Impossible) => None,
-            Ok(Continuation::From(_)) if !tail.is_worth_new_checkpoint() => None,
             Ok(Continuation::From(state)) => {
                 watched.checkpoint(&self.rules.excluded, state, outcome.messages)
             }

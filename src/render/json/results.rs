@@ -12,6 +12,7 @@ pub struct ResultJson {
     session: SessionJson,
     #[serde(rename = "match")]
     fit: String,
+    weak: bool,
     hits: Vec<HitJson>,
 }
 
@@ -22,6 +23,8 @@ pub struct HitJson {
     time: Timestamp,
     snippet: String,
     subagent: Option<SessionId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
     /// The message with its neighbours, where they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     context: Option<Vec<MessageJson>>,
@@ -32,6 +35,7 @@ impl ResultJson {
         Self {
             session: SessionJson::of(&result.session),
             fit: result.fit.to_string(),
+            weak: result.is_weak,
             hits,
         }
     }
@@ -43,11 +47,13 @@ impl ResultJson {
             time: found.memory.modified,
             snippet: found.snippet.clone(),
             subagent: None,
+            command: None,
             context: None,
         };
         Self {
             session: SessionJson::of_memory(&found.memory),
             fit: MatchKind::Exact.to_string(),
+            weak: false,
             hits: vec![hit],
         }
     }
@@ -61,6 +67,7 @@ impl HitJson {
             time: hit.time,
             snippet: hit.snippet.clone(),
             subagent: hit.subagent,
+            command: hit.command.clone(),
             context: context.map(|messages| messages.iter().map(message).collect()),
         }
     }

@@ -1,7 +1,5 @@
 //! How near passages are to a query.
 
-#![cfg_attr(not(test), allow(dead_code, reason = "ranking does not call it yet"))]
-
 use super::batch::{Batch, CutText};
 use super::embedder::Embedder;
 use crate::embedding::Vector;

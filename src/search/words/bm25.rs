@@ -1,6 +1,8 @@
 //! The parts of the BM25 formula. A document is a text when texts are scored, and a whole session
 //! when sessions are.
 
+use crate::model::Kind;
+
 /// BM25's `k1`: the lower it is, the sooner further uses of a term stop counting.
 const SATURATION: f32 = 1.2;
 
@@ -19,4 +21,17 @@ pub fn length_norm(length: f32, average_length: f32, length_weight: f32) -> f32 
 /// What a term of this `weight` adds to a document that has it `term_frequency` times.
 pub fn term_score(weight: f32, term_frequency: f32, length_norm: f32) -> f32 {
     weight * term_frequency * (SATURATION + 1.0) / (term_frequency + length_norm)
+}
+
+/// How much a match counts in each kind of message.
+pub fn kind_weight(kind: Kind) -> f32 {
+    match kind {
+        Kind::Title => 1.3,
+        Kind::Prompt | Kind::Event => 1.0,
+        Kind::Reply => 0.9,
+        Kind::Summary => 0.8,
+        Kind::Thinking | Kind::ToolCall => 0.55,
+        Kind::ToolResult | Kind::Attachment => 0.45,
+        Kind::Context | Kind::Snapshot => 0.2,
+    }
 }

@@ -1,6 +1,10 @@
 //! Gathers the matching texts of one top-level session and its sub-agents.
 
+use std::cmp::Ordering;
+
+use super::bm25::kind_weight;
 use super::matches::Match;
+use super::passages::Passage;
 use crate::model::{Kind, Timestamp};
 use crate::search::clause_set::ClauseSet;
 use crate::search::scope::Occurrence;
@@ -17,8 +21,16 @@ pub struct Candidate {
     pub has_phrase: bool,
     /// The texts to show as hits, best first.
     pub best: Vec<BestText>,
+    /// Its best passages, until they are shown.
+    passages: Vec<BestText>,
     /// That of its best text at first. Ranking adds to it.
     pub score: f32,
+    /// Its BM25 as one document.
+    pub session_score: f32,
+    /// That of its best passage of dialogue, where passages were scored.
+    pub passage_score: f32,
+    /// The model has compared one of its passages with the query.
+    pub is_by_meaning: bool,
     pub last_active: Timestamp,
     /// One for each keyword.
     pub frequencies: Vec<TermFrequency>,
@@ -36,6 +48,8 @@ pub struct BestText {
     pub text: TextId,
     /// The session that holds it, which may be a sub-agent's.
     pub session: SessionRow,
+    /// The position of the passage that it is shown for.
+    pub passage: Option<usize>,
     quality: Quality,
 }
 
@@ -43,22 +57,11 @@ pub struct BestText {
 #[derive(PartialEq, PartialOrd)]
 struct Quality {
     is_exact: bool,
+    /// It was written in the period that was asked for.
+    is_in_period: bool,
     /// A title is on the page anyway, so any message makes a better hit.
     is_message: bool,
     score: f32,
-}
-
-/// How much a match counts in each kind of message.
-pub fn kind_weight(kind: Kind) -> f32 {
-    match kind {
-        Kind::Title => 1.3,
-        Kind::Prompt | Kind::Event => 1.0,
-        Kind::Reply => 0.9,
-        Kind::Summary => 0.8,
-        Kind::Thinking | Kind::ToolCall => 0.55,
-        Kind::ToolResult | Kind::Attachment => 0.45,
-        Kind::Context | Kind::Snapshot => 0.2,
-    }
 }
 
 impl Candidate {
@@ -69,7 +72,11 @@ impl Candidate {
             is_exact: false,
             has_phrase: false,
             best: Vec::new(),
+            passages: Vec::new(),
             score: 0.0,
+            session_score: 0.0,
+            passage_score: 0.0,
+            is_by_meaning: false,
             last_active: Timestamp::default(),
             frequencies: vec![TermFrequency::default(); keywords],
         }
@@ -94,6 +101,7 @@ impl Candidate {
         }
         let quality = Quality {
             is_exact: found.is_exact,
+            is_in_period: occurrence.is_in_period,
             is_message: occurrence.kind != Kind::Title,
             score,
         };
@@ -101,6 +109,7 @@ impl Candidate {
             BestText {
                 text: found.text,
                 session: occurrence.session,
+                passage: None,
                 quality,
             },
             most_hits,
@@ -116,6 +125,53 @@ impl Candidate {
             self.best.insert(position, new);
             self.best.truncate(most_hits);
         }
+    }
+
+    /// Counts a passage, and shows it in place of whole texts, which may have the words by chance.
+    pub fn add_passage(&mut self, passage: &Passage, occurrence: Occurrence, most_hits: usize) {
+        self.passage_score = self.passage_score.max(passage.score);
+        self.is_by_meaning |= passage.similarity.is_some();
+        let quality = Quality {
+            is_exact: true,
+            is_in_period: occurrence.is_in_period,
+            is_message: occurrence.kind != Kind::Title,
+            score: passage.score,
+        };
+        let new = BestText {
+            text: passage.text,
+            session: occurrence.session,
+            passage: Some(passage.index),
+            quality,
+        };
+        self.passages.push(new);
+        self.passages
+            .sort_by(|a, b| b.quality.partial_cmp(&a.quality).unwrap_or(Ordering::Equal));
+        self.passages.truncate(most_hits);
+    }
+
+    /// Puts its passages before its other hits, except for those from the period asked for.
+    pub fn show_passages(&mut self, most_hits: usize) {
+        let mut passages = std::mem::take(&mut self.passages);
+        passages.retain(|passage| passage.quality.is_message);
+        let mut hits: Vec<BestText> = Vec::new();
+        for hit in passages.into_iter().chain(self.best.drain(..)) {
+            if !hits
+                .iter()
+                .any(|kept| kept.text == hit.text && kept.session == hit.session)
+            {
+                hits.push(hit);
+            }
+        }
+        hits.sort_by_key(|hit| !hit.quality.is_in_period);
+        hits.truncate(most_hits);
+        self.best = hits;
+    }
+
+    /// True if its first hit is from the period that was asked for.
+    pub fn is_in_period(&self) -> bool {
+        self.best
+            .first()
+            .is_some_and(|best| best.quality.is_in_period)
     }
 
     /// Drops partial hits where there are exact ones, and then the title where there are messages.

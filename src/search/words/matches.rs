@@ -7,10 +7,10 @@
 use foldhash::HashSet;
 
 use super::bm25;
-use super::postings::QueryPostings;
+use super::postings::{Extent, QueryPostings};
 use crate::error::Result;
 use crate::search::clause_set::ClauseSet;
-use crate::search::query::{Clause, Query};
+use crate::search::query::Query;
 use crate::search::scope::{Scope, SharedText};
 use crate::store::{Db, FactReader, Store, TextFacts, TextId};
 
@@ -53,6 +53,7 @@ impl Match {
 
 #[derive(Default)]
 pub struct Matches {
+    /// By ascending id, where they come from keywords.
     pub texts: Vec<Match>,
     /// How much each keyword counts, apart from how rare it is.
     pub weights: Vec<f32>,
@@ -61,13 +62,28 @@ pub struct Matches {
     /// The keywords that stand in for a misspelt word.
     pub corrected: ClauseSet,
     pub is_sentence: bool,
+    /// Old tool output that has only common words was spared.
+    pub is_partial: bool,
 }
 
-pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
+impl Matches {
+    pub fn of_text(&self, text: TextId) -> Option<&Match> {
+        let position = self.texts.binary_search_by_key(&text, |found| found.text);
+        self.texts.get(position.ok()?)
+    }
+}
+
+pub fn of_query(
+    store: &Store,
+    db: &Db,
+    query: &Query,
+    scope: &mut Scope,
+    extent: Extent,
+) -> Result<Matches> {
     if query.clauses.is_empty() {
         return Ok(Matches::default());
     }
-    let keywords = keywords_of(query);
+    let keywords = query.keywords();
     if keywords.is_empty() {
         return of_stop_words(db, query, scope);
     }
@@ -87,20 +103,11 @@ pub fn of_query(store: &Store, db: &Db, query: &Query, scope: &mut Scope) -> Res
             matches.weights.push(1.0);
         }
     }
-    let mut postings = QueryPostings::read(store, db, query, &keywords)?;
+    let mut postings = QueryPostings::read(store, db, query, extent)?;
+    matches.is_partial = postings.keywords.iter().any(|keyword| keyword.is_spared);
     matches.texts = score_texts(db, &mut postings, &matches.weights)?;
     reward_complete_matches(&mut matches.texts, &mut postings);
     Ok(matches)
-}
-
-fn keywords_of(query: &Query) -> Vec<&Clause> {
-    let mut keywords = Vec::new();
-    for clause in &query.clauses {
-        if !clause.is_stop_word() && !keywords.contains(&clause) {
-            keywords.push(clause);
-        }
-    }
-    keywords
 }
 
 fn term_frequency(repeated: ClauseSet, keyword: usize) -> f32 {
@@ -116,7 +123,7 @@ fn score_texts(db: &Db, postings: &mut QueryPostings, weights: &[f32]) -> Result
     let (text_count, _) = db.index_size()?;
     let mut weighted_idfs = Vec::new();
     for (keyword, weight) in postings.keywords.iter().zip(weights) {
-        let holding = keyword.holding.document_frequency() as f32;
+        let holding = keyword.document_frequency;
         weighted_idfs.push(weight * bm25::inverse_document_frequency(text_count as f32, holding));
     }
     // A text's length is stored in one byte, so all norms can be worked out beforehand.

@@ -1,4 +1,8 @@
 //! Reads from the index the postings that a query needs: for each expression, the texts that match.
+//!
+//! In a large archive, nearly all postings belong to common words in tool output, where they count
+//! least. Those can be spared: such a word is then looked for in all dialogue, in the latest texts,
+//! and in the texts that have every keyword.
 
 use crate::error::Result;
 use crate::search::query::{Clause, Query};
@@ -8,6 +12,14 @@ use crate::text::{REPEATED, stem};
 
 const MOST_THREADS: usize = 4;
 
+/// How much of a common word's postings is read.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Whole,
+    /// A word is common if it is in more than this many texts, to judge by that many of the latest.
+    SparingAbove(u32),
+}
+
 /// Text ids in ascending order, with a cursor that only moves forward.
 #[derive(Default)]
 pub struct Postings {
@@ -16,18 +28,8 @@ pub struct Postings {
 }
 
 impl Postings {
-    /// Empty where there is no expression.
-    fn read(db: &Db, expression: Option<&str>) -> Result<Self> {
-        let mut ids = Vec::new();
-        if let Some(expression) = expression {
-            db.each_match(expression, |id| ids.push(id))?;
-        }
-        Ok(Self { ids, cursor: 0 })
-    }
-
-    /// How many texts there are in all, wherever the cursor is.
-    pub fn document_frequency(&self) -> usize {
-        self.ids.len()
+    fn of(ids: Vec<TextId>) -> Self {
+        Self { ids, cursor: 0 }
     }
 
     /// The lowest id that the cursor has not passed.
@@ -47,6 +49,13 @@ impl Postings {
         }
         false
     }
+
+    fn add(&mut self, ids: &[TextId]) {
+        self.ids.extend(ids);
+        // This sort merges runs that are in order already.
+        self.ids.sort();
+        self.ids.dedup();
+    }
 }
 
 pub struct KeywordPostings {
@@ -54,6 +63,42 @@ pub struct KeywordPostings {
     pub holding: Postings,
     /// Those of them in which it is marked as [`REPEATED`].
     pub repeating: Postings,
+    /// How many texts have it. An estimate, where some were spared.
+    pub document_frequency: f32,
+    pub is_spared: bool,
+}
+
+impl KeywordPostings {
+    fn read(db: &Db, keyword: &Clause, extent: Extent) -> Result<Self> {
+        let repeating = match repeated_expression(keyword) {
+            Some(expression) => db.matches(&expression)?,
+            None => Vec::new(),
+        };
+        let mut postings = Self {
+            holding: Postings::default(),
+            repeating: Postings::of(repeating),
+            document_frequency: 0.0,
+            is_spared: false,
+        };
+        if let Extent::SparingAbove(most) = extent
+            && let Some(in_dialogue) = keyword.expression_in_dialogue()
+            && let (text_count, _) = db.index_size()?
+            && text_count > most
+        {
+            let first = TextId(db.last_text()?.0.saturating_sub(most) + 1);
+            let latest = db.matches_from(&keyword.expression(), first)?;
+            postings.document_frequency = latest.len() as f32 / most as f32 * text_count as f32;
+            if postings.document_frequency > most as f32 {
+                postings.holding = Postings::of(db.matches(&in_dialogue)?);
+                postings.holding.add(&latest);
+                postings.is_spared = true;
+                return Ok(postings);
+            }
+        }
+        postings.holding = Postings::of(db.matches(&keyword.expression())?);
+        postings.document_frequency = postings.holding.ids.len() as f32;
+        Ok(postings)
+    }
 }
 
 pub struct QueryPostings {
@@ -66,35 +111,46 @@ pub struct QueryPostings {
 }
 
 impl QueryPostings {
-    pub fn read(store: &Store, db: &Db, query: &Query, keywords: &[&Clause]) -> Result<Self> {
+    pub fn read(store: &Store, db: &Db, query: &Query, extent: Extent) -> Result<Self> {
+        let clauses = query.keywords();
+        let mut keywords = store.read_each(db, &clauses, MOST_THREADS, |db, keyword| {
+            KeywordPostings::read(db, keyword, extent)
+        })?;
+        let mut with_every_keyword = in_all_unspared(&keywords);
+        let is_any_spared = keywords.iter().any(|keyword| keyword.is_spared);
+        if is_any_spared && keywords.len() > 1 && with_every_keyword != Some(Vec::new()) {
+            let expressions: Vec<_> = clauses.iter().map(|clause| clause.expression()).collect();
+            let texts = db.matches(&expressions.join(" AND "))?;
+            for keyword in keywords.iter_mut().filter(|keyword| keyword.is_spared) {
+                keyword.holding.add(&texts);
+            }
+            with_every_keyword = Some(texts);
+        }
+
+        // Stop words have the longest lists of all, and are not read where no text can have them all.
         let has_stop_words = query.clauses.iter().any(Clause::is_stop_word);
-        // The longest lookups go first, so that the others run beside them.
-        let mut expressions = vec![
+        let mut expressions = [
             has_stop_words.then(|| query.expression()),
             query.phrase_expression(),
         ];
-        for keyword in keywords {
-            expressions.push(Some(keyword.expression()));
-            expressions.push(repeated_expression(keyword));
+        if with_every_keyword == Some(Vec::new()) {
+            expressions = [None, None];
         }
-        let threads = query.clauses.len().min(MOST_THREADS);
-        let lists = store.read_each(db, &expressions, threads, |db, expression| {
-            Postings::read(db, expression.as_deref())
+        let threads = expressions.iter().flatten().count();
+        let mut lists = store.read_each(db, &expressions, threads, |db, expression| {
+            expression
+                .as_ref()
+                .map_or(Ok(Vec::new()), |expression| db.matches(expression))
         })?;
-
-        // The lists come back in the order of their expressions.
-        let mut lists = lists.into_iter();
-        let every_clause = lists.next().unwrap_or_default();
-        let phrase = lists.next().unwrap_or_default();
-        let mut keywords = Vec::new();
-        while let Some(holding) = lists.next()
-            && let Some(repeating) = lists.next()
-        {
-            keywords.push(KeywordPostings { holding, repeating });
+        let phrase = lists.pop().unwrap_or_default();
+        let every_clause = lists.pop().unwrap_or_default();
+        // With one keyword, a text that has all the words may be among those that were spared.
+        if let [keyword] = &mut keywords[..] {
+            keyword.holding.add(&phrase);
         }
         Ok(Self {
-            every_clause: has_stop_words.then_some(every_clause),
-            phrase,
+            every_clause: has_stop_words.then_some(Postings::of(every_clause)),
+            phrase: Postings::of(phrase),
             keywords,
         })
     }
@@ -106,6 +162,16 @@ impl QueryPostings {
             .filter_map(|keyword| keyword.holding.peek())
             .min()
     }
+}
+
+/// The texts that have every keyword whose postings are whole. `None` if there is no such keyword.
+fn in_all_unspared(keywords: &[KeywordPostings]) -> Option<Vec<TextId>> {
+    let whole = keywords.iter().filter(|keyword| !keyword.is_spared);
+    let mut lists: Vec<_> = whole.map(|keyword| &keyword.holding.ids).collect();
+    lists.sort_by_key(|ids| ids.len());
+    let (shortest, others) = lists.split_first()?;
+    let is_in_others = |id: &TextId| others.iter().all(|ids| ids.binary_search(id).is_ok());
+    Some(shortest.iter().copied().filter(is_in_others).collect())
 }
 
 /// The expression for texts that repeat a keyword. Only single words are marked as repeated.

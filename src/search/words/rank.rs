@@ -3,9 +3,10 @@
 
 use foldhash::HashMap;
 
-use super::bm25;
-use super::candidate::{Candidate, kind_weight};
+use super::bm25::{self, kind_weight};
+use super::candidate::Candidate;
 use super::matches::{Match, Matches};
+use super::passages::Passage;
 use crate::error::Result;
 use crate::search::options::{SearchMode, SearchOptions};
 use crate::search::scope::{Scope, SharedText};
@@ -16,6 +17,8 @@ const HITS_PER_SESSION: usize = 3;
 const LENGTH_WEIGHT: f32 = 0.5;
 /// What a word is worth to a session that has it only outside its dialogue.
 const PAYLOAD_WEIGHT: f32 = 0.3;
+/// What the scores of whole texts and sessions are worth where passages are scored too.
+const BESIDE_PASSAGES: f32 = 0.5;
 /// Enough to decide between near equals, and no more.
 const RECENCY_BONUS: f32 = 0.02;
 /// The bonus decays exponentially, to about a third in this many days.
@@ -32,6 +35,7 @@ const ENOUGH_EXACT_RESULTS: usize = 3;
 pub fn rank(
     scope: &mut Scope,
     matches: &Matches,
+    passages: &[Passage],
     options: &SearchOptions,
 ) -> Result<Vec<Candidate>> {
     // A text that many sessions share costs a lookup. Those that score too low to reach the page
@@ -45,12 +49,67 @@ pub fn rank(
     if !scope.is_filled_by(candidates.len()) {
         candidates = scored_candidates(scope, matches, options, f32::MIN)?;
     }
-    add_recency_bonus(&mut candidates);
+    add_passages(scope, matches, passages, &mut candidates)?;
+    let prefers_exact = prefers_exact(matches, &candidates);
     for candidate in &mut candidates {
         candidate.drop_lesser_hits();
+        if passages.is_empty() {
+            candidate.score += candidate.session_score;
+        } else {
+            let best = candidate
+                .passage_score
+                .max(BESIDE_PASSAGES * candidate.score);
+            candidate.score = best + BESIDE_PASSAGES * candidate.session_score;
+        }
+        if !(prefers_exact && candidate.is_exact) {
+            candidate.show_passages(most_hits(scope));
+        }
     }
+    add_recency_bonus(&mut candidates);
     sort(&mut candidates, matches, options);
     Ok(candidates)
+}
+
+fn most_hits(scope: &Scope) -> usize {
+    if scope.is_one_session() {
+        usize::MAX
+    } else {
+        HITS_PER_SESSION
+    }
+}
+
+/// A passage that was found by its meaning may bring a session that has none of the words.
+fn add_passages(
+    scope: &mut Scope,
+    matches: &Matches,
+    passages: &[Passage],
+    candidates: &mut Vec<Candidate>,
+) -> Result<()> {
+    let most_hits = most_hits(scope);
+    let sessions = candidates.iter().map(|candidate| candidate.top_level);
+    let mut positions: HashMap<SessionRow, usize> = sessions.zip(0..).collect();
+    for passage in passages {
+        let mut occurrences = Vec::new();
+        let visit = |occurrence| occurrences.push(occurrence);
+        scope.each_occurrence(passage.text, passage.facts, SharedText::AllHolders, visit)?;
+        let may_bring_session = passage.similarity.is_some() && matches.required.count() == 0;
+        for occurrence in occurrences {
+            let session = occurrence.top_level;
+            if may_bring_session && !positions.contains_key(&session) {
+                let mut candidate = Candidate::new(session, matches.weights.len());
+                candidate.last_active = scope
+                    .node(session)?
+                    .map(|node| node.last_active)
+                    .unwrap_or_default();
+                positions.insert(session, candidates.len());
+                candidates.push(candidate);
+            }
+            if let Some(&position) = positions.get(&session) {
+                candidates[position].add_passage(passage, occurrence, most_hits);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// How likely a text is to reach the page.
@@ -93,11 +152,7 @@ fn group_by_session(
     options: &SearchOptions,
     lookup_threshold: f32,
 ) -> Result<Vec<Candidate>> {
-    let most_hits = if scope.is_one_session() {
-        usize::MAX
-    } else {
-        HITS_PER_SESSION
-    };
+    let most_hits = most_hits(scope);
     let mut candidates: HashMap<SessionRow, Candidate> = HashMap::default();
     for found in &matches.texts {
         if options.mode == SearchMode::Exact && !found.is_exact {
@@ -144,7 +199,7 @@ fn add_session_scores(
             let frequency = candidate.frequencies[keyword];
             let dialogue = bm25::term_score(1.0, frequency.in_dialogue, length_norm);
             let payloads = bm25::term_score(1.0, frequency.in_payloads, length_norm);
-            candidate.score += weighted_idf * dialogue.max(PAYLOAD_WEIGHT * payloads);
+            candidate.session_score += weighted_idf * dialogue.max(PAYLOAD_WEIGHT * payloads);
         }
     }
     Ok(())
@@ -192,6 +247,7 @@ fn sort(candidates: &mut [Candidate], matches: &Matches, options: &SearchOptions
         if prefers_exact {
             order = b.is_exact.cmp(&a.is_exact);
         }
+        order = order.then(b.is_in_period().cmp(&a.is_in_period()));
         if !options.by_recency {
             order = order.then(b.score.total_cmp(&a.score));
         }

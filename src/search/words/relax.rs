@@ -53,6 +53,15 @@ fn correct_if_absent(db: &Db, clause: Clause, loosened: &mut Loosened) -> Result
     if !is_absent(db, &clause)? {
         return Ok(clause);
     }
+    if let Some(term) = clause.plain_term().filter(|term| term.may_be_hash()) {
+        let as_hash = Clause::of(Term {
+            is_hash: true,
+            ..term.clone()
+        });
+        if !is_absent(db, &as_hash)? {
+            return Ok(as_hash);
+        }
+    }
     let typed: String = clause
         .terms
         .iter()

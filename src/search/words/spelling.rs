@@ -1,5 +1,8 @@
 //! Corrects a misspelt word. Scanning the index's vocabulary would be slow, so every spelling that
 //! is one edit away is looked up instead.
+//!
+//! A word that the archive lacks is as often a subject that it lacks, and `helm` is no slip for
+//! `help`. So only what fingers and spellers really do is tried.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -7,9 +10,13 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::search::term::quote;
 use crate::store::Db;
-use crate::text::stem;
+use crate::text::{is_stop_word, stem};
 
 const SHORTEST_CORRECTED: usize = 4;
+/// Nearly every shorter word is one letter away from another word.
+const SHORTEST_WITH_A_WRONG_LETTER: usize = 6;
+const KEYBOARD_ROWS: [&str; 3] = ["qwertyuiop", "asdfghjkl", "zxcvbnm"];
+const VOWELS: &str = "aeiou";
 const LONGEST_CORRECTED: usize = 24;
 /// Spellings that are in this many texts or more count as equally common.
 const MOST_COUNTED: u32 = 500;
@@ -22,7 +29,13 @@ pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
     }
     let mut tried_stems = BTreeSet::new();
     // The likeliest edits come first. They are also the fewest.
-    for edits in [swaps_and_doublings, deletions_and_insertions, substitutions] {
+    let kinds = [swaps_and_doublings, deletions_and_insertions, substitutions];
+    let plausible = if word.len() < SHORTEST_WITH_A_WRONG_LETTER {
+        &kinds[..1]
+    } else {
+        &kinds[..]
+    };
+    for edits in plausible {
         if let Some(spelling) = most_used(db, edits(word), &mut tried_stems)? {
             return Ok(Some(spelling));
         }
@@ -38,7 +51,7 @@ fn most_used(
 ) -> Result<Option<String>> {
     let mut counted = Vec::new();
     for spelling in spellings {
-        if spelling.len() < SHORTEST_CORRECTED {
+        if spelling.len() < SHORTEST_CORRECTED || is_stop_word(&spelling) {
             continue;
         }
         let term = stem(&spelling).into_owned();
@@ -71,12 +84,20 @@ fn swaps_and_doublings(word: &str) -> Vec<String> {
     spellings
 }
 
+/// A key that was brushed along with its neighbour, or a letter that was left out. The first letter
+/// is seldom wrong, and neither is the last, where one more makes another word.
 fn deletions_and_insertions(word: &str) -> Vec<String> {
+    let letters: Vec<char> = word.chars().collect();
     let mut spellings = Vec::new();
-    for at in 0..word.len() {
-        spellings.push(replace(word, at..at + 1, &[]));
-    }
-    for at in 0..=word.len() {
+    for at in 1..letters.len() {
+        let beside = [letters.get(at - 1), letters.get(at + 1)];
+        if beside
+            .into_iter()
+            .flatten()
+            .any(|&other| are_neighbours(letters[at], other))
+        {
+            spellings.push(replace(word, at..at + 1, &[]));
+        }
         for letter in 'a'..='z' {
             spellings.push(replace(word, at..at, &[letter]));
         }
@@ -84,14 +105,28 @@ fn deletions_and_insertions(word: &str) -> Vec<String> {
     spellings
 }
 
+/// The key beside the right one, or one vowel for another, inside the word.
 fn substitutions(word: &str) -> Vec<String> {
     let mut spellings = Vec::new();
-    for at in 0..word.len() {
+    for (at, typed) in word.char_indices().take(word.len() - 1).skip(1) {
         for letter in 'a'..='z' {
-            spellings.push(replace(word, at..at + 1, &[letter]));
+            let are_vowels = VOWELS.contains(typed) && VOWELS.contains(letter);
+            if are_vowels || are_neighbours(typed, letter) {
+                spellings.push(replace(word, at..at + 1, &[letter]));
+            }
         }
     }
     spellings
+}
+
+/// True for keys that lie side by side.
+fn are_neighbours(a: char, b: char) -> bool {
+    KEYBOARD_ROWS
+        .iter()
+        .any(|row| match (row.find(a), row.find(b)) {
+            (Some(a), Some(b)) => a.abs_diff(b) == 1,
+            _ => false,
+        })
 }
 
 /// `word` with `letters` in place of `range`. It is ASCII, so any range falls between letters.

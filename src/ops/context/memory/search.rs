@@ -52,6 +52,7 @@ pub fn search(
 fn is_narrowed_to_sessions(options: &SearchOptions) -> bool {
     options.session.is_some()
         || options.tool.is_some()
+        || options.tool_kind.is_some()
         || !options.kinds.is_empty()
         || options.filter != Filter::default()
 }

@@ -9,8 +9,6 @@ use crate::store::Original;
 
 /// A tail and its messages are held in memory until it is certain that they can be used.
 const LONGEST_TAIL: u64 = 16 << 20;
-/// Reading a shorter tail again at the next turn costs less than writing a new checkpoint.
-const SHORTEST_WORTH_SAVING: usize = if cfg!(test) { 2000 } else { 256 << 10 };
 const SAMPLED_BLOCKS: usize = 8;
 
 /// How much of what was read before is compared with its hashes.
@@ -63,7 +61,7 @@ impl Tail {
         let is_same = if tail.is_certain {
             has_blocks(files.open(name)?, checkpoint, 0..checkpoint.blocks.len())?
         } else {
-            has_sampled_blocks(files, transcript, checkpoint)?
+            has_sampled_blocks(files, name, checkpoint)?
         };
         Ok(is_same.then_some(tail))
     }
@@ -71,10 +69,6 @@ impl Tail {
     /// What follows the checkpoint.
     pub fn news(&self) -> &[u8] {
         &self.bytes[self.known..]
-    }
-
-    pub fn is_worth_new_checkpoint(&self) -> bool {
-        self.news().len() >= SHORTEST_WORTH_SAVING
     }
 
     pub(super) fn hasher_at_news(&self) -> BlockHasher {
@@ -106,19 +100,15 @@ impl Tail {
 
 /// The first block is always among them. The others differ with the file's size, so that a change
 /// is not missed at every turn.
-fn has_sampled_blocks(
-    files: &dyn Files,
-    transcript: &SourceFile,
-    checkpoint: &Checkpoint,
-) -> io::Result<bool> {
+fn has_sampled_blocks(files: &dyn Files, name: &str, checkpoint: &Checkpoint) -> io::Result<bool> {
     let count = checkpoint.blocks.len();
     let stride = count.div_ceil(SAMPLED_BLOCKS);
-    let offset = transcript.size as usize % stride;
+    let offset = checkpoint.size as usize % stride;
     for index in [0, count - 1]
         .into_iter()
         .chain((offset..count).step_by(stride))
     {
-        let content = files.open_at(&transcript.name, index as u64 * BLOCK_BYTES)?;
+        let content = files.open_at(name, index as u64 * BLOCK_BYTES)?;
         if !has_blocks(content, checkpoint, index..index + 1)? {
             return Ok(false);
         }
