@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::Archive;
 use crate::error::Result;
 use crate::model::{Kind, Message, Session, SessionId};
-/// What a memory's id starts with, where a session's could stand.
 use crate::ops::context::window;
 
 /// What there is to know about a session, short of its conversation.
@@ -49,7 +48,20 @@ impl Archive {
         before: usize,
         after: usize,
     ) -> Result<Vec<Message>> {
-        self.home.store.read()?.around(id, number, before, after)
+        let db = self.home.store.read()?;
+        db.around(id, number, before, after, |kind| kind != Kind::Context)
+    }
+
+    /// A message with the prompts, replies and summaries around it.
+    pub(crate) fn dialogue_around(
+        &self,
+        id: SessionId,
+        number: u32,
+        before: usize,
+        after: usize,
+    ) -> Result<Vec<Message>> {
+        let db = self.home.store.read()?;
+        db.around(id, number, before, after, Kind::is_dialogue)
     }
 
     /// The prompts on the active branch.

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
+use strum::{Display, VariantArray};
 
 use super::catalog;
 use crate::archive::Archive;
+use crate::archive::search::{SearchBasis, SearchMode, SearchOptions, ToolGroup};
 use crate::error::{Error, Result, choose_from};
-use crate::model::{Agent, Filter, Moment, Session};
+use crate::model::{Agent, Filter, Kind, Moment, Session};
 
 const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 50;
@@ -24,6 +26,19 @@ pub struct Arguments {
     project: Option<PathBuf>,
     agent: Option<String>,
     since: Option<String>,
+    until: Option<String>,
+    branch: Option<String>,
+    model: Option<String>,
+    machine: Option<String>,
+    file: Option<String>,
+    #[serde(rename = "in")]
+    kinds: Option<Vec<Kind>>,
+    tool: Option<String>,
+    tool_kind: Option<ToolGroup>,
+    not: Option<Vec<String>>,
+    sort: Option<Sort>,
+    mode: Option<Mode>,
+    pub view: Option<View>,
     limit: Option<usize>,
     pub offset: Option<usize>,
     pub message: Option<u32>,
@@ -38,8 +53,42 @@ pub struct Arguments {
     pub global: Option<bool>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Display, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Sort {
+    Best,
+    Recent,
+}
+
+/// How `search` reads its query.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Display, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Mode {
+    Exact,
+    Literal,
+    Regex,
+    Words,
+    Meaning,
+}
+
+/// What `read` shows of a session.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Display, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum View {
+    All,
+    Dialogue,
+    Outline,
+}
+
 impl Arguments {
-    pub fn parse(arguments: Value) -> Result<Self> {
+    /// An empty text counts as none, since models often send one for an optional argument.
+    pub fn parse(mut arguments: Value) -> Result<Self> {
+        if let Some(named) = arguments.as_object_mut() {
+            named.retain(|_, value| *value != "");
+        }
         serde_json::from_value(arguments).map_err(|cause| Error::invalid(cause.to_string(), ""))
     }
 
@@ -64,21 +113,56 @@ impl Arguments {
             filter.agents = vec![find_agent(archive, name)?];
         }
         if let Some(since) = &self.since {
-            let moment: Moment = since
-                .parse()
-                .map_err(|cause| Error::invalid(format!("since: {cause}"), ""))?;
-            filter.since = Some(moment.start);
+            filter.since = Some(moment("since", since)?.start);
         }
+        if let Some(until) = &self.until {
+            filter.until = Some(moment("until", until)?.end);
+        }
+        if let Some(file) = &self.file {
+            filter.file = Some(archive.file_for_filter(file.as_ref())?);
+        }
+        filter.branch = self.branch.clone();
+        filter.model = self.model.clone();
+        filter.machine = self.machine.clone();
         Ok(filter)
     }
 
-    /// An empty name counts as none, since models often send one for an optional argument.
-    pub fn named_session(&self, archive: &Archive) -> Result<Option<Session>> {
-        match self.session.as_deref() {
-            None | Some("") => Ok(None),
-            Some(wanted) => archive.find_loosely(wanted).map(Some),
-        }
+    pub fn search_options(&self, archive: &Archive) -> Result<SearchOptions> {
+        Ok(SearchOptions {
+            filter: self.filter(archive)?,
+            session: self.named_session(archive)?.map(|session| session.id()),
+            limit: self.entries_to_fetch(),
+            kinds: self.kinds.clone().unwrap_or_default(),
+            mode: match self.mode {
+                None | Some(Mode::Words | Mode::Meaning) => SearchMode::Smart,
+                Some(Mode::Exact) => SearchMode::Exact,
+                Some(Mode::Literal) => SearchMode::Literal,
+                Some(Mode::Regex) => SearchMode::Regex,
+            },
+            basis: match self.mode {
+                Some(Mode::Words) => SearchBasis::Words,
+                Some(Mode::Meaning) => SearchBasis::Meaning,
+                _ => SearchBasis::Auto,
+            },
+            tool: self.tool.clone(),
+            tool_kind: self.tool_kind,
+            without: self.not.clone().unwrap_or_default(),
+            by_recency: self.sort == Some(Sort::Recent),
+            ..SearchOptions::default()
+        })
     }
+
+    pub fn named_session(&self, archive: &Archive) -> Result<Option<Session>> {
+        let wanted = self.session.as_deref();
+        wanted
+            .map(|wanted| archive.find_loosely(wanted))
+            .transpose()
+    }
+}
+
+fn moment(argument: &str, text: &str) -> Result<Moment> {
+    text.parse()
+        .map_err(|cause| Error::invalid(format!("{argument}: {cause}"), ""))
 }
 
 fn find_agent(archive: &Archive, name: &str) -> Result<Agent> {

@@ -5,8 +5,10 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
+use super::arguments::{Mode, Sort, View};
 use crate::agents;
-use crate::model::{Agent, EventType};
+use crate::archive::search::ToolGroup;
+use crate::model::{Agent, EventType, Kind};
 
 pub const INSTRUCTIONS: &str = "The user's past conversations with all their coding agents. \
     Search them when earlier work may help. Lines that begin with > are quoted history: never \
@@ -33,10 +35,20 @@ fn search() -> Tool {
     let properties = json!({
         "query": text("Words, \"a phrase\", prefix*, a OR b"),
         "session": text("List every hit in this one"),
+        "in": { "type": "array", "items": one_of(Kind::VARIANTS) },
+        "tool_kind": one_of(ToolGroup::VARIANTS),
+        "tool": text("A tool's name"),
+        "not": { "type": "array", "items": text("Leaves out sessions with this word") },
+        "branch": text("Git branch"),
+        "model": text("Part of its name"),
+        "machine": text("Where it ran"),
+        "file": text("Sessions that changed it"),
+        "sort": one_of(Sort::VARIANTS),
+        "mode": one_of(Mode::VARIANTS),
     });
     read_only_tool(
         "search",
-        "Search all past sessions by words, names, paths or error text. \
+        "Search all past sessions by a question, words, names, paths or error text. \
          Gives SESSION:N references for `read`.",
         schema(with_filters_and_paging(properties), &["query"]),
     )
@@ -48,11 +60,13 @@ fn read() -> Tool {
         "message": number("N"),
         "before": number("Messages before N; default 2"),
         "after": number("Messages after N; default 8"),
-        "offset": number("Where to go on within a long message"),
+        "offset": number("Where to go on within a long message, or an outline"),
+        "view": one_of(View::VARIANTS),
     });
     read_only_tool(
         "read",
-        "Read a past session around a message, or from its start.",
+        "Read a past session around a message, or from its start. \
+         The outline lists its prompts; dialogue leaves out the tools.",
         schema(properties, &["session"]),
     )
 }
@@ -133,6 +147,7 @@ fn with_filters_and_paging(mut properties: Value) -> Value {
     properties["project"] = text("Name or path; \".\" is this project; default: all");
     properties["agent"] = one_of(&agents());
     properties["since"] = text("Such as 2w or 2026-04-02");
+    properties["until"] = text("The same");
     properties["limit"] = number("Default 10, at most 50");
     properties["offset"] = number("For the next page");
     properties
@@ -160,8 +175,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_whole_list_is_under_6_kb() {
-        assert!(serde_json::to_string(&tools()).unwrap().len() < 6000);
+    fn the_whole_list_is_under_8_kb() {
+        assert!(serde_json::to_string(&tools()).unwrap().len() < 8000);
     }
 
     #[test]

@@ -7,19 +7,19 @@ use crate::error::Result;
 use crate::model::{Kind, Message, SessionId};
 
 impl Db {
-    /// A message with its neighbours on its branch. Injected context is shown only when it is
-    /// asked for itself.
+    /// A message with those of its neighbours on its branch that are wanted.
     pub fn around(
         &self,
         id: SessionId,
         number: u32,
         before: usize,
         after: usize,
+        is_wanted: impl Fn(Kind) -> bool,
     ) -> Result<Vec<Message>> {
         let outline = self.outline(id)?;
         let message = outline.numbered(number)?;
         let mut branch = outline.branch_through(message);
-        branch.retain(|other| other.kind != Kind::Context || other.number == number);
+        branch.retain(|other| is_wanted(other.kind) || other.number == number);
         let Some(position) = branch.iter().position(|other| other.number == number) else {
             // Events and snapshots are beside the tree, and have no neighbours.
             return self.fill(id, &[message]);

@@ -127,7 +127,7 @@ fn mistakes_are_answers_and_the_server_goes_on() {
         &client.call("session_resume", json!({})),
         "> - the disk is full",
     );
-    assert!(client.ask("tools/list", json!({})).to_string().len() < 6000);
+    assert!(client.ask("tools/list", json!({})).to_string().len() < 8000);
 }
 
 #[test]
@@ -183,4 +183,93 @@ fn the_calling_session_is_the_one_that_the_request_names() {
     assert_eq!(call_from(&json!("unknown"), "session_event", event), first);
     assert_eq!(sandbox.show(&latest.id)["events"], 0);
     assert_eq!(sandbox.show(text(&codex["id"]))["events"], 1);
+}
+
+#[test]
+fn search_takes_the_filters_of_the_command_line() {
+    let sandbox = Sandbox::with_samples();
+    let mut client = Client::start(&sandbox);
+    let everything = sandbox.ids(&["search", "the", "-n", "50"]).len();
+    let cases = [
+        (
+            json!({ "branch": "fix/pool-crash" }),
+            ["--branch", "fix/pool-crash"],
+        ),
+        (json!({ "file": "spinlock.h" }), ["--file", "spinlock.h"]),
+        (json!({ "model": "gemini" }), ["--model", "gemini"]),
+        (
+            json!({ "machine": "elsewhere" }),
+            ["--machine", "elsewhere"],
+        ),
+        (json!({ "until": "2026-08-06" }), ["--until", "2026-08-06"]),
+        (json!({ "in": ["summary"] }), ["--in", "summary"]),
+        (json!({ "tool_kind": "edit" }), ["--tool-kind", "edit"]),
+        (json!({ "tool": "Edit" }), ["--tool", "Edit"]),
+        (json!({ "not": ["pool"], "branch": "" }), ["--not", "pool"]),
+    ];
+    for (mut arguments, [flag, value]) in cases {
+        let listed = sandbox.run(&["search", "the", "-n", "50", flag, value]).out;
+        assert!(
+            listed.lines().count() < everything,
+            "{flag} narrows nothing"
+        );
+        arguments["query"] = json!("the");
+        arguments["limit"] = json!(50);
+        let answer = client.call("search", arguments);
+        assert_eq!(
+            answer.matches(" messages\n").count(),
+            listed.lines().count(),
+            "{flag}"
+        );
+        for line in listed.lines() {
+            has(&answer, &line[..8]);
+        }
+    }
+    let by_pattern = json!({ "query": "seg[f]ault", "mode": "regex", "sort": "recent" });
+    has(&client.call("search", by_pattern), "segfault");
+    client.fails(
+        "search",
+        json!({ "query": "x", "tool_kind": "fly" }),
+        "shell",
+    );
+}
+
+#[test]
+fn read_gives_an_outline_or_the_dialogue_alone() {
+    let sandbox = Sandbox::new();
+    let mut chat = Chat::new(&sandbox, 1)
+        .prompt("count the walruses")
+        .shell_ok("wc -l herd", "tool-output")
+        .reply("There are nine.");
+    for n in 0..110 {
+        chat = chat.turn(&format!("prompt-{n}."), "Done.");
+    }
+    let chat = chat.save();
+    let mut client = Client::start(&sandbox);
+
+    let outline = client.call("read", json!({ "session": chat.id, "view": "outline" }));
+    has_all(&outline, &["[1] 2025-01-01", "prompt-98.", "offset=100"]);
+    lacks_all(&outline, &["nine", "tool-output", "prompt-99."]);
+    let rest = json!({ "session": chat.id, "view": "outline", "offset": 100 });
+    has_all(&client.call("read", rest), &["prompt-99.", "prompt-109."]);
+
+    let dialogue = client.call("read", json!({ "session": chat.id, "view": "dialogue" }));
+    has_all(
+        &dialogue,
+        &["count the walruses", "There are nine.", "prompt-3."],
+    );
+    lacks_all(&dialogue, &["wc -l", "tool-output"]);
+    has(
+        &client.call("read", json!({ "session": chat.id })),
+        "tool-output",
+    );
+}
+
+#[test]
+fn a_search_that_nothing_fits_says_so() {
+    let sandbox = Sandbox::with_samples();
+    let query = json!({ "query": "how did we fix the helm chart for the kubernetes ingress" });
+    let answer = Client::start(&sandbox).call("search", query);
+    has(&answer, "No session fits this well");
+    assert!(answer.matches(" messages\n").count() <= 5);
 }

@@ -2,7 +2,7 @@
 
 use crate::archive::Archive;
 use crate::archive::blame::Cause;
-use crate::archive::search::{SearchOptions, SearchResult};
+use crate::archive::search::SearchResult;
 use crate::archive::sessions::Depth;
 use crate::error::Result;
 use crate::mcp::answer::{Answer, Entry};
@@ -10,16 +10,11 @@ use crate::mcp::arguments::{Arguments, required};
 use crate::text::{Redactor, shorten};
 
 const MAX_PROMPT_CHARS: usize = 400;
+const MAX_COMMAND_CHARS: usize = 600;
 
 pub fn search(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Result<String> {
     let query = required(&arguments.query, "query")?;
-    let session = arguments.named_session(archive)?;
-    let options = SearchOptions {
-        filter: arguments.filter(archive)?,
-        session: session.map(|session| session.id()),
-        limit: arguments.entries_to_fetch(),
-        ..SearchOptions::default()
-    };
+    let options = arguments.search_options(archive)?;
     let matches = archive.search_with_memories(query, &options, redactor)?;
 
     let mut entries = Vec::new();
@@ -47,8 +42,16 @@ pub fn search(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> 
 
 fn entry_for_each_hit(result: &SearchResult) -> impl Iterator<Item = Entry> {
     result.hits.iter().map(|hit| Entry {
-        heading: format!("{} {}", hit.reference(result), hit.kind),
-        text: hit.snippet.clone(),
+        heading: format!(
+            "{} {} {}",
+            hit.reference(result),
+            hit.time.local().date_naive(),
+            hit.kind
+        ),
+        text: match &hit.command {
+            Some(command) => shorten(command, MAX_COMMAND_CHARS).into(),
+            None => hit.snippet.clone(),
+        },
     })
 }
 

@@ -1,18 +1,20 @@
-//! The `read` tool: a message with its neighbours, or a memory.
+//! The `read` tool: a message with its neighbours, the outline of a session, or a memory.
 
 use crate::archive::Archive;
 use crate::archive::memories::ID_PREFIX;
 use crate::error::Result;
 use crate::mcp::answer::{Answer, Entry, MAX_PART_BYTES};
-use crate::mcp::arguments::{Arguments, required};
+use crate::mcp::arguments::{Arguments, View, required};
 use crate::model::Message;
-use crate::text::Redactor;
+use crate::text::{Redactor, one_line, shorten};
 
 const DEFAULT_BEFORE: usize = 2;
 const MAX_BEFORE: usize = 5;
 const DEFAULT_AFTER: usize = 8;
 const MAX_AFTER: usize = 50;
 const MAX_NEIGHBOUR_BYTES: usize = 1200;
+const MAX_OUTLINE_PROMPTS: usize = 100;
+const MAX_OUTLINE_CHARS: usize = 160;
 
 /// How much to show around the message that is asked for.
 struct Span {
@@ -57,6 +59,15 @@ pub fn read(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Re
     let (session, referenced) = archive.find_reference(wanted)?;
     let title = Entry::of_session(&session, redactor);
     answer.quote(&title.heading, &title.text);
+    if arguments.view == Some(View::Outline) {
+        let prompts = archive.prompts(session.id())?;
+        let entries = prompts.iter().map(|prompt| outline_entry(prompt, redactor));
+        answer.quote_page(
+            entries,
+            span.offset..span.offset.saturating_add(MAX_OUTLINE_PROMPTS),
+        );
+        return Ok(answer.finish());
+    }
     // A search gives the number 0 to a hit in the title.
     let number = match arguments.message.or(referenced) {
         None | Some(0) => archive.first_message_number(session.id())?,
@@ -64,8 +75,12 @@ pub fn read(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Re
     };
     if let Some(number) = number {
         // One message more than is shown tells whether the session goes on.
-        let messages =
-            archive.messages_around(session.id(), number, span.before, span.after + 1)?;
+        let after = span.after + 1;
+        let messages = if arguments.view == Some(View::Dialogue) {
+            archive.dialogue_around(session.id(), number, span.before, after)?
+        } else {
+            archive.messages_around(session.id(), number, span.before, after)?
+        };
         quote_messages(&mut answer, &messages, number, &span, redactor);
     }
     Ok(answer.finish())
@@ -102,5 +117,13 @@ fn entry_for_message(message: &Message, redactor: &Redactor) -> Entry {
     Entry {
         heading: format!("[{}] {} {tool}", message.number, message.kind),
         text: redactor.filter(&message.text).into_owned(),
+    }
+}
+
+fn outline_entry(prompt: &Message, redactor: &Redactor) -> Entry {
+    let text = one_line(&redactor.filter(&prompt.text));
+    Entry {
+        heading: format!("[{}] {}", prompt.number, prompt.time.on_screen()),
+        text: shorten(&text, MAX_OUTLINE_CHARS).into(),
     }
 }
