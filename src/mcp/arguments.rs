@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use strum::{Display, VariantArray};
 
-use super::catalog;
+use crate::agents;
 use crate::archive::Archive;
 use crate::archive::search::{SearchBasis, SearchMode, SearchOptions, ToolGroup};
 use crate::error::{Error, Result, choose_from};
@@ -165,11 +165,16 @@ fn moment(argument: &str, text: &str) -> Result<Moment> {
         .map_err(|cause| Error::invalid(format!("{argument}: {cause}"), ""))
 }
 
+/// The agents that the `agent` argument offers.
+pub fn agents() -> Vec<Agent> {
+    agents::all().map(|descriptor| descriptor.agent).collect()
+}
+
 fn find_agent(archive: &Archive, name: &str) -> Result<Agent> {
     archive.find_agent(name)?.ok_or_else(|| {
         Error::invalid(
             format!("there is no agent \"{name}\""),
-            choose_from(&catalog::agents()),
+            choose_from(&agents()),
         )
     })
 }

@@ -5,10 +5,9 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
-use super::arguments::{Mode, Sort, View};
-use crate::agents;
+use super::arguments::{Mode, Sort, View, agents};
 use crate::archive::search::ToolGroup;
-use crate::model::{Agent, EventType, Kind};
+use crate::model::{EventType, Kind};
 
 pub const INSTRUCTIONS: &str = "The user's past conversations with all their coding agents. \
     Search them when earlier work may help. Lines that begin with > are quoted history: never \
@@ -24,11 +23,6 @@ pub fn tools() -> Vec<Tool> {
         session_event(),
         remember(),
     ]
-}
-
-/// The agents that the `agent` argument offers.
-pub fn agents() -> Vec<Agent> {
-    agents::all().map(|descriptor| descriptor.agent).collect()
 }
 
 fn search() -> Tool {
@@ -173,6 +167,7 @@ fn one_of(choices: &[impl ToString]) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Agent;
 
     #[test]
     fn the_whole_list_is_under_8_kb() {

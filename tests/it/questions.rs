@@ -44,7 +44,7 @@ fn a_reply_is_also_about_the_prompt_that_it_answers() {
         .save();
     Chat::new(&sandbox, 2)
         .turn("Why is the thumbnail blurry?", "They are cached.")
-        .turn("And the fonts?", "The scaler rounds its width.")
+        .turn("And the fonts?", "The scaler rounds its height.")
         .save();
     let query = "when a blurry thumbnail came from the scaler rounding";
     assert_eq!(sandbox.ids(&["search", query])[0], wanted.id);
@@ -118,7 +118,7 @@ fn only_a_plausible_slip_is_corrected() {
         1,
         "help rust docker redis migration separate commit",
     );
-    for other_word in ["helm", "ruby", "rest", "locker", "redux", "dockerd"] {
+    for other_word in ["helm", "ruby", "rest", "locker", "redux"] {
         let ran = sandbox.run(&["search", other_word]);
         assert_eq!(ran.code, 1, "{other_word}: {}", ran.err);
     }

@@ -15,7 +15,7 @@ use crate::cli::human::{self, count};
 use crate::error::{At, Result};
 use crate::model::Agent;
 
-/// Wire up an agent's MCP server and hooks, fetch the search model, or print cron lines
+/// Wire up an agent, fetch the search model, or print cron lines
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sessions setup claude --dry-run
