@@ -48,25 +48,6 @@ CREATE TABLE unknown_records (
     UNIQUE (session, hash)
 );
 
--- Shell commands that agents ran, and commits that they made. Both are derived from messages.
-CREATE TABLE commands (
-    session INTEGER NOT NULL REFERENCES sessions,
-    call    INTEGER NOT NULL, -- the key of the tool call
-    result  INTEGER,          -- the key of its result
-    time    INTEGER NOT NULL,
-    command TEXT NOT NULL,
-    failed  INTEGER,          -- NULL without a result
-    PRIMARY KEY (session, call)
-) WITHOUT ROWID;
-
-CREATE TABLE commits (
-    session INTEGER NOT NULL REFERENCES sessions,
-    message INTEGER NOT NULL, -- the key of the tool result that reports it
-    hash    TEXT NOT NULL,    -- as it was printed, so perhaps only the start
-    subject TEXT,
-    PRIMARY KEY (session, message, hash)
-) WITHOUT ROWID;
-
 -- The user's tags and notes. As with names, the latest wins in a merge, so a removed one stays.
 CREATE TABLE tags (
     session INTEGER NOT NULL REFERENCES sessions,

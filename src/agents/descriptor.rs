@@ -1,6 +1,7 @@
 //! All that the rest of the program knows about an agent.
 
 use super::support::decisions::Wording;
+use super::support::shell::ShellWording;
 use super::tools::ToolKind;
 use super::{Hooks, Place, Reader, Restorer};
 use crate::model::{Agent, ForkStyle};
@@ -27,6 +28,8 @@ pub struct Descriptor {
     pub tools: &'static [(&'static str, ToolKind)],
     /// How it records what the person refused, and what they answered.
     pub decisions: Wording,
+    /// How it says that a shell command did not start, or has not ended.
+    pub shell: ShellWording,
     pub hooks: Hooks,
     pub recognition: Recognition,
     pub reader: &'static dyn Reader,
@@ -64,6 +67,7 @@ impl Descriptor {
             forks: ForkStyle::NamesParent,
             tools: &[],
             decisions: Wording::NONE,
+            shell: ShellWording::NONE,
             hooks: Hooks::NONE,
             recognition: Recognition::Exact,
             reader,

@@ -59,5 +59,6 @@ pub use support::decisions::is_declined;
 pub use support::lines::open as open_transcript;
 pub use support::probe::{Probe, flaw, probe};
 pub use support::repeats::{is_rows, repeats_rows};
+pub use support::shell::{is_still_running, never_ran};
 pub use support::source::{Source, SourceFile};
 pub use support::walk::{Links, Walk};

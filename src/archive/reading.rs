@@ -6,6 +6,9 @@ use super::Archive;
 use crate::error::Result;
 use crate::model::{Kind, Message, Session, SessionId};
 use crate::ops::context::window;
+pub(crate) use crate::ops::shell::commits::Commit;
+pub(crate) use crate::ops::shell::pull_requests::PullRequest;
+use crate::ops::shell::{commits, pull_requests};
 
 /// What there is to know about a session, short of its conversation.
 pub(crate) struct Overview {
@@ -16,6 +19,9 @@ pub(crate) struct Overview {
     pub children: Vec<Session>,
     /// Each changed file with the number of the last message that changed it.
     pub files: BTreeMap<String, u32>,
+    /// Its own and its sub-agents', oldest first, each with the session that made it.
+    pub commits: Vec<(SessionId, Commit)>,
+    pub pull_requests: Vec<(SessionId, PullRequest)>,
     pub summaries: Vec<Message>,
     pub events: Vec<Message>,
 }
@@ -29,7 +35,19 @@ impl Archive {
             None => None,
         };
         let summaries: Vec<_> = outline.of_kind(Kind::Summary).collect();
+        let mut commits = Vec::new();
+        let mut pull_requests = Vec::new();
+        for member in db.family(id)?.iter().map(Session::id) {
+            let made = commits::of_session(&db, member)?;
+            commits.extend(made.into_iter().map(|commit| (member, commit)));
+            let opened = pull_requests::of_session(&db, member)?;
+            pull_requests.extend(opened.into_iter().map(|request| (member, request)));
+        }
+        commits.sort_by_key(|(_, commit)| commit.time);
+        pull_requests.sort_by_key(|(_, request)| request.time);
         Ok(Overview {
+            commits,
+            pull_requests,
             parent,
             children: db.children(id)?,
             files: db.changed_files(id)?,

@@ -14,5 +14,6 @@ pub mod resume;
 pub mod retention;
 #[cfg(feature = "cli")]
 pub mod setup;
+pub mod shell;
 #[cfg(feature = "cli")]
 pub mod sync;

@@ -27,7 +27,7 @@ const fn of_session(table: &'static str, columns: &'static [&'static str]) -> Te
     }
 }
 
-const TEXT_COLUMNS: [TextColumns; 10] = [
+const TEXT_COLUMNS: [TextColumns; 8] = [
     TextColumns {
         table: "sessions",
         session: "row",
@@ -45,8 +45,6 @@ const TEXT_COLUMNS: [TextColumns; 10] = [
     of_session("requests", &["model"]),
     of_session("file_changes", &["path"]),
     of_session("unknown_records", &["line"]),
-    of_session("commands", &["command"]),
-    of_session("commits", &["subject"]),
     of_session("tags", &["tag"]),
     of_session("notes", &["text"]),
 ];

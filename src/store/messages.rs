@@ -97,6 +97,22 @@ impl Db {
         Ok(filled)
     }
 
+    /// A copy of a message from an outline with its text, or `None` if damage has cost that.
+    pub fn with_sound_text(
+        &self,
+        session: SessionRow,
+        message: &Message,
+    ) -> Result<Option<Message>> {
+        let sql = "SELECT text FROM messages WHERE session = ? AND number = ?";
+        let Some(text_id) = self.value(sql, (session, message.number))? else {
+            return Ok(None);
+        };
+        Ok(self.text_if_sound(text_id)?.map(|text| Message {
+            text,
+            ..message.clone()
+        }))
+    }
+
     /// Visits a session's messages in the order that they were stored.
     pub fn each_message(
         &self,

@@ -5,13 +5,11 @@ use crate::error::Result;
 use crate::model::SessionId;
 
 /// The tables whose rows belong to one session, each before those that it refers to.
-const SESSION_TABLES: [&str; 11] = [
+const SESSION_TABLES: [&str; 9] = [
     "originals",
     "file_changes",
     "compactions",
     "requests",
-    "commands",
-    "commits",
     "tags",
     "notes",
     "unknown_records",

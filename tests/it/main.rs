@@ -16,6 +16,7 @@ mod by_meaning;
 mod clients;
 mod clocks;
 mod command_line;
+mod commits;
 mod compact_storage;
 mod concurrency;
 mod crashes;

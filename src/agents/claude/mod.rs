@@ -24,6 +24,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::support::json::json_file;
+use super::support::shell::ShellWording;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
@@ -67,6 +68,10 @@ const fn family_member(agent: Agent, product: &'static str) -> Descriptor {
     Descriptor {
         forks: ForkStyle::KeepsKeys,
         decisions: decisions::WORDING,
+        shell: ShellWording {
+            not_started: &["<tool_use_error>"],
+            still_running: &["Command running in background"],
+        },
         tools: TOOLS,
         hooks: Hooks::on(EVENTS),
         recognition: Recognition::Loose,

@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 
 use super::support::database::Database;
 use super::support::json::Lenient;
+use super::support::shell::ShellWording;
 use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
@@ -44,6 +45,13 @@ pub static CODEX: Descriptor = Descriptor {
     session_variable: Some("CODEX_THREAD_ID"),
     session_meta_key: Some("threadId"),
     decisions: decisions::WORDING,
+    shell: ShellWording {
+        not_started: &[],
+        still_running: &[
+            "Process running with session ID",
+            "Script running with cell ID",
+        ],
+    },
     tools: &[
         ("shell", ToolKind::Shell),
         ("shell_command", ToolKind::Shell),

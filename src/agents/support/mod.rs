@@ -10,5 +10,6 @@ pub mod lines;
 pub mod probe;
 pub mod recent;
 pub mod repeats;
+pub mod shell;
 pub mod source;
 pub mod walk;

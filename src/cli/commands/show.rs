@@ -67,6 +67,8 @@ fn overview_text(console: &Console, overview: &Overview) -> String {
     let compactions = overview.summaries.iter().map(compaction).map(fitted);
     out += &section(console, "Lineage", lineage.collect());
     out += &section(console, "Files changed", changed_files(overview));
+    out += &section(console, "Commits", commits(overview));
+    out += &section(console, "Pull requests", pull_requests(overview));
     out += &section(console, "Compactions", compactions.collect());
     out += &section(
         console,
@@ -182,6 +184,38 @@ fn changed_files(overview: &Overview) -> Vec<String> {
         lines.push(format!("{path}  (:{number})"));
     }
     lines
+}
+
+fn commits(overview: &Overview) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (id, commit) in &overview.commits {
+        let hash = commit.hash.as_deref().unwrap_or("-");
+        let place = place(overview, *id, commit.message);
+        lines.push(format!("{hash:7}  {}  ({place})", commit.subject));
+    }
+    lines
+}
+
+fn pull_requests(overview: &Overview) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (id, request) in &overview.pull_requests {
+        let mut line = request.url.clone();
+        if let Some(title) = &request.title {
+            line += &format!("  {title}");
+        }
+        let place = place(overview, *id, request.message);
+        lines.push(format!("{line}  ({place})"));
+    }
+    lines
+}
+
+/// A reference to a message, which names its session only if that is a sub-agent.
+fn place(overview: &Overview, id: SessionId, message: u32) -> String {
+    if id == overview.session.id() {
+        format!(":{message}")
+    } else {
+        format!("{}:{message}", id.short())
+    }
 }
 
 fn compaction(summary: &Message) -> String {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::SessionJson;
-use crate::archive::reading::Overview;
+use crate::archive::reading::{Commit, Overview, PullRequest};
 use crate::model::{Message, Session, SessionId, Timestamp};
 
 #[derive(Serialize)]
@@ -13,6 +13,27 @@ pub struct OverviewJson {
     children: Vec<SessionId>,
     files: Vec<String>,
     event_log: Vec<EventJson>,
+    commits: Vec<CommitJson>,
+    pull_requests: Vec<PullRequestJson>,
+}
+
+#[derive(Serialize)]
+struct CommitJson {
+    /// The session that made it, which may be a sub-agent.
+    id: SessionId,
+    message: u32,
+    time: Timestamp,
+    hash: Option<String>,
+    subject: String,
+}
+
+#[derive(Serialize)]
+struct PullRequestJson {
+    id: SessionId,
+    message: u32,
+    time: Timestamp,
+    url: String,
+    title: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -30,6 +51,12 @@ impl OverviewJson {
             children: overview.children.iter().map(Session::id).collect(),
             files: overview.files.keys().cloned().collect(),
             event_log: overview.events.iter().map(EventJson::of).collect(),
+            commits: overview.commits.iter().map(CommitJson::of).collect(),
+            pull_requests: overview
+                .pull_requests
+                .iter()
+                .map(PullRequestJson::of)
+                .collect(),
         }
     }
 }
@@ -40,6 +67,30 @@ impl EventJson {
             time: event.time,
             kind: event.tool.clone(),
             text: event.text.clone(),
+        }
+    }
+}
+
+impl CommitJson {
+    fn of((id, commit): &(SessionId, Commit)) -> Self {
+        Self {
+            id: *id,
+            message: commit.message,
+            time: commit.time,
+            hash: commit.hash.clone(),
+            subject: commit.subject.clone(),
+        }
+    }
+}
+
+impl PullRequestJson {
+    fn of((id, request): &(SessionId, PullRequest)) -> Self {
+        Self {
+            id: *id,
+            message: request.message,
+            time: request.time,
+            url: request.url.clone(),
+            title: request.title.clone(),
         }
     }
 }

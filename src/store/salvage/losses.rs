@@ -106,8 +106,8 @@ impl Rescue {
     fn is_accounted_for(&self, name: &str) -> Result<bool> {
         Ok(match name {
             // Imports and syncs fill these again.
-            "checkpoints" | "commands" | "commits" | "roots" | "sources" | "sync_state"
-            | "text_facts" | "title_hints" | "vectors" => true,
+            "checkpoints" | "roots" | "sources" | "sync_state" | "text_facts" | "title_hints"
+            | "vectors" => true,
             "blobs" | "chunks" | "packs" | "texts" | "tombstones" => true,
             "messages" => !self.is_damaged("messages_by_key"),
             "originals" => !self.is_damaged(ORIGINALS_BY_PATH),
