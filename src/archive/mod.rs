@@ -41,6 +41,7 @@ pub(crate) mod secrets;
 pub(crate) mod sessions;
 #[cfg(feature = "cli")]
 pub(crate) mod setup;
+pub(crate) mod shell;
 #[cfg(feature = "cli")]
 pub(crate) mod stats;
 #[cfg(feature = "cli")]

@@ -12,7 +12,9 @@ pub const GROUPS: [Group; 6] = [
     },
     Group {
         title: "Read",
-        commands: &["show", "open", "blame", "stats", "secrets"],
+        commands: &[
+            "show", "open", "blame", "fix", "commands", "stats", "secrets",
+        ],
     },
     Group {
         title: "Put back to work",

@@ -22,6 +22,8 @@ const MAX_OFFSET: usize = 100_000;
 #[serde(default)]
 pub struct Arguments {
     pub query: Option<String>,
+    pub error: Option<String>,
+    pub failed: Option<bool>,
     pub session: Option<String>,
     project: Option<PathBuf>,
     agent: Option<String>,

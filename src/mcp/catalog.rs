@@ -19,6 +19,8 @@ pub fn tools() -> Vec<Tool> {
         read(),
         list(),
         blame(),
+        fix(),
+        commands(),
         session_resume(),
         session_event(),
         remember(),
@@ -79,6 +81,32 @@ fn blame() -> Tool {
         "blame",
         "Which past sessions and prompts changed a file, newest first.",
         schema(with_filters_and_paging(properties), &["path"]),
+    )
+}
+
+fn fix() -> Tool {
+    read_only_tool(
+        "fix",
+        "What was run and edited to fix this error before.",
+        schema(
+            json!({ "error": text("Its text, or the whole output") }),
+            &["error"],
+        ),
+    )
+}
+
+fn commands() -> Tool {
+    let properties = json!({
+        "query": { "type": "string" },
+        "failed": { "type": "boolean" },
+        "project": { "type": "string" },
+        "since": { "type": "string" },
+        "offset": { "type": "integer" },
+    });
+    read_only_tool(
+        "commands",
+        "Shell commands that agents ran, newest first.",
+        schema(properties, &[]),
     )
 }
 

@@ -11,6 +11,8 @@ pub mod chat;
 mod chat_rules;
 mod export;
 #[cfg(feature = "cli")]
+pub mod fix;
+#[cfg(feature = "cli")]
 mod html;
 #[cfg(feature = "cli")]
 pub mod json;

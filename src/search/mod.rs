@@ -9,6 +9,7 @@ mod clause_set;
 mod fusion;
 mod fuzzy;
 mod hits;
+pub mod holding;
 pub mod lookup;
 mod marks;
 pub mod meaning;

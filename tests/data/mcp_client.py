@@ -13,6 +13,8 @@ CALLS: dict[str, tuple[dict[str, str], str]] = {
     "read": ({"session": "22222222-2222-4222-8222-222222222222"}, "segfault"),
     "list": ({"agent": "codex"}, "codex"),
     "blame": ({"path": "webhook.py"}, "Stripe"),
+    "fix": ({"error": "cat: src/a.py: No such file or directory"}, "$ cat src/"),
+    "commands": ({"query": "git status"}, "git status --short"),
     "session_event": ({"event_type": "decision_made", "summary": "Keep eight connections"}, "Logged"),
     "session_resume": ({}, "Keep eight connections"),
     "remember": ({"text": "Tests run with nextest"}, "Saved"),

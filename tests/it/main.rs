@@ -66,6 +66,7 @@ mod samples;
 mod search;
 mod secrets;
 mod setup;
+mod shell;
 mod silence;
 mod stats;
 mod summarizer;

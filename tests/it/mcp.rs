@@ -147,6 +147,29 @@ fn it_holds_no_reader_between_requests_and_ends_with_its_input() {
 }
 
 #[test]
+fn fix_and_commands_answer_with_secrets_masked() {
+    let sandbox = Sandbox::new();
+    let key = api_key();
+    let command = format!("deploy --key {key}");
+    Chat::new(&sandbox, 1)
+        .prompt("Deploy")
+        .create("deploy.toml", "region = 1")
+        .shell_failing(&command, &format!("error: the region is closed to {key}"))
+        .edit("deploy.toml", "region = 1", &format!("region = 2 # {key}"))
+        .shell_ok(&command, "done")
+        .save();
+    let mut client = Client::start(&sandbox);
+    let fix = client.call("fix", json!({ "error": "the region is closed" }));
+    has_all(
+        &fix,
+        &["fixed in 2 steps", "> $ deploy --key", "+region = 2"],
+    );
+    let commands = client.call("commands", json!({ "query": "deploy", "failed": true }));
+    has(&commands, ", failed\n> deploy --key");
+    lacks(&(fix + &commands), &key);
+}
+
+#[test]
 #[ignore = "needs the official Python client in SESSIONS_TOOLS"]
 fn the_official_python_client_passes_every_tool() {
     let sandbox = Sandbox::with_samples();
@@ -154,7 +177,7 @@ fn the_official_python_client_passes_every_tool() {
     python
         .arg(repository().join("tests/data/mcp_client.py"))
         .arg(env!("CARGO_BIN_EXE_sessions"));
-    assert_eq!(Ran::of(&mut python, b"").ok().lines().count(), 7);
+    assert_eq!(Ran::of(&mut python, b"").ok().lines().count(), 9);
 }
 
 #[test]

@@ -12,11 +12,13 @@ const HOOK_MARK_REACH: usize = 200;
 /// How agents start the names of our MCP server's tools.
 const TOOL_PREFIXES: [&str; 3] = ["mcp__sessions__", "mcp_sessions_", "sessions_"];
 /// The prefix alone does not tell, since other programs have tools such as `sessions_spawn`.
-const TOOLS: [&str; 7] = [
+const TOOLS: [&str; 9] = [
     "search",
     "read",
     "list",
     "blame",
+    "fix",
+    "commands",
     "session_resume",
     "session_event",
     "remember",

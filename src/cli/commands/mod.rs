@@ -8,6 +8,7 @@ mod compact;
 mod delete;
 mod event;
 mod export;
+mod fix;
 mod fork;
 mod hook;
 mod import;
@@ -29,6 +30,7 @@ mod rewind;
 mod search;
 mod secrets;
 mod setup;
+mod shell_history;
 mod shortcuts;
 mod show;
 mod stats;
@@ -53,6 +55,8 @@ pub enum Command {
     Show(show::Show),
     Open(open::Open),
     Blame(blame::Blame),
+    Fix(fix::Fix),
+    Commands(shell_history::Commands),
     Stats(stats::Stats),
     Secrets(secrets::Secrets),
     Resume(resume::Resume),
@@ -90,6 +94,8 @@ impl Command {
             // These choose their own exit code.
             Self::Search(command) => return command.run(app),
             Self::Import(command) => return command.run(app),
+            Self::Fix(command) => return command.run(app),
+            Self::Commands(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
             Self::Blame(command) => return command.run(app),
 

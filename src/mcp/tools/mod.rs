@@ -3,6 +3,7 @@
 mod continuing;
 mod finding;
 mod reading;
+mod shell;
 
 use serde_json::Value;
 
@@ -20,6 +21,8 @@ pub fn named(name: &str) -> Option<Tool> {
         "search" => Some(finding::search),
         "list" => Some(finding::list),
         "blame" => Some(finding::blame),
+        "fix" => Some(shell::fix),
+        "commands" => Some(shell::commands),
         "read" => Some(reading::read),
         "session_resume" => Some(continuing::session_resume),
         "session_event" => Some(continuing::session_event),

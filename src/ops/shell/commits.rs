@@ -1,10 +1,7 @@
 //! The commits that a session made. A command must have asked for one: a hash in a log, or in a
 //! quoted example, is not enough.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
+use super::pattern::Pattern;
 use super::step::{Step, option_value};
 use super::{runs, script};
 use crate::error::Result;
@@ -27,8 +24,7 @@ const REFUSALS: [&str; 8] = [
 ];
 
 /// `[main (root-commit) 1a2b3c4] Subject`. Some agents put a label before the first line.
-static SUMMARY: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?m)^(?:[Oo]utput: )?\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)$").ok());
+static SUMMARY: Pattern = Pattern::new(r"(?m)^(?:[Oo]utput: )?\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)$");
 
 #[derive(Clone, Debug)]
 pub struct Commit {
@@ -154,7 +150,7 @@ fn subject_of(message: &str) -> Option<String> {
 }
 
 fn summaries(output: &str) -> Vec<Made> {
-    let found = SUMMARY.iter().flat_map(|regex| regex.captures_iter(output));
+    let found = SUMMARY.captures(output).into_iter();
     found
         .map(|captures| Made {
             hash: Some(captures[1].into()),

@@ -2,6 +2,10 @@
 //! it takes no room, and better rules reach old sessions.
 
 pub mod commits;
+pub mod fix;
+pub mod history;
+mod outcome;
+mod pattern;
 pub mod pull_requests;
 pub mod runs;
 mod script;

@@ -13,7 +13,6 @@ const FOLDER_FIELDS: [&str; 4] = ["workdir", "cwd", "dir_path", "directory"];
 
 /// A command that an agent ran.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub struct Run {
     /// The number of the call.
     pub message: u32,

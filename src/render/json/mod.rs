@@ -7,6 +7,7 @@ pub mod overview;
 pub mod recording;
 pub mod results;
 pub mod resume;
+pub mod shell;
 pub mod stats;
 pub mod upkeep;
 
