@@ -149,6 +149,12 @@ fn only_a_try_at_the_same_thing_resolves_a_failure() {
             "uv run pytest -q",
         ),
         (
+            "git diff a/b.go a/c.go",
+            "fatal: ambiguous argument",
+            "git add a/b.go a/c.go",
+            "git diff -- a/b.go",
+        ),
+        (
             "git merge main",
             conflict,
             "git add a.go",
@@ -203,4 +209,21 @@ fn a_cure_comes_before_a_newer_failure_and_a_quoted_error_is_none() {
     );
     assert_eq!(fixes[1]["resolved"], false);
     assert_eq!(sandbox.json(&["fix", error, "--since", "5d"]).len(), 1);
+}
+
+#[test]
+fn lines_that_any_run_prints_identify_no_error() {
+    let sandbox = Sandbox::new();
+    let panic = |message: &str| {
+        format!(
+            "running 2 tests\nthread 'main' panicked at a.rs:1:2:\n{message}\nassertion `left == right` failed"
+        )
+    };
+    chat(&sandbox, 1)
+        .shell_failing("cargo test", &panic("the pool is empty"))
+        .save();
+    assert_eq!(sandbox.feed(&["fix"], &panic("the pool is empty")).code, 0);
+    assert_eq!(sandbox.feed(&["fix"], &panic("the disk is full")).code, 1);
+    let passing = "running 2 tests\ntest result: ok. 2 passed; 0 failed";
+    assert_eq!(sandbox.feed(&["fix"], passing).code, 1);
 }

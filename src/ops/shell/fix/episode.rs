@@ -130,6 +130,10 @@ impl Timeline {
         steps.extend(self.edits(db, is_between)?);
         steps.sort_by_key(|step| (step.time, step.message));
         if episode.passed.is_none() {
+            // What follows the next prompt is mostly other work.
+            let turn_end = self.outline.end_of_turn(failed.message).unwrap_or(u32::MAX);
+            let gone = episode.gone.map(|index| self.runs[index].run.message);
+            steps.retain(|step| step.message <= gone.unwrap_or(turn_end));
             steps.truncate(MOST_FRUITLESS_STEPS);
         }
         Ok(Fix {

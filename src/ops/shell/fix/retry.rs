@@ -85,7 +85,14 @@ impl Goal {
 
     /// True for much the same command with something put right: a flag, a path, the program.
     pub fn is_reworded_by(&self, command: &str) -> bool {
-        let is_alike = |task: &Task| are_alike(&task.all_words, &self.task.all_words);
+        let failed = &self.task;
+        // `git add` on the same files is no second try at `git diff`, unless that word was refused.
+        let may_change = |name: &String| split(&self.trouble).any(|word| word == name);
+        let is_alike = |task: &Task| {
+            are_alike(&task.all_words, &failed.all_words)
+                && (task.subcommand == failed.subcommand
+                    || failed.subcommand.as_ref().is_none_or(may_change))
+        };
         !self.is_fault_in_code && tasks_of(command).iter().any(is_alike)
     }
 

@@ -42,21 +42,8 @@ static QUOTED: Pattern =
     Pattern::new(r"^(?:[0-9]* *\||//|#|\$ |=== |if |return |func |fn |def |raise )|[{;]$");
 
 /// A line of nothing but these words does not tell one error from another.
-const COMMON_WORDS: &[&str] = &[
-    "assertion",
-    "build",
-    "code",
-    "err",
-    "error",
-    "errors",
-    "fail",
-    "failed",
-    "failure",
-    "npm",
-    "setup",
-    "test",
-    "tests",
-];
+const COMMON_WORDS: &str = "assertion at be build code equal err error errors fail failed failure \
+    false left main not npm panicked received right setup should test tests thread true unexpected";
 
 /// One line of an error.
 struct Line {
@@ -86,9 +73,21 @@ impl Symptom {
     pub fn of(text: &str) -> Self {
         let text = clean(text);
         let mut all: Vec<_> = text.lines().map(trimmed).collect();
+        let tells_of_success = all.iter().any(|line| SUCCESS.is_in(line));
         all.retain(|line| !line.is_empty() && !SUCCESS.is_in(line));
-        let mut chosen = all.clone();
-        chosen.retain(|line| is_trouble(line) && is_specific(line));
+        let mut chosen = Vec::new();
+        let mut previous = "";
+        for &line in &all {
+            // Rust gives the message of a panic on the line after its place.
+            let is_panic_message = previous.contains(" panicked at ") && previous.ends_with(':');
+            if (is_trouble(line) || is_panic_message) && is_specific(line) {
+                chosen.push(line);
+            }
+            previous = line;
+        }
+        if chosen.is_empty() && tells_of_success {
+            return Self::of_lines(&[]);
+        }
         if chosen.is_empty() {
             chosen = all.clone();
             chosen.retain(|line| is_specific(line));
@@ -154,7 +153,8 @@ pub fn is_trouble(line: &str) -> bool {
 }
 
 fn is_specific(line: &str) -> bool {
-    let is_telling = |word: &String| !COMMON_WORDS.contains(&word.to_lowercase().as_str());
+    let is_telling =
+        |word: &String| !split(COMMON_WORDS).any(|common| word.eq_ignore_ascii_case(common));
     !SUMMARY.is_in(line) && lasting_words(line).iter().any(is_telling)
 }
 
