@@ -39,6 +39,7 @@ mod restorer;
 mod support;
 #[cfg(test)]
 mod tests;
+pub mod todo;
 pub mod tools;
 
 pub use descriptor::{Descriptor, Recognition};

@@ -9,9 +9,10 @@ use foldhash::HashMap;
 use super::Archive;
 use crate::error::{Error, Result};
 use crate::home::{self, PAGES};
-use crate::model::{Filter, Kind, MessageKey, Session, SessionId, Transcript};
+use crate::model::{Filter, Kind, MessageKey, Part, Session, SessionId, Transcript};
 use crate::ops::import::StoredFiles;
-use crate::store::{Db, Depth};
+use crate::store::{Db, Depth, Texts};
+use crate::text::{Anonymizer, People};
 use crate::{bundle, files};
 
 /// Data URLs, by the key of the attachment that shows each.
@@ -41,15 +42,10 @@ impl ExportSource {
     }
 
     /// Writes sessions, with their sub-agents, as one bundle. `path` names the output in errors.
-    pub fn write_bundle(
-        &self,
-        sessions: &[Session],
-        out: &mut dyn Write,
-        path: &Path,
-    ) -> Result<()> {
+    pub fn write_bundle(&self, parts: &[Part], out: &mut dyn Write, path: &Path) -> Result<()> {
         bundle::write_to(out, path, |emit| {
-            for session in sessions {
-                bundle::family(&self.db, session.id(), emit)?;
+            for part in parts {
+                bundle::family(&self.db, part.session.id(), emit)?;
             }
             Ok(())
         })
@@ -62,37 +58,65 @@ impl Archive {
         Ok(ExportSource { db })
     }
 
-    /// Those of the named sessions that the filter allows. With no name, all that it allows.
-    pub(crate) fn select_for_export(
-        &self,
-        names: &[String],
-        filter: &Filter,
-    ) -> Result<Vec<Session>> {
-        let sessions = if names.is_empty() {
-            self.list_up_to(filter, Depth::TopLevel, None)?
+    /// Those of the named sessions or ranges that the filter allows. With no name, all sessions
+    /// that it allows.
+    pub(crate) fn select_for_export(&self, names: &[String], filter: &Filter) -> Result<Vec<Part>> {
+        let parts = if names.is_empty() {
+            let sessions = self.list_up_to(filter, Depth::TopLevel, None)?;
+            sessions.into_iter().map(Part::whole).collect()
         } else {
             self.named_and_allowed(names, filter)?
         };
-        if sessions.is_empty() {
+        if parts.is_empty() {
             return Err(Error::not_found(
                 "there is no session to export",
                 "`sessions list` takes the same filters",
             ));
         }
-        Ok(sessions)
+        Ok(parts)
     }
 
-    fn named_and_allowed(&self, names: &[String], filter: &Filter) -> Result<Vec<Session>> {
-        let mut sessions = Vec::new();
+    fn named_and_allowed(&self, names: &[String], filter: &Filter) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
         for name in names {
-            sessions.push(self.find_loosely(name)?);
+            let part = self.find_part(name)?;
+            // A wrong range is refused before anything is written.
+            if let Some(range) = part.range {
+                range.select(&self.home.store.read()?.outline(part.session.id())?)?;
+            }
+            parts.push(part);
         }
         if *filter != Filter::default() {
             let allowed = self.list_up_to(filter, Depth::WithSubagents, None)?;
             let allowed: HashSet<_> = allowed.iter().map(Session::id).collect();
-            sessions.retain(|session| allowed.contains(&session.id()));
+            parts.retain(|part| allowed.contains(&part.session.id()));
         }
-        Ok(sessions)
+        Ok(parts)
+    }
+
+    /// Knows the user, and everybody whose home folder these sessions name. It reads each session
+    /// whole, since a range may use a name without its folder.
+    pub(crate) fn anonymizer_for(&self, parts: &[Part]) -> Result<Anonymizer> {
+        let mut people = People::new()?;
+        if let Some(home) = self.environment.user_home() {
+            people.add_home(&home.to_string_lossy());
+        }
+        for variable in ["USER", "LOGNAME", "USERNAME"] {
+            if let Some(name) = self.environment.text(variable) {
+                people.add_user(&name);
+            }
+        }
+        let db = self.home.store.read()?;
+        for part in parts {
+            for member in db.family(part.session.id())? {
+                people.add_authors(&member.header);
+                db.each_message(member.id(), Texts::Verified, |message| {
+                    people.read(&message.text);
+                    Ok(())
+                })?;
+            }
+        }
+        people.into_anonymizer()
     }
 
     /// The real path of a file that an export may replace. The database and the files that are

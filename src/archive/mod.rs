@@ -5,6 +5,8 @@
 //! a method that takes the plan, takes the lock and applies it.
 
 #[cfg(feature = "cli")]
+pub(crate) mod annotations;
+#[cfg(feature = "cli")]
 pub(crate) mod backup;
 #[cfg(feature = "cli")]
 pub(crate) mod blame;

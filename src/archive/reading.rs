@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Archive;
 use crate::error::Result;
-use crate::model::{Kind, Message, Session, SessionId};
+use crate::model::{Kind, Message, MessageRange, Session, SessionId, UserNote};
 use crate::ops::context::window;
 pub(crate) use crate::ops::shell::commits::Commit;
 pub(crate) use crate::ops::shell::pull_requests::PullRequest;
@@ -24,6 +24,7 @@ pub(crate) struct Overview {
     pub pull_requests: Vec<(SessionId, PullRequest)>,
     pub summaries: Vec<Message>,
     pub events: Vec<Message>,
+    pub notes: Vec<UserNote>,
 }
 
 impl Archive {
@@ -53,6 +54,7 @@ impl Archive {
             files: db.changed_files(id)?,
             summaries: db.fill(id, &summaries)?,
             events: db.fill(id, &outline.events())?,
+            notes: db.notes(db.row_of(id)?)?,
             session: outline.session,
         })
     }
@@ -68,6 +70,15 @@ impl Archive {
     ) -> Result<Vec<Message>> {
         let db = self.home.store.read()?;
         db.around(id, number, before, after, |kind| kind != Kind::Context)
+    }
+
+    /// The messages of a range. Injected context is left out, unless it tells what the person did.
+    pub(crate) fn messages_in(&self, id: SessionId, range: MessageRange) -> Result<Vec<Message>> {
+        let db = self.home.store.read()?;
+        let outline = db.outline(id)?;
+        let mut messages = range.select(&outline)?;
+        messages.retain(|message| message.kind != Kind::Context || message.label().is_some());
+        db.fill(id, &messages)
     }
 
     /// A message with the prompts, replies and summaries around it.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Archive;
 use crate::error::Result;
-use crate::model::{Agent, Filter, Session, SessionId};
+use crate::model::{Agent, Filter, Part, Session, SessionId};
 use crate::search::lookup;
 pub(crate) use crate::store::Depth;
 
@@ -53,6 +53,11 @@ impl Archive {
     /// The session and the message number of a `SESSION[:N]`.
     pub(crate) fn find_reference(&self, wanted: &str) -> Result<(Session, Option<u32>)> {
         lookup::reference(&self.home.store.read()?, wanted)
+    }
+
+    /// The session and the range of a `SESSION[:A-B]`.
+    pub(crate) fn find_part(&self, wanted: &str) -> Result<Part> {
+        lookup::part(&self.home.store.read()?, wanted)
     }
 
     pub(crate) fn session_by_id(&self, id: SessionId) -> Result<Session> {

@@ -16,7 +16,7 @@ use std::path::Path;
 
 pub use merge::{Merger, Trust};
 pub use record::Record;
-pub use write::{Holdings, family, is_known_to_release_1, session, unknown_records};
+pub use write::{Holdings, additions, family, is_known_to_release_1, session};
 
 use crate::error::{At, Error, Result};
 

@@ -8,14 +8,16 @@ use strum::VariantArray;
 use super::originals::{damage, longest_prefix};
 use super::{Emit, Record};
 use crate::error::Result;
-use crate::model::{Agent, Digest, Header, Message, MessageKey, ReaderVersion, SessionId};
+use crate::model::{
+    Agent, Annotations, Digest, Header, Message, MessageKey, ReaderVersion, SessionId,
+};
 use crate::store::{Db, Original, Texts, decompress};
 
 /// What a receiver already has of one session. It is made of hashes, so it may outlive a session
 /// that was erased.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Holdings {
-    /// Of headers, messages and unknown records, as they were.
+    /// Of headers, annotations, messages and unknown records, as they were.
     records: BTreeSet<MessageKey>,
     /// The size and hash of each state of each original, by the hash of its path.
     originals: BTreeMap<MessageKey, BTreeSet<(u64, Digest)>>,
@@ -33,10 +35,14 @@ impl Holdings {
                 return states.insert((*size, *hash));
             }
             Record::Unknown(line) => return self.records.insert(MessageKey::of(line)),
-            Record::Session(header) => Record::Session(Box::new(Header {
-                reader,
-                ..(**header).clone()
-            })),
+            Record::Session(header) => {
+                self.note_annotations(&header.annotations);
+                Record::Session(Box::new(Header {
+                    reader,
+                    annotations: Annotations::default(),
+                    ..(**header).clone()
+                }))
+            }
             Record::Message(message) => Record::Message(Message {
                 reader,
                 ..message.clone()
@@ -45,6 +51,15 @@ impl Holdings {
         };
         let line = serde_json::to_string(&without_reader).unwrap_or_default();
         self.records.insert(MessageKey::of(&line))
+    }
+
+    /// Returns whether they are new. They count apart from the header, which changes far more often.
+    fn note_annotations(&mut self, annotations: &Annotations) -> bool {
+        if annotations.is_empty() {
+            return false;
+        }
+        let json = serde_json::to_string(annotations).unwrap_or_default();
+        self.records.insert(MessageKey::of(&json))
     }
 
     /// A receiver that has lost part of a file cannot use what was built on that part.
@@ -72,7 +87,8 @@ pub fn family(db: &Db, id: SessionId, emit: Emit) -> Result<()> {
 }
 
 /// Emits one session. Given what the receiver holds, it leaves that out and notes what it adds,
-/// and unknown records are left to [`unknown_records`]. Returns whether there was anything new.
+/// and annotations and unknown records are left to [`additions`]. Returns whether there was
+/// anything new.
 pub fn session(
     db: &Db,
     id: SessionId,
@@ -86,7 +102,11 @@ pub fn session(
         has_any: false,
     };
 
-    let header = Record::Session(Box::new(db.session(id)?.header));
+    let mut header = db.session(id)?.header;
+    if !is_whole {
+        header.annotations = Annotations::default();
+    }
+    let header = Record::Session(Box::new(header));
     // The header goes with every bundle, new or not, since it says whose the rest is.
     news.includes(&header);
     emit(header)?;
@@ -110,14 +130,15 @@ pub fn session(
     Ok(news.has_any)
 }
 
-/// Emits a session's header with those of its unknown records that are not in `held`. Returns
-/// whether there were any.
-pub fn unknown_records(db: &Db, id: SessionId, held: &mut Holdings, emit: Emit) -> Result<bool> {
+/// Emits what the first release has no use for: a session's header with its annotations, and those
+/// of its unknown records that are not in `held`. Returns whether any of that was new.
+pub fn additions(db: &Db, id: SessionId, held: &mut Holdings, emit: Emit) -> Result<bool> {
+    let header = db.session(id)?.header;
     let mut news = News {
+        has_any: held.note_annotations(&header.annotations),
         held: Some(held),
-        has_any: false,
     };
-    emit(Record::Session(Box::new(db.session(id)?.header)))?;
+    emit(Record::Session(Box::new(header)))?;
     for record in db.unknown_records(id)?.into_iter().map(Record::Unknown) {
         if news.includes(&record) {
             emit(record)?;

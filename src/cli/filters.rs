@@ -30,6 +30,12 @@ pub struct Filters {
     /// Only sessions that came from this machine
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
+    /// Only sessions with this tag, or with all of several
+    #[arg(long, value_delimiter = ',')]
+    tag: Vec<String>,
+    /// Only pinned sessions
+    #[arg(long)]
+    pinned: bool,
     /// Only sessions active since then: 90d, 2w, 2026-04-02, yesterday
     #[arg(long, value_name = "TIME")]
     since: Option<Moment>,
@@ -55,6 +61,8 @@ impl Filters {
         filter.branch = self.branch.clone();
         filter.model = self.model.clone();
         filter.machine = self.machine.clone();
+        filter.tags = self.tag.clone();
+        filter.only_pinned = self.pinned;
         filter.since = self.since.map(|moment| moment.start);
         filter.until = self.until.map(|moment| moment.end);
         if let Some(file) = &self.file {

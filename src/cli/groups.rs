@@ -23,7 +23,8 @@ pub const GROUPS: [Group; 6] = [
     Group {
         title: "Keep",
         commands: &[
-            "import", "rename", "pin", "unpin", "delete", "redact", "undo", "check", "sync",
+            "import", "rename", "pin", "unpin", "tag", "note", "notes", "delete", "redact", "undo",
+            "check", "sync",
         ],
     },
     Group {

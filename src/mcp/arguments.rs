@@ -32,6 +32,8 @@ pub struct Arguments {
     branch: Option<String>,
     model: Option<String>,
     machine: Option<String>,
+    tag: Option<String>,
+    pinned: Option<bool>,
     file: Option<String>,
     #[serde(rename = "in")]
     kinds: Option<Vec<Kind>>,
@@ -126,6 +128,8 @@ impl Arguments {
         filter.branch = self.branch.clone();
         filter.model = self.model.clone();
         filter.machine = self.machine.clone();
+        filter.tags.extend(self.tag.clone());
+        filter.only_pinned = self.pinned == Some(true);
         Ok(filter)
     }
 

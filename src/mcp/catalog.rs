@@ -38,6 +38,8 @@ fn search() -> Tool {
         "branch": text("Git branch"),
         "model": text("Part of its name"),
         "machine": text("Where it ran"),
+        "tag": { "type": "string" },
+        "pinned": { "type": "boolean" },
         "file": text("Sessions that changed it"),
         "sort": one_of(Sort::VARIANTS),
         "mode": one_of(Mode::VARIANTS),

@@ -25,6 +25,9 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// Changed a file whose path is this one, or ends with it.
     pub file: Option<PathBuf>,
+    /// Has all of these tags, in any case.
+    pub(crate) tags: Vec<String>,
+    pub(crate) only_pinned: bool,
     /// The git remote of `project`, which also selects its clones.
     pub(crate) remote: Option<String>,
     /// Other folders of `project`: where it was before a move, or is on another machine.

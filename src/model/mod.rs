@@ -1,6 +1,7 @@
 //! Plain types shared by every layer. No I/O.
 
 mod agent;
+mod annotations;
 mod branch;
 pub(crate) mod ellipsis;
 mod facts;
@@ -13,6 +14,7 @@ pub(crate) mod message_form;
 mod moment;
 mod period;
 mod projects;
+mod range;
 mod session;
 mod time;
 pub(crate) mod tool;
@@ -20,6 +22,7 @@ mod usage;
 
 pub use agent::{Agent, AgentName};
 pub(crate) use agent::{ForkStyle, ReaderVersion};
+pub(crate) use annotations::{Annotations, UserNote};
 pub(crate) use branch::Transcript;
 pub use facts::Parent;
 pub use filter::Filter;
@@ -32,6 +35,7 @@ pub(crate) use message_form::MessageForm;
 pub(crate) use moment::Moment;
 pub(crate) use period::{Interval, Period};
 pub(crate) use projects::ProjectNames;
+pub(crate) use range::{MessageRange, Part};
 pub use session::Session;
 pub(crate) use session::{Header, Link, Relation, Skipped};
 pub use time::Timestamp;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::ellipsis::cut_at_word;
-use super::{Agent, Latest, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens};
+use super::{Agent, Annotations, Latest, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens};
 
 /// How a session came from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
@@ -111,6 +111,9 @@ pub(crate) struct Header {
     pub name: Latest<Option<String>>,
     pub pinned: Latest<bool>,
     pub ended: Latest<bool>,
+    /// They are a field, since the first release passes over that but refuses a new type of record.
+    #[serde(default, skip_serializing_if = "Annotations::is_empty")]
+    pub annotations: Annotations,
     /// Tokens that the agent reports for the session as a whole, and not for its messages.
     pub reported: Tokens,
     /// True for a thread that the agent ran for its own ends, such as a review of an approval.
@@ -147,6 +150,7 @@ impl Header {
             name: Latest::default(),
             pinned: Latest::default(),
             ended: Latest::default(),
+            annotations: Annotations::default(),
             reported: Tokens::default(),
             is_helper: false,
             skipped: Skipped::default(),
@@ -269,6 +273,10 @@ impl Session {
         self.header.ended.value
     }
 
+    pub(crate) fn tags(&self) -> impl Iterator<Item = &str> {
+        self.header.annotations.current_tags()
+    }
+
     pub(crate) fn is_foreign(&self) -> bool {
         self.id().is_foreign()
     }
@@ -294,7 +302,7 @@ impl Session {
         })
     }
 
-    /// A copy with its titles passed through a filter, which must come before any cut.
+    /// A copy with its titles and tags passed through a filter, which must come before any cut.
     pub(crate) fn filtered(&self, filter: impl Fn(&str) -> String) -> Self {
         let mut copy = self.clone();
         let header = &mut copy.header;
@@ -317,6 +325,8 @@ impl Session {
         for text in texts.into_iter().flatten() {
             *text = filter(text);
         }
+        header.annotations.tags.retain(|_, is_set| is_set.value);
+        header.annotations.edit_tags(|tag| *tag = filter(tag));
         copy
     }
 

@@ -1,5 +1,6 @@
 //! The pieces of a conversation as it is read: a block for each step, grouped into turns.
 
+use super::form::Form;
 use crate::model::{Message, Timestamp};
 
 /// How much of a conversation is shown.
@@ -36,6 +37,8 @@ pub enum Body {
     Thinking(String),
     Summary(String),
     Tool(ToolUse),
+    /// A call that is shown as what it is, with its result where that says anything.
+    Form(Form, Option<String>),
     /// Text that is shown as it stands, under a label.
     Note(Note, String),
     Attachment {
@@ -102,7 +105,9 @@ impl Body {
             Self::Prompt(_) | Self::Note(Note::Command | Note::ShellCommand, _) => {
                 Some(Speaker::User)
             }
-            Self::Reply(_) | Self::Thinking(_) | Self::Tool(_) => Some(Speaker::Assistant),
+            Self::Reply(_) | Self::Thinking(_) | Self::Tool(_) | Self::Form(..) => {
+                Some(Speaker::Assistant)
+            }
             Self::Summary(_) => Some(Speaker::Compaction),
             Self::Note(..) | Self::Attachment { .. } => None,
         }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::block::{Block, Body, Code, Detail, Note, ToolUse};
+use super::form::{Form, TaskSubjects};
 use crate::agents::diff;
 use crate::agents::is_declined;
 use crate::agents::tools::{Action, Call, Edit, ToolKind};
@@ -27,23 +28,50 @@ impl Builder<'_> {
             return self.dialogue(messages);
         }
         let mut blocks: Vec<Block> = Vec::new();
-        // The position in `blocks` of each call that has no result yet.
-        let mut open_calls: HashMap<&Option<String>, usize> = HashMap::default();
-        for message in messages {
+        // Each call that has no result yet, with its position in `blocks`.
+        let mut open_calls: HashMap<&Option<String>, (usize, &Message)> = HashMap::default();
+        let mut subjects = TaskSubjects::default();
+        for (index, &message) in messages.iter().enumerate() {
             if message.kind == Kind::ToolResult
-                && let Some(position) = open_calls.remove(&message.call_id)
-                && let Body::Tool(call) = &mut blocks[position].body
+                && let Some((position, call)) = open_calls.remove(&message.call_id)
             {
-                call.output = Some(self.filter(&message.text));
-                call.failed = message.failed;
+                subjects.learn(call, message);
+                let next = messages.get(index + 1).copied();
+                self.add_result(&mut blocks[position].body, message, next);
                 continue;
             }
             if message.kind == Kind::ToolCall {
-                open_calls.insert(&message.call_id, blocks.len());
+                open_calls.insert(&message.call_id, (blocks.len(), message));
+                // Whoever asks for the injected context too wants the arguments as they were.
+                if self.detail == Detail::Full
+                    && let Some(form) = Form::of(&Call::of(message), &subjects, self.redactor)
+                {
+                    blocks.push(Block::of(message, Body::Form(form, None)));
+                    continue;
+                }
             }
             blocks.extend(self.body(message).map(|body| Block::of(message, body)));
         }
         blocks
+    }
+
+    /// `next` is the message after the result.
+    fn add_result(&self, call: &mut Body, result: &Message, next: Option<&Message>) {
+        match call {
+            Body::Tool(call) => {
+                call.output = Some(self.filter(&result.text));
+                call.failed = result.failed;
+            }
+            Body::Form(form, output) => {
+                // An answer follows as the person's own message, and a list is only acknowledged.
+                let says_more = match form {
+                    Form::Questions(_) => !next.is_some_and(Message::is_decision),
+                    Form::Tasks(_) => result.failed,
+                };
+                *output = says_more.then(|| self.filter(&result.text));
+            }
+            _ => {}
+        }
     }
 
     /// Of the calls, only plans are dialogue, and those that the person declined with a reason,
@@ -104,7 +132,7 @@ impl Builder<'_> {
             Kind::ToolCall => Body::Tool(self.call(message)),
             // Its call is not among these messages.
             Kind::ToolResult => Body::Tool(ToolUse {
-                name: one_line(message.tool_name()),
+                name: one_line(&self.filter(message.tool_name())),
                 subject: String::new(),
                 input: None,
                 output: Some(text()),
@@ -137,7 +165,7 @@ impl Builder<'_> {
             .unwrap_or_default();
         let subject = one_line(&self.filter(tool::relative(&subject, self.cwd)));
         ToolUse {
-            name: one_line(message.tool_name()),
+            name: one_line(&self.filter(message.tool_name())),
             input: self.input(message, &call, &edits, &subject),
             subject: shorten(&subject, SUBJECT_CHARS).into(),
             output: None,

@@ -7,7 +7,7 @@ use super::block::Detail;
 use super::export::{Export, Format};
 use crate::archive::Archive;
 use crate::error::{At, Error, Result};
-use crate::model::SessionId;
+use crate::model::{Part, SessionId};
 use crate::text::Redactor;
 
 /// The form of an export.
@@ -86,7 +86,8 @@ impl Archive {
             redactor: &redactor,
         };
         let name = Path::new("the export");
-        export.write(self, &[self.session_by_id(session)?], &mut out, name)?;
+        let whole = Part::whole(self.session_by_id(session)?);
+        export.write(self, &[whole], &mut out, name)?;
         out.flush().at(name)
     }
 }

@@ -5,16 +5,21 @@
 use serde_json::json;
 
 use super::block::{Block, Body, Note, Speaker, ToolUse, turns};
+use super::form::{Form, Question, checked};
 use super::page::{LoggedEvent, Page};
 use super::prose::{code, contained, fenced, literal};
-use crate::model::Session;
+use crate::agents::todo::Task;
 
 /// A longer note gets a code block of its own.
 const LONGEST_INLINE_NOTE: usize = 200;
 
+/// Output is folded if it has more lines than this, or more bytes.
+const MOST_UNFOLDED_LINES: usize = 15;
+const MOST_UNFOLDED_BYTES: usize = 1500;
+
 pub fn document(page: &Page) -> String {
     let mut paragraphs = vec![
-        front_matter(&page.session),
+        front_matter(page),
         format!("# {}", literal(&page.session.caption())),
     ];
     push_page(page, &mut paragraphs);
@@ -28,7 +33,9 @@ pub fn document(page: &Page) -> String {
 }
 
 /// The values are written as JSON, which is valid YAML whatever they hold.
-fn front_matter(session: &Session) -> String {
+fn front_matter(page: &Page) -> String {
+    let session = &page.session;
+    let tags = Vec::from_iter(session.tags());
     let fields = [
         ("id", json!(session.id())),
         ("title", json!(session.caption())),
@@ -40,6 +47,8 @@ fn front_matter(session: &Session) -> String {
         ("started", json!(session.started())),
         ("last_active", json!(session.last_active())),
         ("parent", json!(session.parent().map(|parent| parent.id()))),
+        ("tags", json!((!tags.is_empty()).then_some(tags))),
+        ("range", json!(page.range.map(|range| range.to_string()))),
     ];
     let mut out = String::from("---\n");
     for (name, value) in fields {
@@ -92,6 +101,7 @@ fn body(body: &Body) -> String {
         Body::Thinking(text) => quoted("**Thinking**", text),
         Body::Summary(text) => quoted("**The conversation was compacted here. Summary:**", text),
         Body::Tool(tool) => tool_use(tool),
+        Body::Form(form, output) => filled_form(form, output.as_deref()),
         Body::Note(label, text) => note(*label, text),
         Body::Attachment { description, .. } => note(Note::Attachment, description),
     }
@@ -111,6 +121,7 @@ fn note(label: Note, text: &str) -> String {
     match text.lines().count() {
         0 => format!("*{label}*"),
         1 if text.len() <= LONGEST_INLINE_NOTE => format!("*{label}:* {}", code(text)),
+        _ if label == Note::Output => format!("*{label}:*\n\n{}", folded_if_long(text)),
         _ => format!("*{label}:*\n\n{}", fenced("", text)),
     }
 }
@@ -130,7 +141,46 @@ fn tool_use(tool: &ToolUse) -> String {
     if let Some(output) = &tool.output
         && !output.is_empty()
     {
-        paragraphs.push(fenced("text", output));
+        paragraphs.push(folded_if_long(output));
     }
     paragraphs.join("\n\n")
+}
+
+/// A viewer that knows no HTML still shows all of it.
+fn folded_if_long(output: &str) -> String {
+    let block = fenced("text", output);
+    let lines = output.lines().count();
+    if lines <= MOST_UNFOLDED_LINES && output.len() <= MOST_UNFOLDED_BYTES {
+        return block;
+    }
+    let noun = if lines == 1 { "long line" } else { "lines" };
+    format!("<details>\n<summary>Output: {lines} {noun}</summary>\n\n{block}\n\n</details>")
+}
+
+fn filled_form(form: &Form, output: Option<&str>) -> String {
+    let mut paragraphs = Vec::new();
+    match form {
+        Form::Tasks(tasks) => {
+            let item = |task: &Task| format!("- {}", checked(task, &literal(&task.text)));
+            paragraphs.push(format!("**{}**", form.title()));
+            paragraphs.push(Vec::from_iter(tasks.iter().map(item)).join("\n"));
+        }
+        Form::Questions(questions) => {
+            for Question { text, choices } in questions {
+                let item = |choice: &String| format!("- {}", list_item(choice));
+                paragraphs.push(format!("**Question:** {}", literal(text)));
+                paragraphs.push(Vec::from_iter(choices.iter().map(item)).join("\n"));
+            }
+        }
+    }
+    paragraphs.extend(output.filter(|text| !text.is_empty()).map(folded_if_long));
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    paragraphs.join("\n\n")
+}
+
+/// The start of an item is also the start of a block, where more characters have a meaning.
+fn list_item(line: &str) -> String {
+    let starts_block = line.starts_with(['#', '>', '-', '+']);
+    let escape = if starts_block { "\\" } else { "" };
+    format!("{escape}{}", literal(line))
 }

@@ -10,6 +10,7 @@ pub mod chat;
 #[cfg(feature = "cli")]
 mod chat_rules;
 mod export;
+mod form;
 #[cfg(feature = "cli")]
 pub mod fix;
 #[cfg(feature = "cli")]

@@ -4,7 +4,7 @@ use super::block::{Block, Detail};
 use super::builder::Builder;
 use crate::archive::export::{ExportSource, Images};
 use crate::error::Result;
-use crate::model::{Message, Session, SessionId, Timestamp};
+use crate::model::{Message, MessageRange, Part, Session, Timestamp};
 use crate::text::{Redactor, one_line};
 
 /// What becomes of attached images.
@@ -16,7 +16,9 @@ pub enum Pictures {
 
 pub struct Page {
     pub session: Session,
-    /// The active branch.
+    /// A range stands on its own: its page has no events, abandoned turns or sub-agents.
+    pub range: Option<MessageRange>,
+    /// The active branch, or the range.
     pub blocks: Vec<Block>,
     pub events: Vec<LoggedEvent>,
     /// Turns that were rewound.
@@ -33,16 +35,17 @@ pub struct LoggedEvent {
 impl Page {
     pub fn load(
         source: &ExportSource,
-        id: SessionId,
+        part: &Part,
         detail: Detail,
         pictures: Pictures,
         redactor: &Redactor,
     ) -> Result<Self> {
-        let load = |id| Self::load_without_subagents(source, id, detail, pictures, redactor);
-        let mut page = load(id)?;
-        if detail > Detail::Dialogue {
-            for subagent in source.subagents(id)? {
-                page.subagents.push(load(subagent.id())?);
+        let load =
+            |part: &Part| Self::load_without_subagents(source, part, detail, pictures, redactor);
+        let mut page = load(part)?;
+        if detail > Detail::Dialogue && part.range.is_none() {
+            for subagent in source.subagents(part.session.id())? {
+                page.subagents.push(load(&Part::whole(subagent))?);
             }
         }
         Ok(page)
@@ -50,12 +53,12 @@ impl Page {
 
     fn load_without_subagents(
         source: &ExportSource,
-        id: SessionId,
+        part: &Part,
         detail: Detail,
         pictures: Pictures,
         redactor: &Redactor,
     ) -> Result<Self> {
-        let transcript = source.transcript(id)?;
+        let transcript = source.transcript(part.session.id())?;
         let builder = Builder {
             detail,
             redactor,
@@ -65,8 +68,12 @@ impl Page {
                 Pictures::Described => Images::default(),
             },
         };
+        let (messages, events) = match part.range {
+            Some(range) => (range.select(&transcript)?, Vec::new()),
+            None => (transcript.branch(), transcript.events()),
+        };
         let mut abandoned = Vec::new();
-        if detail > Detail::Dialogue {
+        if detail > Detail::Dialogue && part.range.is_none() {
             abandoned.extend(transcript.abandoned().iter().map(|run| builder.blocks(run)));
             abandoned.retain(|blocks| !blocks.is_empty());
         }
@@ -77,8 +84,9 @@ impl Page {
         };
         Ok(Self {
             session: redactor.session(&transcript.session),
-            blocks: builder.blocks(&transcript.branch()),
-            events: transcript.events().into_iter().map(logged).collect(),
+            range: part.range,
+            blocks: builder.blocks(&messages),
+            events: events.into_iter().map(logged).collect(),
             abandoned,
             subagents: Vec::new(),
         })
@@ -110,6 +118,7 @@ impl Page {
             ("model", session.header.model.clone()),
             ("started", Some(session.started().on_screen())),
             ("last active", Some(session.last_active().on_screen())),
+            ("range", self.range.map(|range| range.to_string())),
         ];
         facts
             .into_iter()

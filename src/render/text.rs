@@ -59,7 +59,7 @@ fn heading_style(body: &Body) -> Style {
         Body::Prompt(_) => AnsiColor::Green.on_default(),
         Body::Reply(_) => AnsiColor::Blue.on_default(),
         Body::Summary(_) => AnsiColor::Magenta.on_default(),
-        Body::Tool(_) => AnsiColor::Cyan.on_default(),
+        Body::Tool(_) | Body::Form(..) => AnsiColor::Cyan.on_default(),
         Body::Thinking(_) | Body::Note(..) | Body::Attachment { .. } => Style::new(),
     };
     style.bold()
@@ -71,6 +71,7 @@ fn label(block: &Block) -> String {
         Body::Reply(_) => "Assistant".into(),
         Body::Thinking(_) => "Thinking".into(),
         Body::Summary(_) => "Summary of earlier messages".into(),
+        Body::Form(form, _) => form.title().into(),
         Body::Note(note, _) => note.to_string(),
         Body::Attachment { .. } => Note::Attachment.to_string(),
         Body::Tool(tool) => {
@@ -90,6 +91,8 @@ fn content(body: &Body) -> String {
         | Body::Note(_, text) => text.clone(),
         Body::Attachment { description, .. } => description.clone(),
         Body::Tool(tool) => input_and_output(tool),
+        Body::Form(form, None) => form.plain(),
+        Body::Form(form, Some(output)) => format!("{}\n\n{output}", form.plain()),
     }
 }
 

@@ -6,8 +6,8 @@ use super::scope::Scope;
 use super::words::candidate::{BestText, Candidate};
 use crate::agents::tools::{Call, ToolGroup};
 use crate::error::Result;
-use crate::model::{Kind, Message};
-use crate::store::{Db, Holder, TextId};
+use crate::model::{Kind, Message, UserNote};
+use crate::store::{Db, Holder, SessionRow, TextId};
 use crate::text::Redactor;
 
 /// Best first, or in the order of the messages when one session is searched.
@@ -19,8 +19,18 @@ pub fn of(
 ) -> Result<Vec<Hit>> {
     let mut hits = Vec::new();
     for best in &candidate.best {
-        let text = scope.db.searchable_text(best.text)?;
-        let holders = holders_to_show(scope, best)?;
+        let mut text = scope.db.searchable_text(best.text)?;
+        let mut holders = holders_to_show(scope, best)?;
+        let mut passage = best.passage;
+        // Notes are indexed with the title, but a bookmark should lead to its message.
+        if let [holder] = &mut holders[..]
+            && holder.kind == Kind::Title
+            && let Some(note) = matching_note(scope.db, best.session, &text, pattern)?
+        {
+            holder.number = note.message.unwrap_or_default();
+            text = note.text;
+            passage = None;
+        }
         let command = match holders.first() {
             Some(holder) => matching_command(scope.db, best.text, holder, pattern)?,
             None => None,
@@ -28,7 +38,7 @@ pub fn of(
         let command = command.map(|command| redactor.filter(&command).into_owned());
         let (snippet, highlights) = match &command {
             Some(command) => pattern.snippet_of_command(command),
-            None => pattern.snippet_of_passage(&redactor.filter(&text), best.passage),
+            None => pattern.snippet_of_passage(&redactor.filter(&text), passage),
         };
         let subagent = if best.session == candidate.top_level {
             None
@@ -51,6 +61,26 @@ pub fn of(
         hits.sort_by_key(|hit| (hit.subagent, hit.message));
     }
     Ok(hits)
+}
+
+/// The note with the most matches, unless the title and the tags in `labels` have more.
+fn matching_note(
+    db: &Db,
+    session: SessionRow,
+    labels: &str,
+    pattern: &Pattern,
+) -> Result<Option<UserNote>> {
+    let matches = |text: &str| {
+        pattern
+            .marks(text)
+            .iter()
+            .filter(|mark| !mark.is_stop_word)
+            .count()
+    };
+    let notes = db.notes(session)?;
+    let in_notes: usize = notes.iter().map(|note| matches(&note.text)).sum();
+    let best = notes.into_iter().max_by_key(|note| matches(&note.text));
+    Ok(best.filter(|note| matches(&note.text) >= matches(labels).saturating_sub(in_notes).max(1)))
 }
 
 /// The shell command of a call, if that is what matched, and not the description beside it.

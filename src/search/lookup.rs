@@ -8,7 +8,7 @@ use crate::agents;
 use crate::error::{Error, Result};
 use crate::home::Environment;
 use crate::home::project::Project;
-use crate::model::{Agent, Filter, Session, SessionId};
+use crate::model::{Agent, Filter, MessageRange, Part, Session, SessionId};
 use crate::store::{Db, Depth, Store};
 use crate::text::{Redactor, one_line};
 
@@ -77,6 +77,24 @@ pub fn reference(db: &Db, wanted: &str) -> Result<(Session, Option<u32>)> {
         return Ok((loosely(db, session)?, (number > 0).then_some(number)));
     }
     Ok((loosely(db, wanted)?, None))
+}
+
+/// A `SESSION[:A-B]`, in which the range may be a single number, as for [`reference`].
+pub fn part(db: &Db, wanted: &str) -> Result<Part> {
+    if let Some((session, range)) = wanted.trim().rsplit_once(':')
+        && let Some(range) = MessageRange::parse(range)
+        && db.sessions_named(wanted)?.is_empty()
+    {
+        match loosely(db, session) {
+            Ok(session) => {
+                let range = (range.single() != Some(0)).then_some(range);
+                return Ok(Part { session, range });
+            }
+            // It may be part of a title, such as `main.rs:42`.
+            Err(error) => return loosely(db, wanted).map(Part::whole).map_err(|_| error),
+        }
+    }
+    loosely(db, wanted).map(Part::whole)
 }
 
 /// Also by words that only one session holds.

@@ -10,6 +10,9 @@ use crate::model::{Agent, Header, Kind, Message, MessageKey, ReaderVersion, Sess
 /// The key in `meta` of this machine's name, where every writer finds it.
 const MACHINE: &str = "machine";
 
+/// In message 0, what parts the name and the title from the tags and notes. It reads as a line end.
+pub(super) const BEFORE_ANNOTATIONS: char = '\u{c}';
+
 impl Store {
     /// Sets the name that new sessions are marked with.
     pub fn name_machine(&self, name: &str) -> Result<()> {
@@ -26,6 +29,19 @@ impl Store {
 fn arises_here(header: &Header) -> bool {
     let is_local = header.root.is_some() || header.agent == Agent::Sessions;
     header.is_first_hand && is_local && !header.id.is_foreign()
+}
+
+/// The text of message 0.
+fn searchable_labels(header: &Header) -> String {
+    let titles = [header.name.value.as_deref(), header.title.value.as_deref()];
+    let mut text = Vec::from_iter(titles.into_iter().flatten()).join("\n");
+    let tags = header.annotations.current_tags();
+    let annotations = Vec::from_iter(tags.chain(header.annotations.current_notes()));
+    if !annotations.is_empty() {
+        text.push(BEFORE_ANNOTATIONS);
+        text += &annotations.join("\n");
+    }
+    text
 }
 
 impl Writer {
@@ -75,7 +91,10 @@ impl Writer {
         if after.parent != before.parent {
             self.execute("UPDATE sessions SET linked = 0 WHERE id = ?", [id])?;
         }
-        if after.title.value != before.title.value || after.name.value != before.name.value {
+        if after.annotations != before.annotations {
+            self.replace_annotations(id, &after.annotations)?;
+        }
+        if searchable_labels(&after) != searchable_labels(before) {
             self.index_title(&after)?;
         }
         if after.branch != before.branch {
@@ -149,8 +168,8 @@ impl Writer {
         Ok(())
     }
 
-    /// Keeps name and title in message 0, where search finds them.
-    fn index_title(&mut self, header: &Header) -> Result<()> {
+    /// Keeps name, title, tags and notes in message 0, where search finds them.
+    pub(super) fn index_title(&mut self, header: &Header) -> Result<()> {
         let row = self.row_of(header.id)?;
         let old_text = self.value(
             "SELECT text FROM messages WHERE session = ? AND number = 0",
@@ -161,16 +180,9 @@ impl Writer {
             let sql = "DELETE FROM messages WHERE session = ? AND number = 0";
             self.execute(sql, [row])?;
         }
-        let lines: Vec<&str> = [header.name.value.as_deref(), header.title.value.as_deref()]
-            .into_iter()
-            .flatten()
-            .collect();
-        if !lines.is_empty() {
-            let mut title = Message::new(
-                Kind::Title,
-                header.started.unwrap_or_default(),
-                lines.join("\n"),
-            );
+        let labels = searchable_labels(header);
+        if !labels.is_empty() {
+            let mut title = Message::new(Kind::Title, header.started.unwrap_or_default(), labels);
             title.key = MessageKey::of("\0title");
             self.insert_message(row, 0, &mut Prepared::lazily(title))?;
         }

@@ -2,6 +2,7 @@
 //!
 //! A [`Db`] reads. A [`Writer`] applies [`Change`]s, and is the one way in for imports, appends, undo and sync.
 
+mod annotations;
 mod checkpoints;
 mod columns;
 mod deletions;

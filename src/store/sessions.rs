@@ -6,7 +6,7 @@ use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 
 use super::columns::{Columns, credible_activity};
-use super::{Db, SessionRow};
+use super::{Db, SessionRow, annotations};
 use crate::error::{Error, Result};
 use crate::model::{Agent, Filter, Header, Link, ReaderVersion, Session, SessionId, Timestamp};
 
@@ -25,9 +25,10 @@ const COLUMNS: &str = "parent, relation, id, agent, native_id, cwd, folders, pro
     name_at, pinned, pinned_at, ended, ended_at, reported, helper, skipped, reader, opening,
     messages, compactions, events, snapshots, input, output, cache_read, cache_write, owner";
 
-/// Reads [`COLUMNS`], and then [`credible_activity`].
+/// Reads [`annotations::COLUMNS`], [`COLUMNS`], and then [`credible_activity`].
 fn read(row: &Row) -> Result<Session> {
     let mut columns = Columns::of(row);
+    let annotations = annotations::read(&mut columns)?;
     let parent: Option<SessionId> = columns.read()?;
     let relation = columns.read()?;
     let header = Header {
@@ -52,6 +53,7 @@ fn read(row: &Row) -> Result<Session> {
         name: columns.latest()?,
         pinned: columns.latest()?,
         ended: columns.latest()?,
+        annotations,
         reported: columns.json()?,
         is_helper: columns.read()?,
         skipped: columns.json()?,
@@ -89,6 +91,8 @@ pub(super) fn as_suffix(path: &std::path::Path) -> String {
 /// The filter as a condition on `sessions s`, with its parameters.
 pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
     let mut clauses = vec![String::from(match depth {
+        // A tag also finds an empty or a helper thread, as a name or a pin would show it.
+        Depth::Conversations if !filter.tags.is_empty() => "s.listed AND s.owner IS NULL",
         // The index `sessions_conversations` serves only as long as it has the same condition.
         Depth::Conversations => {
             "s.listed AND s.owner IS NULL AND (s.name NOT NULL OR s.pinned
@@ -138,6 +142,19 @@ pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
         let machine = bind(machine.clone().into());
         clauses.push(format!("s.machine = {machine} COLLATE NOCASE"));
     }
+    for tag in &filter.tags {
+        let tagged = format!(
+            "FROM tags t JOIN sessions e ON e.row = t.session
+            WHERE t.is_set AND t.tag = {} COLLATE NOCASE",
+            bind(tag.clone().into())
+        );
+        clauses.push(format!(
+            "s.id IN (SELECT e.id {tagged} UNION SELECT e.owner {tagged})"
+        ));
+    }
+    if filter.only_pinned {
+        clauses.push("s.pinned".into());
+    }
     if let Some(since) = filter.since {
         let since = bind(since.millis().into());
         let activity = credible_activity();
@@ -167,8 +184,9 @@ impl Db {
         params: impl rusqlite::Params,
     ) -> Result<Vec<Session>> {
         let activity = credible_activity();
+        let annotations = annotations::COLUMNS;
         self.all(
-            &format!("SELECT {COLUMNS}, {activity} FROM sessions s WHERE {tail}"),
+            &format!("SELECT {annotations}, {COLUMNS}, {activity} FROM sessions s WHERE {tail}"),
             params,
             read,
         )

@@ -1,5 +1,6 @@
 //! Text as it is indexed, searched and shown. One analyzer serves the index, queries and snippets.
 
+mod anonymizer;
 mod characters;
 mod clean;
 pub mod marker;
@@ -12,6 +13,7 @@ mod subject;
 mod terms;
 mod words;
 
+pub use anonymizer::{Anonymizer, People};
 pub use characters::is_unspaced;
 pub use clean::{clean, is_unsafe, one_line, shorten, slug};
 pub use passages::{PASSAGES_VERSION, passages};

@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::sync::Arc;
 
+use super::anonymizer::Anonymizer;
 use super::clean::{clean, one_line};
 use super::secrets::find_secrets;
 use crate::model::Session;
 
-/// Removes terminal controls, and masks and counts secrets.
+/// Removes terminal controls, and masks and counts secrets. It may also anonymize.
 #[derive(Default)]
 pub struct Redactor {
     keeps_secrets: bool,
     masked: Cell<usize>,
+    anonymizer: Option<Arc<Anonymizer>>,
 }
 
 impl Redactor {
@@ -27,6 +30,25 @@ impl Redactor {
         }
     }
 
+    pub fn with_anonymizer(self, anonymizer: Anonymizer) -> Self {
+        Self {
+            anonymizer: Some(Arc::new(anonymizer)),
+            ..self
+        }
+    }
+
+    /// This redactor, anonymizing as `other` does.
+    pub fn with_anonymizer_of(self, other: &Self) -> Self {
+        Self {
+            anonymizer: other.anonymizer.clone(),
+            ..self
+        }
+    }
+
+    pub fn is_anonymizing(&self) -> bool {
+        self.anonymizer.is_some()
+    }
+
     /// How many secrets it has masked so far.
     pub fn masked(&self) -> usize {
         self.masked.get()
@@ -38,7 +60,14 @@ impl Redactor {
     }
 
     pub fn filter<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = clean(text);
+        let text = self.mask(clean(text));
+        match &self.anonymizer {
+            Some(anonymizer) => anonymizer.apply(&text).into(),
+            None => text,
+        }
+    }
+
+    fn mask<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
         if self.keeps_secrets {
             return text;
         }

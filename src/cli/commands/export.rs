@@ -13,21 +13,24 @@ use crate::cli::filters::Filters;
 use crate::cli::human::count;
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::model::{Filter, Session};
+use crate::model::{Filter, Part};
 use crate::render::{self, Detail, Format};
 use crate::text::{Redactor, clean};
 
+const NOT_ANONYMIZED: &str = "Home folders and user names were taken out. Real names, addresses, \
+    hosts and the names of projects were not, so read it before you share it.";
 const STDOUT_BUFFER_BYTES: usize = 64 * 1024;
 
 /// Write sessions as Markdown, text, HTML or JSON lines
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sessions export last > notes.md
+  sessions export 3f2a91c0:40-80 --anonymize -o part.md
   sessions export --here --format html -o pages/
   sessions export --all --format jsonl -o everything.jsonl")]
 pub struct Export {
-    /// Ids, names, parts of titles, or `last`
-    #[arg(value_name = "SESSION")]
+    /// Ids, names, parts of titles, or `last`; with :A-B, only those messages
+    #[arg(value_name = "SESSION[:A-B]")]
     sessions: Vec<String>,
     /// Every session that the filters allow
     #[arg(long, conflicts_with = "sessions")]
@@ -45,6 +48,10 @@ pub struct Export {
     /// Do not mask secrets
     #[arg(long)]
     no_redact: bool,
+    /// Take out home folders, user names and images. Real names, addresses, hosts and the names
+    /// of projects stay
+    #[arg(long)]
+    anonymize: bool,
     #[command(flatten)]
     filters: Filters,
 }
@@ -52,12 +59,15 @@ pub struct Export {
 impl Export {
     pub fn run(self, app: &App) -> Result<()> {
         let archive = app.caught_up_archive()?;
-        let sessions = self.selection(app)?;
-        let redactor = if self.no_redact {
+        let parts = self.selection(app)?;
+        let mut redactor = if self.no_redact {
             Redactor::verbatim()
         } else {
             Redactor::masking()
         };
+        if self.anonymize {
+            redactor = redactor.with_anonymizer(archive.anonymizer_for(&parts)?);
+        }
         let export = render::Export {
             format: self.format(app)?,
             detail: if self.brief {
@@ -67,20 +77,24 @@ impl Export {
             },
             redactor: &redactor,
         };
+        export.check(&parts)?;
         match self.output() {
-            None => to_stdout(app, &export, &sessions)?,
+            None => to_stdout(app, &export, &parts)?,
             Some(folder) if is_folder(folder) => {
-                for name in export.save_all_in(archive, &sessions, folder)? {
+                for name in export.save_all_in(archive, &parts, folder)? {
                     app.console.line(folder.join(name).display())?;
                 }
             }
-            Some(path) => to_file(archive, &export, &sessions, path)?,
+            Some(path) => to_file(archive, &export, &parts, path)?,
         }
         note_masked(redactor.masked(), "; --no-redact keeps them");
+        if self.anonymize {
+            note(NOT_ANONYMIZED);
+        }
         Ok(())
     }
 
-    fn selection(&self, app: &App) -> Result<Vec<Session>> {
+    fn selection(&self, app: &App) -> Result<Vec<Part>> {
         let filter = self.filters.resolve(app)?;
         if self.sessions.is_empty() && !self.all && filter == Filter::default() {
             return Err(Error::invalid(
@@ -124,33 +138,28 @@ fn is_folder(path: &Path) -> bool {
     path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
 }
 
-fn to_stdout(app: &App, export: &render::Export, sessions: &[Session]) -> Result<()> {
+fn to_stdout(app: &App, export: &render::Export, parts: &[Part]) -> Result<()> {
     let archive = app.archive()?;
     let name = Path::new("stdout");
     if app.console.is_terminal {
         let mut bytes = Vec::new();
-        export.write(archive, sessions, &mut bytes, name)?;
+        export.write(archive, parts, &mut bytes, name)?;
         return app.console.page(&clean(&String::from_utf8_lossy(&bytes)));
     }
     let mut out = BufWriter::with_capacity(STDOUT_BUFFER_BYTES, std::io::stdout().lock());
-    export.write(archive, sessions, &mut out, name)?;
+    export.write(archive, parts, &mut out, name)?;
     out.flush().at(name)
 }
 
-fn to_file(
-    archive: &Archive,
-    export: &render::Export,
-    sessions: &[Session],
-    path: &Path,
-) -> Result<()> {
+fn to_file(archive: &Archive, export: &render::Export, parts: &[Part], path: &Path) -> Result<()> {
     // A device or a pipe cannot be replaced, only written to.
     if path.exists() && !path.is_file() {
         let mut device = File::create(path).at(path)?;
-        return export.write(archive, sessions, &mut device, path);
+        return export.write(archive, parts, &mut device, path);
     }
     let path = archive.export_destination(path)?;
-    files::write_with(&path, |out| export.write(archive, sessions, out, &path))?;
-    let written = count(sessions.len(), "session");
+    files::write_with(&path, |out| export.write(archive, parts, out, &path))?;
+    let written = count(parts.len(), "session");
     note(format!("Wrote {written} to {}.", path.display()));
     Ok(())
 }

@@ -18,6 +18,7 @@ mod load;
 mod manual;
 mod mcp;
 mod memory;
+mod note;
 mod open;
 mod pick;
 mod prune;
@@ -35,6 +36,7 @@ mod shortcuts;
 mod show;
 mod stats;
 mod sync;
+mod tag;
 mod undo;
 
 pub use shortcuts::Shortcuts;
@@ -67,6 +69,9 @@ pub enum Command {
     Rename(label::Rename),
     Pin(label::Pin),
     Unpin(label::Unpin),
+    Tag(tag::Tag),
+    Note(note::Note),
+    Notes(note::Notes),
     Delete(delete::Delete),
     Redact(redact::Redact),
     Undo(undo::Undo),
@@ -115,6 +120,9 @@ impl Command {
             Self::Rename(command) => command.run(app),
             Self::Pin(command) => command.run(app),
             Self::Unpin(command) => command.run(app),
+            Self::Tag(command) => command.run(app),
+            Self::Note(command) => command.run(app),
+            Self::Notes(command) => command.run(app),
             Self::Delete(command) => command.run(app),
             Self::Redact(command) => command.run(app),
             Self::Undo(command) => command.run(app),

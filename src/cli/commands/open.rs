@@ -9,9 +9,10 @@ use crate::text::Redactor;
 
 /// Read a session in the browser
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  sessions open last")]
+#[command(after_help = "Examples:\n  sessions open last\n  sessions open 3f2a91c0:40-80")]
 pub struct Open {
-    /// An id, a name, part of a title, or `last`
+    /// An id, a name, part of a title, or `last`; with :A-B, only those messages
+    #[arg(value_name = "SESSION[:A-B]")]
     session: String,
     /// Do not mask secrets
     #[arg(long)]
@@ -21,7 +22,7 @@ pub struct Open {
 impl Open {
     pub fn run(self, app: &App) -> Result<()> {
         let archive = app.caught_up_archive()?;
-        let session = archive.find_loosely(&self.session)?;
+        let part = archive.find_part(&self.session)?;
         let redactor = if self.no_redact {
             Redactor::verbatim()
         } else {
@@ -33,7 +34,7 @@ impl Open {
             redactor: &redactor,
         };
         let folder = archive.fresh_page_folder()?;
-        let page = folder.join(export.save_in(archive, &session, &folder)?);
+        let page = folder.join(export.save_part_in(archive, &part, &folder)?);
         note_masked(redactor.masked(), "; --no-redact keeps them");
         app.console.line(page.display())?;
         start_browser(app, &page)

@@ -1,4 +1,4 @@
-//! `sessions show`: a session's facts, one of its messages, or a memory.
+//! `sessions show`: a session's facts, some of its messages, or a memory.
 
 use crate::archive::memories;
 use crate::archive::reading::Overview;
@@ -6,21 +6,24 @@ use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM};
 use crate::cli::excerpt::excerpt;
 use crate::cli::human;
-use crate::error::Result;
-use crate::model::{Message, Session, SessionId, Tokens, tool};
+use crate::error::{Error, Result};
+use crate::model::{Message, MessageRange, Part, Session, SessionId, Tokens, UserNote, tool};
 use crate::render::json::{self, overview::OverviewJson};
 use crate::render::screen::fit;
-use crate::text::one_line;
+use crate::render::{Detail, Page, text};
+use crate::text::{Redactor, clean, one_line};
 
 /// Stands before each line of a section.
 const INDENT: &str = "  ";
 
-/// Show a session's facts, or one message with its neighbours
+/// Show a session's facts, a message with its neighbours, or a range
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  sessions show last\n  sessions show 3f2a91c0:42 -C 2")]
+#[command(
+    after_help = "Examples:\n  sessions show last\n  sessions show 3f2a91c0:42 -C 2\n  sessions show 3f2a91c0:40-80"
+)]
 pub struct Show {
-    /// The session, and after a colon the message's number
-    #[arg(value_name = "SESSION[:N]")]
+    /// The session, and after a colon a message's number or a range
+    #[arg(value_name = "SESSION[:N|:A-B]")]
     session: String,
     /// How many messages before and after
     #[arg(long, short = 'C', value_name = "N", default_value_t = 0)]
@@ -33,9 +36,16 @@ impl Show {
         if let Some(name) = self.session.strip_prefix(memories::ID_PREFIX) {
             return super::memory::show(app, name);
         }
-        let (session, number) = archive.find_reference(&self.session)?;
-        if let Some(number) = number {
-            return show_message(app, session.id(), number, self.context);
+        let Part { session, range } = archive.find_part(&self.session)?;
+        if let Some(range) = range {
+            return match range.single() {
+                Some(number) => show_message(app, session.id(), number, self.context),
+                None if self.context == 0 => show_range(app, &session, range),
+                None => Err(Error::invalid(
+                    "--context goes with one message",
+                    "widen the range",
+                )),
+            };
         }
         let overview = archive.overview(session.id())?;
         if app.globals.json {
@@ -55,6 +65,17 @@ fn show_message(app: &App, id: SessionId, number: u32, radius: usize) -> Result<
     }
 }
 
+fn show_range(app: &App, session: &Session, range: MessageRange) -> Result<()> {
+    let messages = app.archive()?.messages_in(session.id(), range)?;
+    if app.globals.json {
+        return app.console.json(messages.iter().map(json::message));
+    }
+    let messages: Vec<_> = messages.iter().collect();
+    let blocks = Page::excerpt(session, &messages, Detail::Full, &Redactor::verbatim());
+    app.console
+        .page(&text::blocks(&blocks, app.console.is_styled))
+}
+
 fn overview_text(console: &Console, overview: &Overview) -> String {
     let session = &overview.session;
     let mut out = console.paint(BOLD, one_line(&session.caption())) + "\n\n";
@@ -65,6 +86,8 @@ fn overview_text(console: &Console, overview: &Overview) -> String {
     let fitted = |line: String| fit(&line, console.width - INDENT.len());
     let lineage = lineage(overview).into_iter().map(fitted);
     let compactions = overview.summaries.iter().map(compaction).map(fitted);
+    let notes = overview.notes.iter().flat_map(note_lines);
+    out += &section(console, "Notes", notes.collect());
     out += &section(console, "Lineage", lineage.collect());
     out += &section(console, "Files changed", changed_files(overview));
     out += &section(console, "Commits", commits(overview));
@@ -127,6 +150,10 @@ fn facts(session: &Session) -> Vec<(&'static str, String)> {
     let states = states(session);
     if !states.is_empty() {
         facts.push(("State", states.join(", ")));
+    }
+    let tags = Vec::from_iter(session.tags());
+    if !tags.is_empty() {
+        facts.push(("Tags", tags.join(", ")));
     }
     if !header.skipped.is_empty() {
         facts.push(("Not read", header.skipped.to_string()));
@@ -216,6 +243,14 @@ fn place(overview: &Overview, id: SessionId, message: u32) -> String {
     } else {
         format!("{}:{message}", id.short())
     }
+}
+
+fn note_lines(note: &UserNote) -> Vec<String> {
+    let text = match note.message {
+        Some(number) => format!(":{number}  {}", note.text),
+        None => note.text.clone(),
+    };
+    clean(&text).lines().map(String::from).collect()
 }
 
 fn compaction(summary: &Message) -> String {

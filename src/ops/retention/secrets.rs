@@ -59,6 +59,12 @@ pub fn find_in_sessions(db: &Db, sessions: Vec<Session>) -> Result<Vec<Finding>>
         for title in titles.into_iter().flatten() {
             findings.extend(find_in(&session, IN_TITLE, Kind::Title, title));
         }
+        for text in session
+            .tags()
+            .chain(session.header.annotations.current_notes())
+        {
+            findings.extend(find_in(&session, IN_TITLE, Kind::Title, text));
+        }
         db.each_message(session.id(), Texts::Verified, |message| {
             findings.extend(find_in(
                 &session,

@@ -62,6 +62,7 @@ pub fn pack_news(
     id: SessionId,
     held: &mut Holdings,
 ) -> Result<Vec<(Layout, File)>> {
+    let header = db.session(id)?.header;
     let mut packed = Vec::new();
 
     let (file, has_news) = objects.pack(|out, path| {
@@ -70,15 +71,13 @@ pub fn pack_news(
         })
     })?;
     if has_news {
-        let is_for_all = bundle::is_known_to_release_1(db.session(id)?.agent());
+        let is_for_all = bundle::is_known_to_release_1(header.agent);
         packed.push((if is_for_all { Layout::V1 } else { Layout::V2 }, file));
     }
 
-    if !db.unknown_records(id)?.is_empty() {
+    if !header.annotations.is_empty() || !db.unknown_records(id)?.is_empty() {
         let (file, has_news) = objects.pack(|out, path| {
-            bundle::write_to(out, path, |emit| {
-                bundle::unknown_records(db, id, held, emit)
-            })
+            bundle::write_to(out, path, |emit| bundle::additions(db, id, held, emit))
         })?;
         if has_news {
             packed.push((Layout::V2, file));

@@ -46,6 +46,13 @@ fn body(body: &Body, highlighter: &Highlighter) -> Markup {
             }
         },
         Body::Tool(tool) => tool_use(tool, highlighter),
+        Body::Form(form, output) => html! {
+            details.tool open {
+                summary { b { (form.title()) } }
+                pre { (form.plain()) }
+                @if let Some(output) = output { pre.output { (output) } }
+            }
+        },
         Body::Attachment { description, url } => match url {
             Some(url) if is_safe_image(url) => html! { img src=(url) alt=(description); },
             _ => note(Note::Attachment, description),

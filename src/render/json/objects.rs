@@ -26,6 +26,7 @@ pub struct SessionJson {
     foreign: bool,
     tokens: Tokens,
     machine: Option<String>,
+    tags: Vec<String>,
 }
 
 impl SessionJson {
@@ -51,6 +52,7 @@ impl SessionJson {
             foreign: session.is_foreign(),
             tokens: session.tokens(),
             machine: header.machine.clone(),
+            tags: session.tags().map(String::from).collect(),
         }
     }
 
@@ -76,6 +78,7 @@ impl SessionJson {
             foreign: false,
             tokens: Tokens::default(),
             machine: None,
+            tags: Vec::new(),
         }
     }
 }

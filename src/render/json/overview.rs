@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::SessionJson;
+use super::notes::NoteJson;
 use crate::archive::reading::{Commit, Overview, PullRequest};
 use crate::model::{Message, Session, SessionId, Timestamp};
 
@@ -13,6 +14,7 @@ pub struct OverviewJson {
     children: Vec<SessionId>,
     files: Vec<String>,
     event_log: Vec<EventJson>,
+    notes: Vec<NoteJson>,
     commits: Vec<CommitJson>,
     pull_requests: Vec<PullRequestJson>,
 }
@@ -46,11 +48,13 @@ struct EventJson {
 
 impl OverviewJson {
     pub fn of(overview: &Overview) -> Self {
+        let note = |note| NoteJson::of(&overview.session, note);
         Self {
             session: SessionJson::of(&overview.session),
             children: overview.children.iter().map(Session::id).collect(),
             files: overview.files.keys().cloned().collect(),
             event_log: overview.events.iter().map(EventJson::of).collect(),
+            notes: overview.notes.iter().map(note).collect(),
             commits: overview.commits.iter().map(CommitJson::of).collect(),
             pull_requests: overview
                 .pull_requests

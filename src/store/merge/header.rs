@@ -139,6 +139,7 @@ fn combine(held: &mut Header, copy: Header, progress: Progress) {
     held.name.merge(copy.name);
     held.pinned.merge(copy.pinned);
     held.ended.merge(copy.ended);
+    held.annotations.merge(copy.annotations);
     held.is_helper |= copy.is_helper;
     held.reported = held.reported.highest(copy.reported);
     if progress == Progress::Current {

@@ -97,6 +97,10 @@ impl Writer {
     pub(super) fn close_merge(&mut self, merge: Merge, mut copy: Header) -> Result<()> {
         self.current_redactions()?.redact_header(&mut copy);
         copy.head.value = self.held_key(merge.row, copy.head.value)?;
+        for (key, note) in std::mem::take(&mut copy.annotations.notes) {
+            let key = self.held_key(merge.row, Some(key))?.unwrap_or(key);
+            copy.annotations.notes.entry(key).or_default().merge(note);
+        }
         for change in &merge.moves {
             self.move_message(&merge, change)?;
         }

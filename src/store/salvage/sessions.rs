@@ -5,6 +5,7 @@ use super::{Loss, Rescue};
 use crate::error::Result;
 use crate::model::{Agent, Header, Latest, SessionId, Timestamp};
 use crate::store::SessionRow;
+use crate::store::headers::BEFORE_ANNOTATIONS;
 
 impl Rescue {
     /// Gives each lost row its identity back, so that its messages and originals have a session.
@@ -129,15 +130,13 @@ impl Rescue {
         Ok(())
     }
 
-    /// Writes message 0 again where it is missing, which a change of name or title does.
+    /// Writes message 0 again where it is missing.
     pub(super) fn restore_titles(&mut self) -> Result<()> {
-        let sql = "SELECT id FROM sessions WHERE coalesce(name, title) NOT NULL
-                   AND NOT EXISTS (SELECT 1 FROM messages WHERE session = row AND number = 0)";
+        let sql = "SELECT id FROM sessions
+                   WHERE NOT EXISTS (SELECT 1 FROM messages WHERE session = row AND number = 0)";
         for id in self.writer.values::<SessionId>(sql, [])? {
-            let whole = self.writer.session(id)?.header;
-            let sql = "UPDATE sessions SET name = NULL, title = NULL WHERE id = ?";
-            self.writer.execute(sql, [id])?;
-            self.writer.edit(id, |header| *header = whole)?;
+            let header = self.writer.session(id)?.header;
+            self.writer.index_title(&header)?;
         }
         Ok(())
     }
@@ -150,8 +149,10 @@ impl Rescue {
     }
 }
 
-/// `labels` is the name and the title, each on a line of its own if there is one.
+/// `labels` is the name and the title, each on a line of its own if there is one. Tags and
+/// notes may follow.
 fn restore_name(header: &mut Header, labels: &str) {
+    let labels = labels.split(BEFORE_ANNOTATIONS).next().unwrap_or_default();
     let title = header.title.value.as_deref().unwrap_or_default();
     let name = labels.strip_suffix(title).unwrap_or(labels);
     if let Some(name) = name.lines().next() {

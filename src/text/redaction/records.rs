@@ -31,6 +31,13 @@ impl Redactions {
             self.redact_text(&mut kind);
             header.skipped.unknown.insert(kind, count);
         }
+        header.annotations.edit_tags(|tag| {
+            self.redact_text(tag);
+        });
+        let notes = header.annotations.notes.values_mut();
+        for text in notes.filter_map(|note| note.value.as_mut()) {
+            self.redact_text(text);
+        }
         *header != before
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::replay::Replay;
-use super::tasks::Status;
+use crate::agents::todo::Status;
 use crate::error::Result;
 use crate::model::SessionId;
 use crate::store::Db;

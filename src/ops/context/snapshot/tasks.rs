@@ -2,57 +2,19 @@
 
 use serde_json::Value;
 
+use crate::agents::todo::{Status, Task};
 use crate::agents::tools::{Call, ToolKind};
 
-/// The arguments in which to-do tools give their whole list.
-const LIST_FIELDS: [&str; 3] = ["todos", "plan", "items"];
-/// The fields in which they give a task's text.
-const TEXT_FIELDS: [&str; 5] = ["content", "step", "subject", "title", "description"];
 /// What begins an item of a Markdown list, after any number.
 const LIST_MARKS: [&str; 4] = [". ", ") ", "- ", "* "];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Pending,
-    InProgress,
-    Completed,
-    Dropped,
-}
-
-impl Status {
-    fn of(item: &Value) -> Option<Self> {
-        let status = match item["status"].as_str()?.replace('-', "_").as_str() {
-            "in_progress" => Self::InProgress,
-            "completed" | "done" => Self::Completed,
-            "cancelled" | "deleted" => Self::Dropped,
-            _ => Self::Pending,
-        };
-        Some(status)
-    }
-}
-
-struct Task {
-    text: String,
-    status: Status,
-}
-
-impl Task {
-    fn of_item(item: &Value) -> Option<Self> {
-        let text = TEXT_FIELDS.iter().find_map(|field| item[field].as_str())?;
-        Some(Self {
-            text: text.into(),
-            status: Status::of(item).unwrap_or(Status::Pending),
-        })
-    }
-
-    fn of_plan_line(line: &str) -> Option<Self> {
-        let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        let text = LIST_MARKS.iter().find_map(|mark| rest.strip_prefix(mark))?;
-        Some(Self {
-            text: text.into(),
-            status: Status::Pending,
-        })
-    }
+fn task_of_plan_line(line: &str) -> Option<Task> {
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let text = LIST_MARKS.iter().find_map(|mark| rest.strip_prefix(mark))?;
+    Some(Task {
+        text: text.into(),
+        status: Status::Pending,
+    })
 }
 
 #[derive(Default)]
@@ -66,11 +28,8 @@ impl Tasks {
         let arguments = &call.arguments;
         match call.kind() {
             ToolKind::TodoList => {
-                let items = LIST_FIELDS
-                    .iter()
-                    .find_map(|field| arguments[field].as_array());
-                if let Some(items) = items {
-                    self.list = items.iter().filter_map(Task::of_item).collect();
+                if let Some(list) = Task::list_in(arguments) {
+                    self.list = list;
                 }
             }
             ToolKind::TaskCreate => self.list.extend(Task::of_item(arguments)),
@@ -83,7 +42,7 @@ impl Tasks {
             }
             ToolKind::Plan => {
                 if let Some(plan) = arguments["plan"].as_str() {
-                    self.list = plan.lines().filter_map(Task::of_plan_line).collect();
+                    self.list = plan.lines().filter_map(task_of_plan_line).collect();
                 }
             }
             _ => {}
