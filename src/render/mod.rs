@@ -10,9 +10,9 @@ pub mod chat;
 #[cfg(feature = "cli")]
 mod chat_rules;
 mod export;
-mod form;
 #[cfg(feature = "cli")]
 pub mod fix;
+mod form;
 #[cfg(feature = "cli")]
 mod html;
 #[cfg(feature = "cli")]

@@ -28,7 +28,7 @@ pub fn of(
             && let Some(note) = matching_note(scope.db, best.session, &text, pattern)?
         {
             holder.number = note.message.unwrap_or_default();
-            text = note.text;
+            text = format!("Note: {}", note.text);
             passage = None;
         }
         let command = match holders.first() {

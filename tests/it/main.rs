@@ -9,6 +9,7 @@
 mod support;
 
 mod agents;
+mod annotations;
 mod api_rules;
 mod backup;
 mod bad_input;
@@ -66,6 +67,7 @@ mod samples;
 mod search;
 mod secrets;
 mod setup;
+mod sharing;
 mod shell;
 mod silence;
 mod stats;
