@@ -223,7 +223,7 @@ fn redacting_and_erasing_reach_them() {
     sandbox.ok(&["tag", &id, secret]);
     sandbox.ok(&["note", &id, "the password is", secret]);
     sandbox.ok(&["note", &format!("{id}:1"), &api_key()]);
-    assert_eq!(sandbox.json(&["secrets", &id]).len(), 1);
+    assert_eq!(sandbox.json(&["secrets"]).len(), 1);
     let export = sandbox.path("old.jsonl");
     sandbox.ok(&["export", "--all", "-o", &export]);
     sandbox.ok(&["sync", &remote]);

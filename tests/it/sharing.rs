@@ -100,6 +100,7 @@ fn ordinary_words_stay() {
     let mut lines = Vec::from(untouched.map(|line| (line, line)));
     lines.extend([
         ("/home/settings /Users/okafor/.zshrc", "~ ~/.zshrc"),
+        ("/home/test/a/b test@example.com", "~/a/b test@example.com"),
         ("mark@laptop USER=mark ~mark", "USER@laptop USER=USER ~USER"),
         ("-rw-r--r-- 1 mark mark 12 a", "-rw-r--r-- 1 USER USER 12 a"),
     ]);
@@ -114,7 +115,11 @@ fn no_format_or_file_name_keeps_a_name() {
         Chat::new(&sandbox, number)
             .in_folder("/Users/okafor/shop".into())
             .prompt("Ask okafor")
-            .edit("../okafor.txt", "okafor", "/Users/okafor/b")
+            .tool(
+                "Write",
+                json!({ "file_path": "/Users/okafor/a", "content": "okafor" }),
+                "Done",
+            )
             .shell_ok("whoami", &format!("okafor\n{home}/bin"))
             .save();
     }

@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::model::Header;
 use homes::{HomeFinder, Homes};
 use names::Names;
+use ordinary::is_generic_account;
 
 /// What is known of the people in some sessions.
 pub struct People {
@@ -77,8 +78,13 @@ impl People {
         self.branches.extend(header.branch.clone());
     }
 
+    /// Learns the names in the home folders that a text mentions.
     pub fn read(&mut self, text: &str) {
         for name in self.finder.owners(text) {
+            // `/home/test` in a fixture is no reason to change `test@example.com`.
+            if is_generic_account(name.text) {
+                continue;
+            }
             if name.is_certain {
                 self.add_user(name.text);
             } else {

@@ -32,11 +32,18 @@ const WORDS: &str = "abs ace amber angel april arch art ash august autumn baker 
     tip trace val van victor violet wade walker wall ward warren wells west white will win \
     winter wise wolf wood woods young";
 
+/// True for a name such as `test` or `runner`, which as a rule is nobody's.
+pub fn is_generic_account(name: &str) -> bool {
+    ACCOUNTS
+        .split(' ')
+        .any(|word| word.eq_ignore_ascii_case(name))
+}
+
 pub fn is_ordinary(name: &str) -> bool {
     let name = name.to_lowercase();
-    let mut listed = ACCOUNTS.split(' ').chain(WORDS.split(' '));
     name.chars().count() < SHORTEST_DISTINCTIVE
         || !name.contains(char::is_alphabetic)
         || is_stop_word(&name)
-        || listed.any(|word| word == name)
+        || is_generic_account(&name)
+        || WORDS.split(' ').any(|word| word == name)
 }
