@@ -160,8 +160,11 @@ fn release_1_goes_on_syncing_through_a_shared_remote() {
     sync_both();
 
     // The old machine has all but the agent that it does not know.
-    let listed = run_old(&["list"]).ok();
-    assert_eq!(listed.lines().count(), new.json(&["list"]).len() - 1);
+    let listed = run_old(&["list", "--subagents"]).ok();
+    assert_eq!(
+        listed.lines().count(),
+        new.json(&["list", "--subagents"]).len() - 1
+    );
     has(&listed, "narwhal");
     lacks(&listed, "walrus");
 
