@@ -1,4 +1,4 @@
-//! Which conversations changed a file, and why.
+//! Which conversations are behind a file, some of its lines or a commit, and why.
 
 use std::path::Path;
 
@@ -6,11 +6,22 @@ use super::Archive;
 use crate::error::Result;
 use crate::model::Filter;
 use crate::ops::blame;
-pub(crate) use crate::ops::blame::Cause;
+pub(crate) use crate::ops::blame::{Cause, Evidence, Grounds, LineRange, Target};
 
 impl Archive {
-    /// The prompts that led to changes of a file, newest first. `path` may be the end of a path.
-    pub(crate) fn blame(&self, path: &Path, filter: &Filter) -> Result<Vec<Cause>> {
-        blame::blame(&self.home.store.read()?, &self.environment, path, filter)
+    /// What is meant by `PATH`, `PATH:LINE` or `PATH:A-B`.
+    pub(crate) fn blame_target(&self, typed: &Path) -> Result<Target> {
+        Target::of_path(&self.environment, typed)
+    }
+
+    /// The prompts behind a target: for a file the newest first, and otherwise the best.
+    pub(crate) fn blame(&self, target: &Target, filter: &Filter) -> Result<Vec<Cause>> {
+        let db = self.home.store.read()?;
+        let environment = &self.environment;
+        match target {
+            Target::File(path) => blame::of_file(&db, environment, path, filter),
+            Target::Lines(path, range) => blame::of_lines(&db, environment, path, *range, filter),
+            Target::Commit(revision) => blame::of_commit(&db, environment, revision, filter),
+        }
     }
 }

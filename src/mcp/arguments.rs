@@ -49,6 +49,7 @@ pub struct Arguments {
     pub before: Option<usize>,
     pub after: Option<usize>,
     pub path: Option<PathBuf>,
+    pub commit: Option<String>,
     #[serde(alias = "type")]
     pub event_type: Option<String>,
     #[serde(alias = "summary")]

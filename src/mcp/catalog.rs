@@ -78,11 +78,14 @@ fn list() -> Tool {
 }
 
 fn blame() -> Tool {
-    let properties = json!({ "path": text("The file, or the end of its path") });
+    let properties = json!({
+    "path": text("FILE, FILE:LINE or FILE:A-B"),
+    "commit": text("Or a git revision"),
+    });
     read_only_tool(
         "blame",
-        "Which past sessions and prompts changed a file, newest first.",
-        schema(with_filters_and_paging(properties), &["path"]),
+        "The past prompts behind a file, its lines or a commit.",
+        schema(with_filters_and_paging(properties), &[]),
     )
 }
 

@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 pub mod blame;
 pub mod context;
+#[cfg(feature = "cli")]
+pub mod git;
 pub mod import;
 #[cfg(feature = "cli")]
 pub mod models;

@@ -29,6 +29,8 @@ pub use options::{SearchBasis, SearchMode, SearchOptions};
 pub(crate) use pattern::{Pattern, pattern};
 pub(crate) use results::Found;
 pub use results::{Hit, MatchKind, SearchResult};
+#[cfg(feature = "cli")]
+pub(crate) use term::Term;
 
 use crate::error::{Error, Result};
 use crate::store::Store;

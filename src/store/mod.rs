@@ -33,6 +33,8 @@ mod redactions;
 mod reindex;
 mod removal;
 mod replays;
+#[cfg(feature = "cli")]
+mod results;
 mod salvage;
 mod sessions;
 mod state;
@@ -67,6 +69,8 @@ pub use messages::Texts;
 pub use originals::{Chunk, Original};
 pub use owed_scrub::ScrubStep;
 pub use removal::Removal;
+#[cfg(feature = "cli")]
+pub use results::ReportedChange;
 pub use salvage::{CutOriginal, Loss, Rescue, Snapshot};
 pub use sessions::Depth;
 pub use state::SourceState;

@@ -13,6 +13,7 @@ mod annotations;
 mod api_rules;
 mod backup;
 mod bad_input;
+mod blame;
 mod by_meaning;
 mod clients;
 mod clocks;

@@ -5,13 +5,13 @@ use std::process::{ChildStdout, Stdio};
 
 use crate::support::*;
 
-struct Client {
+pub struct Client {
     server: Running,
     answers: BufReader<ChildStdout>,
 }
 
 impl Client {
-    fn start(sandbox: &Sandbox) -> Self {
+    pub fn start(sandbox: &Sandbox) -> Self {
         let mut server = sandbox
             .command(&["mcp"])
             .stdin(Stdio::piped())
@@ -59,7 +59,7 @@ impl Client {
         }
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) -> String {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> String {
         self.attempt(tool, arguments).unwrap()
     }
 

@@ -1,7 +1,6 @@
-//! The tools that answer with a page of sessions or hits: `search`, `list` and `blame`.
+//! The tools that answer with a page of sessions or hits: `search` and `list`.
 
 use crate::archive::Archive;
-use crate::archive::blame::Cause;
 use crate::archive::search::SearchResult;
 use crate::archive::sessions::Depth;
 use crate::error::Result;
@@ -9,7 +8,6 @@ use crate::mcp::answer::{Answer, Entry};
 use crate::mcp::arguments::{Arguments, required};
 use crate::text::{Redactor, shorten};
 
-const MAX_PROMPT_CHARS: usize = 400;
 const MAX_COMMAND_CHARS: usize = 600;
 
 pub fn search(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Result<String> {
@@ -73,23 +71,4 @@ pub fn list(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Re
     let mut answer = Answer::new();
     answer.quote_page(entries, arguments.page());
     Ok(answer.finish())
-}
-
-pub fn blame(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Result<String> {
-    let path = required(&arguments.path, "path")?;
-    let causes = archive.blame(path, &arguments.filter(archive)?)?;
-    let entries = causes.iter().map(|cause| entry_for_cause(cause, redactor));
-    let mut answer = Answer::new();
-    answer.quote_page(entries, arguments.page());
-    Ok(answer.finish())
-}
-
-fn entry_for_cause(cause: &Cause, redactor: &Redactor) -> Entry {
-    let reference = format!("{}:{}", cause.session.id().short(), cause.message);
-    let path = redactor.filter(&cause.path);
-    let prompt = redactor.filter(&cause.prompt);
-    Entry {
-        heading: format!("{reference}  {}, {}", cause.change, cause.time.on_screen()),
-        text: format!("{path}\n{}", shorten(&prompt, MAX_PROMPT_CHARS)),
-    }
 }

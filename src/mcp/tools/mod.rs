@@ -1,5 +1,6 @@
 //! What each tool does, with a file for each job.
 
+mod blame;
 mod continuing;
 mod finding;
 mod reading;
@@ -20,7 +21,7 @@ pub fn named(name: &str) -> Option<Tool> {
     match name {
         "search" => Some(finding::search),
         "list" => Some(finding::list),
-        "blame" => Some(finding::blame),
+        "blame" => Some(blame::blame),
         "fix" => Some(shell::fix),
         "commands" => Some(shell::commands),
         "read" => Some(reading::read),

@@ -5,28 +5,16 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use super::cause::Cause;
+use super::tree::Tree;
 use crate::agents::tools::{Call, Edit};
 use crate::error::Result;
 use crate::home::Environment;
 use crate::home::project::Project;
 use crate::model::tool;
-use crate::model::{
-    ChangeKind, Filter, Kind, Message, MessageKey, Session, SessionId, Timestamp, Transcript,
-};
+use crate::model::{Filter, Message, Session, SessionId};
 use crate::search;
 use crate::store::{Db, Depth, SessionRow};
-
-/// All that one prompt did to the file.
-pub struct Cause {
-    pub session: Session,
-    /// The prompt's number, or where there was none, the change's.
-    pub message: u32,
-    pub prompt: String,
-    pub time: Timestamp,
-    pub path: String,
-    pub change: ChangeKind,
-    pub edits: Vec<Edit>,
-}
 
 /// How to look for a path that the user gave: as the file that it names here if any session
 /// changed that, else as the end of a path.
@@ -41,7 +29,7 @@ pub fn locate(db: &Db, environment: &Environment, given: &Path) -> Result<PathBu
 }
 
 /// The causes of a file's changes, newest first.
-pub fn blame(
+pub fn of_file(
     db: &Db,
     environment: &Environment,
     given: &Path,
@@ -147,80 +135,10 @@ fn causes_in(
             path: path.into(),
             change,
             edits,
+            grounds: None,
         });
     }
     Ok(causes)
-}
-
-/// A session's messages, arranged so that no change costs a walk through all the others.
-struct Tree<'a> {
-    session: &'a Session,
-    by_key: HashMap<MessageKey, &'a Message>,
-    /// The messages that changed each path.
-    changes: HashMap<&'a str, Vec<(&'a Message, ChangeKind)>>,
-    call_ids: HashSet<&'a Option<String>>,
-    /// The prompt above each message that has been asked about.
-    prompts: HashMap<MessageKey, Option<&'a Message>>,
-}
-
-impl<'a> Tree<'a> {
-    fn of(outline: &'a Transcript) -> Self {
-        let mut tree = Self {
-            session: &outline.session,
-            by_key: HashMap::default(),
-            changes: HashMap::default(),
-            call_ids: HashSet::default(),
-            prompts: HashMap::default(),
-        };
-        for message in &outline.messages {
-            tree.by_key.insert(message.key, message);
-            if message.kind == Kind::ToolCall {
-                tree.call_ids.insert(&message.call_id);
-            }
-            for change in &message.changes {
-                let of_path = tree.changes.entry(&change.path).or_default();
-                of_path.push((message, change.change));
-            }
-        }
-        tree
-    }
-
-    fn call_of(&self, result: &'a Message) -> Option<&'a Message> {
-        if !self.call_ids.contains(&result.call_id) {
-            return None;
-        }
-        ancestors(&self.by_key, result)
-            .find(|call| call.kind == Kind::ToolCall && call.call_id == result.call_id)
-    }
-
-    fn prompt_of(&mut self, message: &'a Message) -> Option<&'a Message> {
-        let mut passed = Vec::new();
-        let mut prompt = None;
-        for above in ancestors(&self.by_key, message) {
-            if above.kind == Kind::Prompt {
-                prompt = Some(above);
-                break;
-            }
-            if let Some(known) = self.prompts.get(&above.key) {
-                prompt = *known;
-                break;
-            }
-            passed.push(above.key);
-        }
-        for key in passed {
-            self.prompts.insert(key, prompt);
-        }
-        prompt
-    }
-}
-
-/// A message and those above it. The walk ends even where damaged links form a loop.
-fn ancestors<'a>(
-    by_key: &HashMap<MessageKey, &'a Message>,
-    message: &'a Message,
-) -> impl Iterator<Item = &'a Message> {
-    std::iter::successors(Some(message), |child| by_key.get(&child.parent?).copied())
-        .take(by_key.len())
 }
 
 /// What a tool call did to `path`.
