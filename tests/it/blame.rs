@@ -173,6 +173,15 @@ fn a_commit_that_a_session_made_is_known_after_a_rebase_even_without_edits() {
         ["Generate by commit"]
     );
     assert_eq!(blame(&sandbox, &["made.rs:2"]), ["Generate by commit"]);
+
+    // Who only rewrites a commit is named for it, but for none of its lines.
+    let output = git(&sandbox, "commit --amend -m Reworded");
+    Chat::new(&sandbox, 3)
+        .prompt("Reword")
+        .shell_ok("git commit --amend -m Reworded", &output)
+        .save();
+    assert_eq!(blame(&sandbox, &["--commit", "HEAD"]), ["Reword by commit"]);
+    assert!(blame(&sandbox, &["made.rs:2"]).is_empty());
 }
 
 #[test]
@@ -292,8 +301,8 @@ fn the_edits_of_other_agents_are_matched_too() {
         let sandbox = shop();
         copy_tree(&repository().join("samples/home"), &sandbox.home);
         // The samples all make the same edit, so only one may stay.
-        let mut others = sandbox.json(&["blame", "webhook.py"]);
-        others.retain(|cause| cause["agent"] != agent);
+        let mut others = sandbox.json(&["list"]);
+        others.retain(|session| session["agent"] != agent);
         let delete = [vec!["delete", "--yes"], field(&others, "id")].concat();
         sandbox.ok(&delete);
 

@@ -4,7 +4,7 @@
 use foldhash::HashSet;
 
 use super::candidates::{Candidate, Standing};
-use super::matching::{Line, Lines, Side, TELLING};
+use super::matching::{Line, Lines, Side, TELLING, squeezed};
 use crate::agents::tools::{Action, Edit};
 
 /// A call that may have made part of a file's diff, with what it did to that file.
@@ -53,10 +53,11 @@ impl Claim {
 
 /// For each line of the diff, the position of the attempt that made it. Give the oldest first.
 pub fn authors(diff: &Lines, attempts: &[Attempt]) -> Vec<Option<usize>> {
+    let removed = diff.all.iter().filter(|line| line.side == Side::Removed);
     let mut replay = Replay {
         diff,
         claims: vec![None; diff.all.len()],
-        written: HashSet::default(),
+        known: removed.map(|line| line.text.clone()).collect(),
     };
     for (position, attempt) in attempts.iter().enumerate() {
         for edit in &attempt.edits {
@@ -71,8 +72,8 @@ struct Replay<'a> {
     diff: &'a Lines,
     /// One for each line of the diff.
     claims: Vec<Option<Claim>>,
-    /// The lines that the edits so far have added.
-    written: HashSet<String>,
+    /// Lines that the file has had: those that the diff removes, and those that edits have added.
+    known: HashSet<String>,
 }
 
 impl Replay<'_> {
@@ -86,14 +87,29 @@ impl Replay<'_> {
         let mut readings = vec![Lines::of_replacement(old, new)];
         if extent == Extent::Part {
             let existed =
-                |line: &str| self.diff.has(Side::Removed, line) || self.written.contains(line);
+                |line: &str| self.diff.has(Side::Removed, line) || self.known.contains(line);
             readings.extend(self.diff.widened(old, new, existed));
+            readings.extend(self.within_known_line(old, new));
         }
         for edit in readings {
             self.apply(attempt, standing, extent, &edit);
             let added = edit.all.into_iter().filter(|line| line.side == Side::Added);
-            self.written.extend(added.map(|line| line.text));
+            self.known.extend(added.map(|line| line.text));
         }
+    }
+
+    /// A replacement of a piece of a line that the file had, if only one fits. This follows a line
+    /// through forms that were changed again, and so are not in the diff.
+    fn within_known_line(&self, old: &str, new: &str) -> Option<Lines> {
+        let piece = squeezed(old);
+        if piece.is_empty() || old.contains('\n') || new.contains('\n') {
+            return None;
+        }
+        let mut fitting = self.known.iter().filter(|line| line.contains(&piece));
+        let line = fitting.next().filter(|line| **line != piece)?;
+        let became = line.replace(&piece, &squeezed(new));
+        let is_only_one = fitting.next().is_none();
+        is_only_one.then(|| Lines::of_replacement(line, &became))
     }
 
     fn apply(&mut self, attempt: usize, standing: Standing, extent: Extent, edit: &Lines) {
@@ -115,8 +131,9 @@ impl Replay<'_> {
             };
             let is_placed = claim.is_certain || agreement > line.weight;
             let is_credible = match standing {
-                Standing::Recent | Standing::Late => presence.is_mostly || agreement >= TELLING,
-                Standing::Doubtful => presence.is_mostly && presence.is_beyond_chance,
+                Standing::Recent => presence.is_mostly || agreement >= TELLING,
+                Standing::Late => presence.is_convincing() || agreement >= TELLING,
+                Standing::Doubtful => presence.is_convincing(),
             };
             if is_placed && is_credible && held.is_none_or(|held| claim.beats(&held)) {
                 *held = Some(claim);
@@ -139,6 +156,10 @@ struct Presence {
 }
 
 impl Presence {
+    fn is_convincing(&self) -> bool {
+        self.is_mostly && self.is_beyond_chance
+    }
+
     fn of(edit: &Lines, diff: &Lines) -> Self {
         let is_found = |line: &&Line| diff.agreement_with(line).is_some();
         let found: Vec<_> = edit.all.iter().filter(is_found).collect();

@@ -145,9 +145,13 @@ pub fn deeds_in(db: &Db, places: &mut Places, change: &Change, asked: &Asked) ->
             }
         }
     }
-    // What no edit explains may have been done in the shell, so it counts for the first maker.
+    // What no edit explains may have been done in the shell, so it counts for the commit's author.
     for maker in &makers {
-        let share = std::mem::take(&mut unexplained);
+        let share = if maker.is_author {
+            std::mem::take(&mut unexplained)
+        } else {
+            Share::default()
+        };
         if share.count > 0 || matches!(asked, Asked::All) {
             deeds.push(Deed::of_maker(change, maker, share, &places.top));
         }

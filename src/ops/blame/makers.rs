@@ -23,6 +23,8 @@ pub struct Maker {
     /// The number of the call's result.
     pub result: u32,
     pub time: Timestamp,
+    /// False if it only amended or rebased what was committed before.
+    pub is_author: bool,
     inherited: bool,
 }
 
@@ -48,7 +50,10 @@ fn by_hash(db: &Db, places: &mut Places, commit: &Commit) -> Result<Vec<Maker>> 
             if let Some(call) = committing_call(db, places, &result)?
                 && call.made.iter().any(|made| has_hash_of(made, commit))
             {
-                makers.push(call.maker);
+                makers.push(Maker {
+                    is_author: !commit.is_rewritten(),
+                    ..call.maker
+                });
             }
         }
     }
@@ -56,9 +61,8 @@ fn by_hash(db: &Db, places: &mut Places, commit: &Commit) -> Result<Vec<Maker>> 
 }
 
 fn by_subject(db: &Db, places: &mut Places, commit: &Commit) -> Result<Option<Maker>> {
-    let is_rewritten = commit.committed != commit.authored;
     let is_this = |made: &Made| {
-        let hash_allows = is_rewritten || made.hash.is_none() || has_hash_of(made, commit);
+        let hash_allows = commit.is_rewritten() || made.hash.is_none() || has_hash_of(made, commit);
         made.subject == commit.subject && hash_allows
     };
     let from = commit.authored.before(TIME_TOLERANCE);
@@ -117,6 +121,7 @@ fn committing_call(
             session,
             result: result.number,
             time: result.time,
+            is_author: true,
             inherited: result.inherited,
         },
     }))

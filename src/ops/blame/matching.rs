@@ -27,7 +27,7 @@ pub fn weight_of(text: &str) -> usize {
     1 + letters.take(HEAVIEST_LINE).count()
 }
 
-fn squeezed(text: &str) -> String {
+pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
 

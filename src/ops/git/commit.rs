@@ -34,6 +34,12 @@ pub struct Commit {
     pub subject: String,
 }
 
+impl Commit {
+    pub fn is_rewritten(&self) -> bool {
+        self.committed != self.authored
+    }
+}
+
 pub fn parse(output: &str) -> Option<Commit> {
     let time = |seconds: Option<&str>| {
         let seconds: i64 = seconds?.parse().ok()?;
