@@ -7,7 +7,7 @@ use anstyle::AnsiColor;
 use crate::archive::blame::{Cause, Grounds, LineRange, Target};
 use crate::cli::Exit;
 use crate::cli::app::App;
-use crate::cli::console::{Console, DIM, ID, note};
+use crate::cli::console::{BOLD, Console, DIM, ID, note};
 use crate::cli::filters::Filters;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
@@ -116,17 +116,27 @@ fn paragraphs(console: &Console, causes: &[Cause]) -> String {
     paragraphs.collect::<Vec<_>>().join("\n")
 }
 
+/// The session's title says what a prompt such as "yes please" was about.
 fn paragraph(console: &Console, cause: &Cause) -> String {
-    let grounds = cause.grounds.iter().map(|each| grounds_text(console, each));
-    let reference = format!("{}:{}", cause.session.id().short(), cause.message);
-    let prompt = fit(&one_line(&cause.prompt), console.width.saturating_sub(2));
-    format!(
-        "{}  {}  {}\n  {prompt}\n{}",
-        console.paint(ID, reference),
+    let session = &cause.session;
+    let reference = format!("{}:{}", session.id().short(), cause.message);
+    let about = format!(
+        "{}  {}  {}",
         cause.time.on_screen(),
-        cause.session.agent(),
-        grounds.collect::<String>()
-    )
+        session.agent(),
+        one_line(&session.caption())
+    );
+    let about = fit(&about, console.width.saturating_sub(reference.len() + 2));
+    let prompt = fit(&one_line(&cause.prompt), console.width.saturating_sub(2));
+    let mut text = format!(
+        "{}  {about}\n  {}\n",
+        console.paint(ID, reference),
+        console.paint(BOLD, prompt)
+    );
+    if let Some(grounds) = &cause.grounds {
+        text += &grounds_text(console, grounds);
+    }
+    text
 }
 
 fn grounds_text(console: &Console, grounds: &Grounds) -> String {

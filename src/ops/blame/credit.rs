@@ -105,8 +105,9 @@ impl Replay<'_> {
         if piece.is_empty() || old.contains('\n') || new.contains('\n') {
             return None;
         }
-        let mut fitting = self.known.iter().filter(|line| line.contains(&piece));
-        let line = fitting.next().filter(|line| **line != piece)?;
+        let is_longer_line = |line: &&String| line.contains(&piece) && **line != piece;
+        let mut fitting = self.known.iter().filter(is_longer_line);
+        let line = fitting.next()?;
         let became = line.replace(&piece, &squeezed(new));
         let is_only_one = fitting.next().is_none();
         is_only_one.then(|| Lines::of_replacement(line, &became))
