@@ -25,6 +25,8 @@ pub(crate) mod memories;
 #[cfg(feature = "cli")]
 pub(crate) mod models;
 pub(crate) mod opening;
+#[cfg(feature = "cli")]
+pub(crate) mod ordering;
 pub(crate) mod reading;
 pub(crate) mod recording;
 #[cfg(feature = "cli")]

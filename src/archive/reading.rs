@@ -9,6 +9,7 @@ use crate::ops::context::window;
 pub(crate) use crate::ops::shell::commits::Commit;
 pub(crate) use crate::ops::shell::pull_requests::PullRequest;
 use crate::ops::shell::{commits, pull_requests};
+use crate::ops::usage;
 
 /// What there is to know about a session, short of its conversation.
 pub(crate) struct Overview {
@@ -30,7 +31,8 @@ pub(crate) struct Overview {
 impl Archive {
     pub(crate) fn overview(&self, id: SessionId) -> Result<Overview> {
         let db = self.home.store.read()?;
-        let outline = db.outline(id)?;
+        let mut outline = db.outline(id)?;
+        outline.session.cost = usage::cost_of(&db, &self.home.config.prices, &outline.session)?;
         let parent = match outline.session.header.parent {
             Some(link) => db.find_session(link.id)?,
             None => None,

@@ -11,6 +11,7 @@ use crate::archive::opening::Location;
 use crate::archive::{Archive, Environment};
 use crate::error::{Error, Result};
 use crate::model::Session;
+use crate::render::json::SessionJson;
 
 pub struct App {
     pub console: Console,
@@ -130,6 +131,16 @@ impl App {
                 "name one, or start one with `sessions new`",
             )
         })
+    }
+
+    /// Prints sessions as JSON, each with its cost.
+    pub fn print_sessions<'a>(
+        &self,
+        sessions: impl IntoIterator<Item = &'a Session>,
+    ) -> Result<()> {
+        let mut sessions: Vec<_> = sessions.into_iter().cloned().collect();
+        self.archive()?.add_costs(&mut sessions)?;
+        self.console.json(sessions.iter().map(SessionJson::of))
     }
 
     /// Runs `work`, which may use the summarizer, and says how many secrets were kept from that.

@@ -36,7 +36,7 @@ pub struct Filters {
     /// Only pinned sessions
     #[arg(long)]
     pinned: bool,
-    /// Only sessions active since then: 90d, 2w, 2026-04-02, yesterday
+    /// Only sessions active since then: 90d, 2w, 2026-04-02, 2026-04, monday, today
     #[arg(long, value_name = "TIME")]
     since: Option<Moment>,
     /// Only sessions begun by then; a date includes its whole day

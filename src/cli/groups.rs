@@ -13,7 +13,7 @@ pub const GROUPS: [Group; 6] = [
     Group {
         title: "Read",
         commands: &[
-            "show", "open", "blame", "fix", "commands", "stats", "secrets",
+            "show", "open", "blame", "fix", "commands", "usage", "stats", "secrets",
         ],
     },
     Group {
@@ -50,6 +50,6 @@ pub fn see_help() -> String {
     }
 }
 
-fn is_command(word: &str) -> bool {
+pub fn is_command(word: &str) -> bool {
     GROUPS.iter().any(|group| group.commands.contains(&word))
 }

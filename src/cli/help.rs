@@ -1,10 +1,10 @@
 //! The top-level help, and mistakes in the arguments as one line.
 
 use clap::CommandFactory;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 
 use super::Cli;
-use super::groups::{GROUPS, see_help};
+use super::groups::{GROUPS, is_command, see_help};
 use crate::error::Error;
 
 const CLOSING: &str = "Examples:
@@ -60,8 +60,28 @@ pub fn usage_error(mistake: &clap::Error) -> Error {
             problem.push(line);
         }
     }
-    let hint = tips.into_iter().next().unwrap_or_else(see_help);
+    let tip = tips.into_iter().next();
+    let hint = match (tip, mistyped.as_ref().and_then(search_instead)) {
+        (Some(tip), Some(search)) => format!("{tip}; or {search}"),
+        (tip, search) => tip.or(search).unwrap_or_else(see_help),
+    };
     Error::invalid(problem.join(" ").trim_start_matches("error: "), hint)
+}
+
+/// Offers to search for the words that stand where a command should. `None` below a command.
+fn search_instead(mistake: &clap::Error) -> Option<String> {
+    let first = mistake.get(ContextKind::InvalidSubcommand)?.to_string();
+    let arguments: Vec<_> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let start = arguments.iter().position(|word| *word == first)?;
+    let (before, words) = arguments.split_at(start);
+    if before.iter().any(|word| is_command(word)) {
+        return None;
+    }
+    let words = shlex::try_join(words.iter().map(String::as_str)).ok()?;
+    Some(format!("to look for it, run `sessions search {words}`"))
 }
 
 /// clap suggests a command for a mistyped one only where no positional argument could be meant, so

@@ -10,6 +10,7 @@ mod globals;
 mod groups;
 mod help;
 mod human;
+mod money;
 mod pager;
 mod table;
 mod values;

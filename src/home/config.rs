@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use super::model::ModelChoice;
 use crate::error::{Error, Result, choose_from};
 use crate::files;
-use crate::model::Agent;
+use crate::model::{Agent, Prices};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,6 +27,8 @@ pub struct Config {
     #[serde(deserialize_with = "roots")]
     pub sources: BTreeMap<Agent, Vec<PathBuf>>,
     pub meaning: MeaningConfig,
+    #[serde(deserialize_with = "super::prices::deserialize")]
+    pub prices: Prices,
     pub summarizer: SummarizerConfig,
     pub sync: SyncConfig,
 }
@@ -71,6 +73,7 @@ impl Default for Config {
             machine: None,
             sources: BTreeMap::new(),
             meaning: MeaningConfig::default(),
+            prices: Prices::default(),
             summarizer: SummarizerConfig::default(),
             sync: SyncConfig::default(),
         }

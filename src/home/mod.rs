@@ -6,6 +6,7 @@ mod host;
 mod lock;
 mod model;
 mod network;
+mod prices;
 pub mod project;
 
 use std::path::{Path, PathBuf};

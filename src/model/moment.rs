@@ -3,15 +3,18 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, TimeZone};
+use chrono::{
+    DateTime, Datelike, Days, Local, Months, NaiveDate, NaiveDateTime, TimeZone, Weekday,
+};
 
 use super::Timestamp;
 
 const DATE_FORMATS: [&str; 5] = ["%Y-%m-%d", "%Y%m%d", "%d %B %Y", "%B %d %Y", "%d-%B-%Y"];
 const LOCAL_TIME_FORMATS: [&str; 2] = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"];
-const HINT: &str = "write a span such as 90d or 2w, a date such as 2026-04-02, or yesterday";
+const HINT: &str =
+    "write a span such as 90d or 2w, a date such as 2026-04-02 or 2026-04, monday or yesterday";
 
-/// An instant, or a whole local day.
+/// An instant, or a whole local day or month.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Moment {
     pub start: Timestamp,
@@ -55,6 +58,9 @@ impl Moment {
             [year, _, _] if year.len() != "YYYY".len() => {
                 Err("day and month could be either way round: write YYYY-MM-DD".into())
             }
+            [year, month] if year.len() == "YYYY".len() => {
+                Self::month(year, month).ok_or_else(|| format!("there is no such month: {HINT}"))
+            }
             _ => Self::from_date(&numbers.join("-"))
                 .ok_or_else(|| format!("there is no such date: {HINT}")),
         }
@@ -71,6 +77,14 @@ impl Moment {
         }
         if let Ok(time) = DateTime::parse_from_rfc3339(text) {
             return Some(Self::instant(time));
+        }
+        if let Ok(weekday) = text.parse::<Weekday>() {
+            // The latest such day, which may be today.
+            let days_ago = now.weekday().days_since(weekday);
+            return Self::day(
+                now.date_naive()
+                    .checked_sub_days(Days::new(days_ago.into()))?,
+            );
         }
         match text {
             "now" => Some(Self::instant(now)),
@@ -91,6 +105,14 @@ impl Moment {
         Some(Self {
             start: start_of_day(date)?,
             end: start_of_day(date.succ_opt()?)?,
+        })
+    }
+
+    fn month(year: &str, month: &str) -> Option<Self> {
+        let first = NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, 1)?;
+        Some(Self {
+            start: start_of_day(first)?,
+            end: start_of_day(first.checked_add_months(Months::new(1))?)?,
         })
     }
 
@@ -155,9 +177,18 @@ mod tests {
             "Apr 2, 2026",
             "02-Apr-2026",
             "Yesterday",
+            "Thursday",
+            "thu",
         ] {
             assert_eq!(parse(text), Ok(day), "{text}");
         }
+    }
+
+    #[test]
+    fn a_weekday_is_never_in_the_future() {
+        assert_eq!(parse("friday"), parse("today"));
+        assert_eq!(parse("saturday"), parse("2026-03-28"));
+        assert_eq!(parse("monday"), parse("2026-03-30"));
     }
 
     #[test]

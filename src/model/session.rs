@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::ellipsis::cut_at_word;
-use super::{Agent, Annotations, Latest, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens};
+use super::{
+    Agent, Annotations, Cost, Latest, MessageKey, ReaderVersion, SessionId, Timestamp, Tokens,
+};
 
 /// How a session came from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
@@ -201,6 +203,8 @@ pub struct Session {
     pub(crate) events: u64,
     pub(crate) snapshots: u64,
     pub(crate) usage: Tokens,
+    /// With its sub-agents. Empty until `Archive::add_costs` has worked it out.
+    pub(crate) cost: Cost,
     /// The top-level session that a sub-agent worked for.
     pub(crate) owner: Option<SessionId>,
     /// Its last activity that is not dated in the future, by which sessions are ordered.
@@ -256,6 +260,10 @@ impl Session {
         self.credible_activity
             .or(self.header.last_active)
             .unwrap_or_default()
+    }
+
+    pub(crate) fn duration(&self) -> std::time::Duration {
+        self.last_active().since(self.started())
     }
 
     /// How many messages it holds on all branches, injected context aside.

@@ -86,3 +86,16 @@ pub(crate) struct Request {
     /// In millionths of a US dollar, where the agent reports it.
     pub cost: Option<u64>,
 }
+
+impl Request {
+    /// Takes in another part of the same request. The whole has the time of its first part.
+    pub fn add_part(&mut self, part: Self) {
+        self.time = self.time.min(part.time);
+        self.model = self.model.take().or(part.model);
+        self.tokens = self.tokens.plus(part.tokens);
+        self.cache_write_long = self.cache_write_long.saturating_add(part.cache_write_long);
+        if let Some(cost) = part.cost {
+            self.cost = Some(cost.saturating_add(self.cost.unwrap_or_default()));
+        }
+    }
+}

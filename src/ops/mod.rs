@@ -19,3 +19,4 @@ pub mod setup;
 pub mod shell;
 #[cfg(feature = "cli")]
 pub mod sync;
+pub mod usage;

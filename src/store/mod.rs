@@ -77,7 +77,6 @@ pub use state::SourceState;
 pub use stats::{GroupKey, Overview, Totals};
 pub use texts::{Claims, Encoder, Prepared};
 pub use tombstones::{Pruned, Revival, Tombstone};
-pub use usage::UsageSlice;
 pub use vectors::{Coverage, Dialogue, ModelKey, NewVector, PassageId};
 pub use writer::{Change, OpenChanges};
 

@@ -68,6 +68,7 @@ fn read(row: &Row) -> Result<Session> {
         events: columns.read()?,
         snapshots: columns.read()?,
         usage: columns.tokens()?,
+        cost: Default::default(),
         owner: columns.read()?,
         credible_activity: columns.read()?,
     })

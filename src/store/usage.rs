@@ -1,52 +1,52 @@
-//! Sums over the `requests` table.
+//! Reading the `requests` table.
 
-use rusqlite::params_from_iter;
+use std::collections::hash_map::Entry;
 
+use foldhash::HashMap;
+
+use super::Db;
 use super::columns::Columns;
 use super::replays::IS_COUNTED;
-use super::sessions::condition;
-use super::{Db, Depth};
 use crate::error::Result;
-use crate::model::{Filter, SessionId, Timestamp, Tokens};
-
-/// The requests of one session to one model within one quarter of an hour, which is fine enough
-/// for the days of any time zone.
-pub struct UsageSlice {
-    pub session: SessionId,
-    /// `None` where the requests name none.
-    pub model: Option<String>,
-    /// Of the first of them.
-    pub time: Timestamp,
-    pub tokens: Tokens,
-}
+use crate::model::{MessageKey, Request, Session, SessionId};
 
 impl Db {
-    /// The requests made in `period` by the sessions that `filter` selects. Those that count in
-    /// another session are left out.
-    pub fn usage(
-        &self,
-        filter: &Filter,
-        period: std::ops::Range<Timestamp>,
-    ) -> Result<Vec<UsageSlice>> {
-        const QUARTER_HOUR_MILLIS: u32 = 15 * 60 * 1000;
-        let (condition, values) = condition(filter, Depth::WithSubagents);
-        let since = period.start.millis();
-        let until = period.end.millis();
+    /// The requests that count in a session, oldest first. One that is stored in parts comes whole.
+    pub fn whole_requests(&self, session: SessionId) -> Result<Vec<Request>> {
         let sql = format!(
-            "SELECT s.id, r.model, min(r.time),
-                sum(r.input), sum(r.output), sum(r.cache_read), sum(r.cache_write)
-            FROM sessions s JOIN requests r ON r.session = s.row
-            WHERE {condition} AND {IS_COUNTED} AND r.time >= {since} AND r.time < {until}
-            GROUP BY s.row, r.model, r.time / {QUARTER_HOUR_MILLIS}"
+            "SELECT r.id, r.time, r.model, r.input, r.output, r.cache_read, r.cache_write,
+                r.cache_write_long, r.cost
+            FROM requests r
+            WHERE r.session = (SELECT row FROM sessions WHERE id = ?) AND {IS_COUNTED}"
         );
-        self.all(&sql, params_from_iter(values), |row| {
+        let mut requests = Vec::<Request>::new();
+        let mut positions = HashMap::<MessageKey, usize>::default();
+        self.each(&sql, [session], |row| {
             let mut columns = Columns::of(row);
-            Ok(UsageSlice {
-                session: columns.read()?,
-                model: columns.read()?,
+            let part = Request {
+                id: columns.read()?,
                 time: columns.read()?,
+                model: columns.read()?,
                 tokens: columns.tokens()?,
-            })
-        })
+                cache_write_long: columns.read()?,
+                cost: columns.read()?,
+            };
+            match part.id.map(|id| positions.entry(id)) {
+                Some(Entry::Occupied(position)) => requests[*position.get()].add_part(part),
+                Some(Entry::Vacant(position)) => {
+                    position.insert(requests.len());
+                    requests.push(part);
+                }
+                None => requests.push(part),
+            }
+            Ok(())
+        })?;
+        requests.sort_by_key(|request| request.time);
+        Ok(requests)
+    }
+
+    /// The sub-agents that worked for a top-level session, at any depth.
+    pub fn owned_sessions(&self, owner: SessionId) -> Result<Vec<Session>> {
+        self.sessions_where("owner = ? AND listed", [owner])
     }
 }

@@ -237,3 +237,14 @@ fn slips_are_answered_with_their_cause() {
         sandbox.run(&["list"]).fails(message);
     }
 }
+
+#[test]
+fn words_that_are_no_command_suggest_a_search() {
+    let sandbox = Sandbox::new();
+    let words = sandbox.run(&["flaky", "pool test"]);
+    words.fails("`sessions search flaky 'pool test'`");
+    let mistyped = sandbox.run(&["usag"]).fails("'usage'");
+    has(&mistyped.err, "`sessions search usag`");
+    let below_a_command = sandbox.run(&["memory", "flaky"]).fails("flaky");
+    lacks(&below_a_command.err, "sessions search");
+}

@@ -21,6 +21,7 @@ mod command_line;
 mod commits;
 mod compact_storage;
 mod concurrency;
+mod costs;
 mod crashes;
 mod decisions;
 mod docs;

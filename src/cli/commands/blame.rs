@@ -56,13 +56,14 @@ impl Blame {
             (None, Some(range)) => Target::Lines(path, range),
             (None, None) => archive.blame_target(&path)?,
         };
-        let causes = archive.blame(&target, &self.filters.resolve(app)?)?;
+        let mut causes = archive.blame(&target, &self.filters.resolve(app)?)?;
         if causes.is_empty() {
             note(format!("No session is known to have {}.", deed(&target)));
             return Ok(Exit::NothingFound);
         }
         let console = &app.console;
         if app.globals.json {
+            archive.add_costs(causes.iter_mut().map(|cause| &mut cause.session))?;
             let json = |cause| CauseJson::new(cause, self.diff.then(|| diff(cause)));
             console.json(causes.iter().map(json))?;
         } else if self.diff {

@@ -8,7 +8,6 @@ use crate::cli::human::{self, count};
 use crate::cli::table::Table;
 use crate::error::Result;
 use crate::model::Session;
-use crate::render::json::SessionJson;
 
 /// Move sessions to the trash, or erase them
 #[derive(clap::Args)]
@@ -72,7 +71,7 @@ impl Delete {
 
 pub fn show_plan(app: &App, sessions: &[Session]) -> Result<()> {
     if app.globals.json {
-        return app.console.json(sessions.iter().map(SessionJson::of));
+        return app.print_sessions(sessions);
     }
     let table = Table::of_sessions(&app.console, sessions);
     app.console.print(&table.render())

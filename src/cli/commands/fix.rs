@@ -38,7 +38,7 @@ impl Fix {
         let error = words_or_stdin(&self.error)?;
         let archive = app.caught_up_archive()?;
         let filter = self.filters.resolve(app)?;
-        let fixes = archive.fixes(&error, &filter, self.limit.get())?;
+        let mut fixes = archive.fixes(&error, &filter, self.limit.get())?;
         if let Some(caveat) = archive.shell_caveat(&filter)? {
             note(caveat);
         }
@@ -50,6 +50,7 @@ impl Fix {
         }
         let console = &app.console;
         if app.globals.json {
+            archive.add_costs(fixes.iter_mut().map(|fix| &mut fix.session))?;
             console.json(fixes.iter().map(FixJson::of))?;
         } else {
             let extent = if self.diff {

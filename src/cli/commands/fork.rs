@@ -6,7 +6,6 @@ use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::Result;
 use crate::model::Session;
-use crate::render::json::SessionJson;
 
 /// Make a new session from the messages up to a point
 #[derive(clap::Args)]
@@ -31,7 +30,7 @@ impl Fork {
 /// Prints the id of a session that is ready to go on with.
 pub fn announce(app: &App, session: &Session) -> Result<()> {
     if app.globals.json {
-        app.console.json([SessionJson::of(session)])?;
+        app.print_sessions([session])?;
     } else {
         app.console.line(session.id())?;
     }

@@ -5,7 +5,6 @@ use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::Result;
 use crate::model::Session;
-use crate::render::json::SessionJson;
 
 /// Give a session a name, or have one made from its content
 #[derive(clap::Args)]
@@ -48,7 +47,7 @@ impl Rename {
         };
         let session = archive.rename(id, &name)?;
         if app.globals.json {
-            app.console.json([SessionJson::of(&session)])
+            app.print_sessions([&session])
         } else {
             app.console.line(session.caption())
         }
@@ -85,7 +84,7 @@ fn find_all(archive: &Archive, wanted: &[String]) -> Result<Vec<Session>> {
 
 fn report(app: &App, done: &str, session: &Session) -> Result<()> {
     if app.globals.json {
-        return app.console.json([SessionJson::of(session)]);
+        return app.print_sessions([session]);
     }
     let id = session.id().short();
     note(format!("{done} {id}  {}", session.caption()));

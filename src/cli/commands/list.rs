@@ -1,11 +1,12 @@
 //! `sessions list`: sessions as a table, or as lines for a pipe.
 
+use crate::archive::ordering::{Order, SortKey};
 use crate::archive::sessions::Depth;
 use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
-use crate::cli::human;
 use crate::cli::table::{Column, Table};
+use crate::cli::{human, money};
 use crate::error::Result;
 use crate::model::Session;
 use crate::render::json::SessionJson;
@@ -18,12 +19,19 @@ const LIMIT_ON_A_TERMINAL: usize = 20;
 
 Examples:
   sessions list --here --since 2w
+  sessions list --sort cost -n 5
   sessions list | grep auth | awk '{print $1}' | xargs sessions export")]
 pub struct List {
     /// How many [default: 20 on a terminal, all in a pipe]
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
-    /// Add events, duration and tokens
+    /// The latest or greatest first; titles from A to Z
+    #[arg(long, value_name = "KEY", default_value = "active")]
+    sort: SortKey,
+    /// Turn the order round
+    #[arg(long)]
+    reverse: bool,
+    /// Add events, duration, tokens, and cost at list prices
     #[arg(long, short)]
     long: bool,
     /// List sub-agents' sessions too, and the agents' empty and helper threads
@@ -47,7 +55,15 @@ impl List {
             None if is_for_a_person => Some(LIMIT_ON_A_TERMINAL),
             limit => limit,
         };
-        let sessions = archive.list_up_to(&filter, depth, limit)?;
+        let order = Order {
+            key: self.sort,
+            is_reversed: self.reverse,
+        };
+        let mut sessions = archive.list_in_order(&filter, depth, order, limit)?;
+        // Sorting by cost has worked it out already.
+        if (self.long || app.globals.json) && self.sort != SortKey::Cost {
+            archive.add_costs(&mut sessions)?;
+        }
         if sessions.is_empty() && limit != Some(0) && !app.explain_if_empty()? {
             note("No session fits these filters.");
         }
@@ -67,15 +83,31 @@ impl List {
 
     fn table<'a>(&self, app: &'a App, sessions: &[Session]) -> Table<'a> {
         let mut table = Table::of_sessions(&app.console, sessions);
-        if self.long {
+        // A script gets the same columns whatever the sessions and their order are. A person is
+        // spared the empty ones, and sees what the list is sorted by.
+        let is_piped = !app.console.is_terminal;
+        let shows = |key| self.long || (self.sort == key && !is_piped);
+        let has_events = sessions.iter().any(|session| session.events > 0);
+        if self.long && (has_events || is_piped) {
             table.add_column(Column::Number("Evts"), sessions.iter().map(events));
+        }
+        if shows(SortKey::Duration) {
             table.add_column(Column::Number("Time"), sessions.iter().map(duration));
+        }
+        if shows(SortKey::Tokens) {
             table.add_column(Column::Number("Tokens"), sessions.iter().map(tokens));
         }
-        // A script gets the same columns whatever the sessions are.
+        let costs = sessions.iter().map(|session| &session.cost);
+        if shows(SortKey::Cost) && !is_piped {
+            table.add_column(Column::Number("Cost"), costs.clone().map(money::rounded));
+        }
         let has_marks = sessions.iter().any(|session| !marks(session).is_empty());
-        if has_marks || !app.console.is_terminal {
+        if has_marks || is_piped {
             table.add_column(Column::Text(""), sessions.iter().map(marks));
+        }
+        // In a pipe the cost comes last, because scripts count on the place of the marks.
+        if self.long && is_piped {
+            table.add_column(Column::Number("Cost"), costs.map(money::plain));
         }
         table
     }
@@ -86,7 +118,7 @@ fn events(session: &Session) -> String {
 }
 
 fn duration(session: &Session) -> String {
-    human::span(session.last_active().since(session.started()))
+    human::span(session.duration())
 }
 
 fn tokens(session: &Session) -> String {

@@ -38,6 +38,7 @@ mod stats;
 mod sync;
 mod tag;
 mod undo;
+mod usage;
 
 pub use shortcuts::Shortcuts;
 
@@ -60,6 +61,7 @@ pub enum Command {
     Fix(fix::Fix),
     Commands(shell_history::Commands),
     Stats(stats::Stats),
+    Usage(usage::Usage),
     Secrets(secrets::Secrets),
     Resume(resume::Resume),
     Restore(restore::Restore),
@@ -112,6 +114,7 @@ impl Command {
             Self::Show(command) => command.run(app),
             Self::Open(command) => command.run(app),
             Self::Stats(command) => command.run(app),
+            Self::Usage(command) => command.run(app),
             Self::Secrets(command) => command.run(app),
             Self::Resume(command) => command.run(app),
             Self::Restore(command) => command.run(app),

@@ -5,7 +5,6 @@ use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::Result;
 use crate::model::Session;
-use crate::render::json::SessionJson;
 
 /// Start recording a session, and print its id
 #[derive(clap::Args)]
@@ -75,7 +74,7 @@ impl Current {
 
 fn print_id(app: &App, session: &Session) -> Result<()> {
     if app.globals.json {
-        app.console.json([SessionJson::of(session)])
+        app.print_sessions([session])
     } else {
         app.console.line(session.id())
     }

@@ -123,7 +123,7 @@ impl Search {
         let archive = app.caught_up_archive()?;
         let query = self.query.join(" ");
         let options = self.options(app)?;
-        let matches = archive.search_with_memories(&query, &options, &Redactor::verbatim())?;
+        let mut matches = archive.search_with_memories(&query, &options, &Redactor::verbatim())?;
         if matches.is_empty() {
             if let Some(remark) = matches.sessions.fallback_remark() {
                 note(remark);
@@ -135,6 +135,8 @@ impl Search {
             note(remark);
         }
         if app.globals.json {
+            let results = matches.sessions.results.iter_mut();
+            archive.add_costs(results.map(|result| &mut result.session))?;
             self.print_json(app, &matches)?;
         } else {
             self.print_text(app, &matches, Dates::under(&options.filter))?;

@@ -5,7 +5,7 @@ use crate::archive::reading::Overview;
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM};
 use crate::cli::excerpt::excerpt;
-use crate::cli::human;
+use crate::cli::{human, money};
 use crate::error::{Error, Result};
 use crate::model::{Message, MessageRange, Part, Session, SessionId, Tokens, UserNote, tool};
 use crate::render::json::{self, overview::OverviewJson};
@@ -147,6 +147,7 @@ fn facts(session: &Session) -> Vec<(&'static str, String)> {
     if session.tokens().total() > 0 {
         facts.push(("Tokens", tokens(session.tokens())));
     }
+    facts.extend(money::explained(&session.cost).map(|cost| ("Cost", cost)));
     let states = states(session);
     if !states.is_empty() {
         facts.push(("State", states.join(", ")));

@@ -2,7 +2,6 @@
 
 use crate::cli::app::App;
 use crate::error::Result;
-use crate::render::json::SessionJson;
 use crate::text::one_line;
 
 /// Tag a session, and print its tags
@@ -36,7 +35,7 @@ impl Tag {
             }
         };
         if app.globals.json {
-            return app.console.json([SessionJson::of(&session)]);
+            return app.print_sessions([&session]);
         }
         let mut tags = session.tags();
         tags.try_for_each(|tag| app.console.line(one_line(tag)))

@@ -11,6 +11,7 @@ pub mod resume;
 pub mod shell;
 pub mod stats;
 pub mod upkeep;
+pub mod usage;
 
 pub use objects::{MessageJson, SessionJson, memory, message};
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::usage::CostJson;
 use crate::archive::search::Memory;
 use crate::model::{Agent, Kind, Message, Relation, Session, SessionId, Timestamp, Tokens};
 
@@ -24,12 +25,15 @@ pub struct SessionJson {
     relation: Option<Relation>,
     pinned: bool,
     foreign: bool,
+    #[serde(flatten)]
+    cost: CostJson,
     tokens: Tokens,
     machine: Option<String>,
     tags: Vec<String>,
 }
 
 impl SessionJson {
+    /// The session must have been given its cost, by `Archive::add_costs`.
     pub fn of(session: &Session) -> Self {
         let header = &session.header;
         Self {
@@ -50,6 +54,7 @@ impl SessionJson {
             relation: header.parent.map(|link| link.relation),
             pinned: header.pinned.value,
             foreign: session.is_foreign(),
+            cost: CostJson::of(&session.cost),
             tokens: session.tokens(),
             machine: header.machine.clone(),
             tags: session.tags().map(String::from).collect(),
@@ -76,6 +81,7 @@ impl SessionJson {
             relation: None,
             pinned: false,
             foreign: false,
+            cost: CostJson::default(),
             tokens: Tokens::default(),
             machine: None,
             tags: Vec::new(),
