@@ -19,6 +19,8 @@ pub(crate) mod health;
 #[cfg(feature = "cli")]
 pub(crate) mod hooks;
 pub(crate) mod importing;
+#[cfg(feature = "cli")]
+pub(crate) mod journal;
 pub(crate) mod labels;
 pub(crate) mod meaning;
 pub(crate) mod memories;
@@ -46,6 +48,8 @@ pub(crate) mod sessions;
 #[cfg(feature = "cli")]
 pub(crate) mod setup;
 pub(crate) mod shell;
+#[cfg(feature = "cli")]
+pub(crate) mod sql;
 #[cfg(feature = "cli")]
 pub(crate) mod stats;
 #[cfg(feature = "cli")]

@@ -1,11 +1,13 @@
 //! What agents ran in a shell, and what fixed an error.
 
 use super::Archive;
+use crate::agents::tools::ToolGroup;
 use crate::error::{Error, Result};
 use crate::model::Filter;
 pub(crate) use crate::ops::shell::fix::{Deed, Fix, FixStep};
 pub(crate) use crate::ops::shell::history::{HistoryRequest, PastRun};
 use crate::ops::shell::{fix, history};
+use crate::ops::unrecorded::agents_without;
 
 impl Archive {
     /// The commands that agents ran, newest first.
@@ -26,7 +28,7 @@ impl Archive {
 
     /// A sentence that names the agents within the filter whose commands cannot be known.
     pub(crate) fn shell_caveat(&self, filter: &Filter) -> Result<Option<String>> {
-        let agents = history::agents_without_shell(&self.home.store.read()?, filter)?;
+        let agents = agents_without(&self.home.store.read()?, filter, ToolGroup::Shell)?;
         let names = agents.join(", ");
         Ok((!agents.is_empty()).then(|| format!("No shell commands are recorded by: {names}.")))
     }

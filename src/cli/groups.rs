@@ -5,15 +5,19 @@ pub struct Group {
     pub commands: &'static [&'static str],
 }
 
-pub const GROUPS: [Group; 6] = [
+pub const GROUPS: [Group; 7] = [
     Group {
         title: "Every day",
         commands: &["search", "list", "load", "export", "prune", "backup"],
     },
     Group {
         title: "Read",
+        commands: &["show", "open", "secrets"],
+    },
+    Group {
+        title: "Ask",
         commands: &[
-            "show", "open", "blame", "fix", "commands", "usage", "stats", "secrets",
+            "blame", "fix", "commands", "usage", "journal", "stats", "sql",
         ],
     },
     Group {

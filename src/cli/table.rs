@@ -14,15 +14,15 @@ const GAP: u16 = 2;
 const NARROWEST: usize = 8;
 
 #[derive(Clone, Copy)]
-pub enum Column {
-    Text(&'static str),
-    Number(&'static str),
+pub enum Column<'a> {
+    Text(&'a str),
+    Number(&'a str),
     /// Gives way when the terminal is narrow.
-    Wide(&'static str),
+    Wide(&'a str),
 }
 
-impl Column {
-    fn name(self) -> &'static str {
+impl<'a> Column<'a> {
+    fn name(self) -> &'a str {
         match self {
             Self::Text(name) | Self::Number(name) | Self::Wide(name) => name,
         }
@@ -31,12 +31,12 @@ impl Column {
 
 pub struct Table<'a> {
     console: &'a Console,
-    columns: Vec<Column>,
+    columns: Vec<Column<'a>>,
     rows: Vec<Vec<String>>,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(console: &'a Console, columns: impl Into<Vec<Column>>) -> Self {
+    pub fn new(console: &'a Console, columns: impl Into<Vec<Column<'a>>>) -> Self {
         Self {
             console,
             columns: columns.into(),
@@ -91,7 +91,7 @@ impl<'a> Table<'a> {
             .push(cells.into_iter().map(|cell| one_line(&cell)).collect());
     }
 
-    pub fn add_column(&mut self, column: Column, cells: impl IntoIterator<Item = String>) {
+    pub fn add_column(&mut self, column: Column<'a>, cells: impl IntoIterator<Item = String>) {
         self.columns.push(column);
         for (row, cell) in self.rows.iter_mut().zip(cells) {
             row.push(one_line(&cell));
@@ -141,7 +141,7 @@ impl<'a> Table<'a> {
         let mut widths: Vec<_> = self
             .columns
             .iter()
-            .map(|column| column.name().len())
+            .map(|column| column.name().width())
             .collect();
         for row in &self.rows {
             for (width, cell) in widths.iter_mut().zip(row) {

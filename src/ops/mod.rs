@@ -7,6 +7,8 @@ pub mod context;
 pub mod git;
 pub mod import;
 #[cfg(feature = "cli")]
+pub mod journal;
+#[cfg(feature = "cli")]
 pub mod models;
 #[cfg(feature = "cli")]
 pub mod redact;
@@ -19,4 +21,6 @@ pub mod setup;
 pub mod shell;
 #[cfg(feature = "cli")]
 pub mod sync;
+#[cfg(feature = "cli")]
+pub mod unrecorded;
 pub mod usage;

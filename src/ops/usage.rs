@@ -22,18 +22,24 @@ pub struct Charge {
     pub sources: BTreeSet<PriceSource>,
 }
 
-/// What a session itself was billed for in a period. Tokens that its agent reports only for the
-/// whole session count at its last activity.
-pub fn charges(db: &Db, prices: &Prices, session: &Session, period: Period) -> Result<Vec<Charge>> {
+/// The requests that count in a session. Tokens that its agent reports only for the whole session
+/// are one more, at its last activity.
+pub fn requests_of(db: &Db, session: &Session) -> Result<Vec<Request>> {
     let mut requests = db.whole_requests(session.id())?;
-    let extent = extent_of(session);
-    if extent == Extent::Total {
+    if extent_of(session) == Extent::Total {
         requests.push(Request {
             time: session.last_active(),
             tokens: session.header.reported,
             ..Request::default()
         });
     }
+    Ok(requests)
+}
+
+/// What a session itself was billed for in a period.
+pub fn charges(db: &Db, prices: &Prices, session: &Session, period: Period) -> Result<Vec<Charge>> {
+    let extent = extent_of(session);
+    let mut requests = requests_of(db, session)?;
     requests.retain(|request| period.contains(request.time));
 
     let quarter = |request: &Request| request.time.millis() / QUARTER_HOUR_MILLIS;

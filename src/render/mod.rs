@@ -16,6 +16,8 @@ mod form;
 #[cfg(feature = "cli")]
 mod html;
 #[cfg(feature = "cli")]
+pub mod journal;
+#[cfg(feature = "cli")]
 pub mod json;
 mod library;
 mod markdown;

@@ -37,6 +37,8 @@ mod replays;
 mod results;
 mod salvage;
 mod sessions;
+#[cfg(feature = "cli")]
+mod sql;
 mod state;
 mod stats;
 mod texts;
@@ -73,6 +75,8 @@ pub use removal::Removal;
 pub use results::ReportedChange;
 pub use salvage::{CutOriginal, Loss, Rescue, Snapshot};
 pub use sessions::Depth;
+#[cfg(feature = "cli")]
+pub use sql::{DerivedView, UserQuery};
 pub use state::SourceState;
 pub use stats::{GroupKey, Overview, Totals};
 pub use texts::{Claims, Encoder, Prepared};

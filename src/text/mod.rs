@@ -21,7 +21,7 @@ pub use redaction::{Redaction, Redactions};
 pub use redactor::Redactor;
 pub use secrets::find_secrets;
 pub use stem::stem;
-pub use subject::subject_of;
+pub use subject::{request_in, subject_of};
 pub use terms::{Analyzer, IN_DIALOGUE, REPEATED, Source, is_stop_word};
 pub use words::{Role, Word, words};
 

@@ -394,3 +394,18 @@ fn an_agent_asks_the_same_through_mcp() {
         &["> Close", "> Retry"],
     );
 }
+
+#[test]
+fn no_answer_names_the_agents_that_record_no_edits() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ok(&["import", &sandbox.path("billing")]);
+    let ran = sandbox.run(&["blame", "never-edited.c"]);
+    assert_eq!(ran.code, 1);
+    has(&ran.err, "No edits are recorded by: Contxt");
+    lacks(
+        &sandbox
+            .run(&["blame", "never-edited.c", "--agent", "claude"])
+            .err,
+        "recorded by",
+    );
+}

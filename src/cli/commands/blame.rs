@@ -56,9 +56,13 @@ impl Blame {
             (None, Some(range)) => Target::Lines(path, range),
             (None, None) => archive.blame_target(&path)?,
         };
-        let mut causes = archive.blame(&target, &self.filters.resolve(app)?)?;
+        let filter = self.filters.resolve(app)?;
+        let mut causes = archive.blame(&target, &filter)?;
         if causes.is_empty() {
             note(format!("No session is known to have {}.", deed(&target)));
+            if let Some(caveat) = archive.blame_caveat(&filter)? {
+                note(caveat);
+            }
             return Ok(Exit::NothingFound);
         }
         let console = &app.console;

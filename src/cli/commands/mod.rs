@@ -12,6 +12,7 @@ mod fix;
 mod fork;
 mod hook;
 mod import;
+mod journal;
 mod label;
 mod list;
 mod load;
@@ -34,6 +35,7 @@ mod setup;
 mod shell_history;
 mod shortcuts;
 mod show;
+mod sql;
 mod stats;
 mod sync;
 mod tag;
@@ -62,6 +64,8 @@ pub enum Command {
     Commands(shell_history::Commands),
     Stats(stats::Stats),
     Usage(usage::Usage),
+    Journal(journal::Journal),
+    Sql(sql::Sql),
     Secrets(secrets::Secrets),
     Resume(resume::Resume),
     Restore(restore::Restore),
@@ -115,6 +119,8 @@ impl Command {
             Self::Open(command) => command.run(app),
             Self::Stats(command) => command.run(app),
             Self::Usage(command) => command.run(app),
+            Self::Journal(command) => command.run(app),
+            Self::Sql(command) => command.run(app),
             Self::Secrets(command) => command.run(app),
             Self::Resume(command) => command.run(app),
             Self::Restore(command) => command.run(app),

@@ -6,14 +6,10 @@ use foldhash::HashSet;
 
 use super::outcome::has_failed;
 use super::runs::{self, Run};
-use crate::agents::tools::{ToolGroup, ToolKind};
 use crate::error::Result;
 use crate::model::{Filter, Kind, Period, Session, SessionId};
 use crate::search::holding::{WordMatch, messages_with};
 use crate::store::{Db, Depth};
-
-/// How many of an agent's latest sessions are looked at for a sign of a shell.
-const SESSIONS_SAMPLED: usize = 20;
 
 #[derive(Default)]
 pub struct HistoryRequest {
@@ -93,39 +89,4 @@ fn keep_newest(found: &mut Vec<PastRun>, request: &HistoryRequest) {
         found.retain(|past| seen.insert(past.run.command.trim().to_owned()));
     }
     found.truncate(request.limit.unwrap_or(usize::MAX));
-}
-
-/// The names of the agents that have sessions within the filter, but record no shell commands.
-pub fn agents_without_shell(db: &Db, filter: &Filter) -> Result<Vec<&'static str>> {
-    let mut products = Vec::new();
-    for descriptor in crate::agents::all() {
-        let has_shell = descriptor
-            .tools
-            .iter()
-            .any(|(_, kind)| *kind == ToolKind::Shell);
-        if has_shell || !(filter.agents.is_empty() || filter.agents.contains(&descriptor.agent)) {
-            continue;
-        }
-        let its_own = Filter {
-            agents: vec![descriptor.agent],
-            ..filter.clone()
-        };
-        let sessions = db.sessions(&its_own, Depth::TopLevel, Some(SESSIONS_SAMPLED))?;
-        if !sessions.is_empty() && !any_calls_a_shell(db, &sessions)? {
-            products.push(descriptor.product);
-        }
-    }
-    Ok(products)
-}
-
-/// An agent without a shell tool of its own may still call one by another agent's name.
-fn any_calls_a_shell(db: &Db, sessions: &[Session]) -> Result<bool> {
-    for session in sessions {
-        let outline = db.outline(session.id())?;
-        let mut calls = outline.of_kind(Kind::ToolCall);
-        if calls.any(|call| ToolGroup::of_tool(call.tool_name()) == Some(ToolGroup::Shell)) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::agents::tools::{Call, ToolGroup};
 use crate::agents::{is_still_running, never_ran};
 use crate::error::Result;
-use crate::model::{Kind, Message, SessionId, Timestamp, Transcript, tool};
+use crate::model::{Kind, Message, Timestamp, Transcript, tool};
 use crate::store::Db;
 
 /// The names that agents give to the argument that says where a command runs.
@@ -34,13 +34,8 @@ pub struct RunWithOutput {
 
 /// The session's own runs on all its branches, oldest first. Calls that it inherited from the
 /// session that it was forked from, and calls that never ran, are left out.
-#[allow(dead_code)]
-pub fn of_session(db: &Db, id: SessionId) -> Result<Vec<Run>> {
-    let runs = with_outputs(db, &db.outline(id)?, |_| true)?;
-    Ok(runs.into_iter().map(|each| each.run).collect())
-}
-
-/// As [`of_session`], for the commands that are `wanted`. Only their results are read.
+///
+/// Only the commands that are `wanted` are given, and only their results are read.
 pub fn with_outputs(
     db: &Db,
     outline: &Transcript,

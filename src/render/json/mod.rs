@@ -2,6 +2,7 @@
 //! removed. The types are apart from the internal ones, so that a change there cannot reach it.
 
 pub mod blame;
+pub mod journal;
 pub mod notes;
 mod objects;
 pub mod overview;

@@ -60,6 +60,11 @@ pub fn subject_of(prompts: &[String], reply: Option<&str>, branch: Option<&str>)
     Some(subject.chars().take(LONGEST_CHARS).collect())
 }
 
+/// What one prompt asks for, if it has a subject of its own.
+pub fn request_in(prompt: &str) -> Option<String> {
+    Some(gist(prompt)).filter(|gist| strength(gist) == Strength::Subject)
+}
+
 /// True for what many sessions begin with.
 fn is_common(subject: &str) -> bool {
     let has_number = subject.contains(|c: char| c.is_ascii_digit());
