@@ -111,7 +111,12 @@ fn check_example(sandbox: &Sandbox, example: &str) {
 #[test]
 fn console_examples_print_what_the_docs_show() {
     let mut commands = 0;
-    for page in ["README.md", "docs/guide.md", "docs/scripting.md"] {
+    for page in [
+        "README.md",
+        "docs/guide.md",
+        "docs/questions.md",
+        "docs/scripting.md",
+    ] {
         let sandbox = Sandbox::with_samples();
         let source = read(&repository().join(page));
         for rest in source.split("```console").skip(1) {
