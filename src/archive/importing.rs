@@ -123,6 +123,7 @@ impl Archive {
         let erasing = erasing.and_then(|()| self.finish_erasing(&home));
         report.failures.extend(erasing.err());
         home.store.roll_up();
+        home.store.empty_wal_if_large()?;
         let db = home.store.read()?;
         let total = db
             .session_rows(&Filter::default(), Depth::Conversations)?
@@ -133,7 +134,10 @@ impl Archive {
     /// Like [`Archive::catch_up`], but waits for any other importer and fails if the import does.
     /// It comes before a prune, a backup or a sync, which should not act on an old picture.
     pub(crate) fn catch_up_fully(&self, progress: Progress) -> Result<Report> {
-        let (_home, report) = self.lock_and_catch_up(progress)?;
+        let (home, report) = self.lock_and_catch_up(progress)?;
+        if !home.store.is_read_only() {
+            home.store.empty_wal_if_large()?;
+        }
         Ok(report)
     }
 

@@ -14,6 +14,9 @@ use crate::model::{Agent, ForkStyle};
 /// longer when it erases what was removed.
 const SHRINK_PATIENCE: Duration = Duration::from_secs(2);
 const SCRUB_PATIENCE: Duration = Duration::from_secs(60);
+/// A WAL beyond this size is worth holding up other writers for, though not for long.
+const LARGE_WAL_BYTES: u64 = 16 << 20;
+const LARGE_WAL_PATIENCE: Duration = Duration::from_secs(10);
 const CHECKPOINT_RETRY: Duration = Duration::from_millis(10);
 
 impl Store {
@@ -46,6 +49,17 @@ impl Store {
     pub fn bytes(&self) -> Result<u64> {
         let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         Ok(self.connection()?.value(sql, [])?.unwrap_or(0))
+    }
+
+    /// SQLite starts the WAL afresh only at a moment when nobody reads it. Where searches and backups
+    /// overlap, that never comes by itself, so a command that is in no hurry brings it about.
+    pub fn empty_wal_if_large(&self) -> Result<()> {
+        let wal = files::with_suffix(&files::real_path(&self.path), "-wal");
+        if wal.metadata().is_ok_and(|wal| wal.len() > LARGE_WAL_BYTES) {
+            // If a reader outlasts this, the next such command tries again.
+            self.connection()?.truncate_wal(LARGE_WAL_PATIENCE)?;
+        }
+        Ok(())
     }
 
     /// Gives free pages back to the disk.

@@ -133,3 +133,17 @@ fn many_processes_share_an_archive() {
         sandbox.ok(&["check", "--deep", "--db", path.to_str().unwrap()]);
     }
 }
+
+#[test]
+fn an_import_empties_a_wal_that_has_grown_large() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["import"]);
+    // While this is open, no command is the last to close the database, which would empty the WAL.
+    let other = rusqlite::Connection::open(sandbox.database()).unwrap();
+    let grow = "CREATE TABLE ballast AS SELECT zeroblob(20000000)";
+    other.execute_batch(grow).unwrap();
+    let wal = sandbox.archive().join("sessions.db-wal");
+    assert!(wal.metadata().unwrap().len() > 20_000_000);
+    sandbox.ok(&["import"]);
+    assert!(wal.metadata().unwrap().len() < 1_000_000);
+}
