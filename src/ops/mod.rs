@@ -21,6 +21,5 @@ pub mod setup;
 pub mod shell;
 #[cfg(feature = "cli")]
 pub mod sync;
-#[cfg(feature = "cli")]
 pub mod unrecorded;
 pub mod usage;
