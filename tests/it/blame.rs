@@ -409,3 +409,35 @@ fn no_answer_names_the_agents_that_record_no_edits() {
         "recorded by",
     );
 }
+
+#[test]
+fn an_edit_that_moved_a_line_does_not_answer_for_a_copy_of_it() {
+    let sandbox = shop();
+    let log = "log_the_error_with_its_whole_context(error);\n";
+    write(
+        &sandbox.project.join("pool.rs"),
+        format!("{log}{RETRY}{CLOSE}"),
+    );
+    commit(&sandbox, "2024-12-02T00:00:00Z".parse().unwrap(), "Log");
+    let rewritten = RETRY.replace("wait_longer", "give_up_sooner");
+    let chat = Chat::new(&sandbox, 1).prompt("Log last").edit(
+        "pool.rs",
+        &format!("{log}{RETRY}{CLOSE}"),
+        &format!("{rewritten}{CLOSE}{log}"),
+    );
+    let chat = chat.save();
+    commit_by_hand(&sandbox, &chat);
+    assert_eq!(
+        blame(&sandbox, &["--commit", "HEAD"]),
+        ["Log last by lines"]
+    );
+
+    let path = sandbox.project.join("pool.rs");
+    write(&path, format!("fn by_hand() {{\n{log}}}\n{}", read(&path)));
+    commit(
+        &sandbox,
+        chat.time + Duration::minutes(30),
+        "Copy it by hand",
+    );
+    assert_eq!(sandbox.run(&["blame", "--commit", "HEAD"]).code, 1);
+}

@@ -131,9 +131,12 @@ impl Replay<'_> {
                 is_undone: false,
             };
             let is_placed = claim.is_certain || agreement > line.weight;
+            // An edit that only moved a line says nothing of who put one like it elsewhere.
+            let is_moved = edit.has(Side::Added, &line.text) && edit.has(Side::Removed, &line.text);
+            let is_telling = agreement >= TELLING && !is_moved;
             let is_credible = match standing {
-                Standing::Recent => presence.is_mostly || agreement >= TELLING,
-                Standing::Late => presence.is_convincing() || agreement >= TELLING,
+                Standing::Recent => presence.is_mostly || is_telling,
+                Standing::Late => presence.is_convincing() || is_telling,
                 Standing::Doubtful => presence.is_convincing(),
             };
             if is_placed && is_credible && held.is_none_or(|held| claim.beats(&held)) {
