@@ -73,6 +73,7 @@ fn homes_go_in_every_spelling() {
             (r"C:\Users\Jane Doe\a.rs", r"~\a.rs"),
             (r#""c:\\users\\kwame\\a.rs""#, r#""~\\a.rs""#),
             (r#""x\n\/home\/kwame\/a""#, r#""x\n~\/a""#),
+            (r"done\n/Users/ngozi/code/a", r"done\n~/code/a"),
             ("/mnt/c/Users/kwame/a", "~/a"),
             ("f=%2FUsers%2Fokafor%2Fa", "f=~%2Fa"),
             ("cc -I/home/lin/include", "cc -I~/include"),

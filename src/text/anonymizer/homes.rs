@@ -31,7 +31,9 @@ impl HomeFinder {
     pub fn new() -> Result<Self> {
         let s = SEPARATOR;
         let windows = format!("(?i:[a-z](?::|%3a){s}(?:users|documents and settings))");
-        let mount = format!("(?:{s}(?:mnt|cygdrive))?{s}[a-z]|{s}System{s}Volumes{s}Data");
+        // A drive's letter follows a forward slash, or the escape `\n` would be taken for one.
+        let drive = r"(?:\\*/|%(?i:2f))[a-z]";
+        let mount = format!("(?:{s}(?:mnt|cygdrive))?{drive}|{s}System{s}Volumes{s}Data");
         let mac = format!("(?:{mount})?{s}Users");
         let linux = format!("(?:{s}(?:var|usr|export))?{s}home");
         let spaced = format!(r"(?<spaced>{NAME}(?:(?: |%20)\p{{Lu}}[\w.'-]*){{1,2}}){s}");
