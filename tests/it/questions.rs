@@ -116,9 +116,11 @@ fn only_a_plausible_slip_is_corrected() {
     Chat::saved(
         &sandbox,
         1,
-        "help rust docker redis migration separate commit",
+        "help rust docker redis migration separate commit bra invocation",
     );
-    for other_word in ["helm", "ruby", "rest", "locker", "redux"] {
+    for other_word in [
+        "helm", "ruby", "rest", "locker", "redux", "dockerd", "bread", "invoice",
+    ] {
         let ran = sandbox.run(&["search", other_word]);
         assert_eq!(ran.code, 1, "{other_word}: {}", ran.err);
     }

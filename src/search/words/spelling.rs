@@ -20,6 +20,7 @@ const VOWELS: &str = "aeiou";
 const LONGEST_CORRECTED: usize = 24;
 /// Spellings that are in this many texts or more count as equally common.
 const MOST_COUNTED: u32 = 500;
+const MOST_TEXTS_READ: usize = 100;
 
 /// The most used word that is one edit away from `word`, by the likeliest kind of edit.
 pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
@@ -27,7 +28,7 @@ pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
     if !has_correctable_length || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return Ok(None);
     }
-    let mut tried_stems = BTreeSet::new();
+    let mut absent_stems = BTreeSet::new();
     // The likeliest edits come first. They are also the fewest.
     let kinds = [swaps_and_doublings, deletions_and_insertions, substitutions];
     let plausible = if word.len() < SHORTEST_WITH_A_WRONG_LETTER {
@@ -36,7 +37,7 @@ pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
         &kinds[..]
     };
     for edits in plausible {
-        if let Some(spelling) = most_used(db, edits(word), &mut tried_stems)? {
+        if let Some(spelling) = most_used(db, edits(word), &mut absent_stems)? {
             return Ok(Some(spelling));
         }
     }
@@ -47,7 +48,7 @@ pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
 fn most_used(
     db: &Db,
     spellings: Vec<String>,
-    tried_stems: &mut BTreeSet<String>,
+    absent_stems: &mut BTreeSet<String>,
 ) -> Result<Option<String>> {
     let mut counted = Vec::new();
     for spelling in spellings {
@@ -55,15 +56,30 @@ fn most_used(
             continue;
         }
         let term = stem(&spelling).into_owned();
-        if !tried_stems.insert(term.clone()) {
+        if absent_stems.contains(&term) {
             continue;
         }
-        let count = db.count_matches(&quote(&[term]), MOST_COUNTED)?;
-        if count > 0 {
+        let expression = quote(std::slice::from_ref(&term));
+        let count = db.count_matches(&expression, MOST_COUNTED)?;
+        if count == 0 {
+            absent_stems.insert(term);
+        } else if term == spelling || is_written(db, &expression, &spelling)? {
             counted.push((count, spelling));
         }
     }
     Ok(counted.into_iter().max().map(|(_, spelling)| spelling))
+}
+
+/// The index has only stems, and `braed` has that of `bra`. So some text must have the spelling itself.
+fn is_written(db: &Db, expression: &str, spelling: &str) -> Result<bool> {
+    let mut texts_read = 0;
+    let mut is_found = false;
+    db.latest_matches(expression, |text| {
+        is_found = db.searchable_text(text)?.to_lowercase().contains(spelling);
+        texts_read += 1;
+        Ok(!is_found && texts_read < MOST_TEXTS_READ)
+    })?;
+    Ok(is_found)
 }
 
 /// Two neighbours swapped, a letter doubled, or a double letter made single.
