@@ -213,3 +213,19 @@ fn a_repair_that_is_killed_is_finished_by_the_next() {
         lacks(&names(), "unfinished");
     }
 }
+
+#[test]
+fn the_words_of_lost_tags_and_notes_are_kept() {
+    for (table, kept) in [("notes", "narwhal"), ("tags", "flaky")] {
+        let sandbox = Sandbox::new();
+        let chat = Chat::saved(&sandbox, 1, "Fix the pool");
+        sandbox.ok(&["tag", &chat.id, "flaky"]);
+        sandbox.ok(&["note", &sandbox.reference(&chat.id, "Noted."), "narwhal"]);
+        zero_page(&sandbox.database(), first_leaf(&sandbox.database(), table));
+        let ran = sandbox.run(&["check", "--repair"]);
+        assert_eq!(ran.code, 3, "{ran:?}");
+        has(&(ran.out + &ran.err), "their words are now in its note");
+        assert_eq!(sandbox.show(&chat.id)["notes"][0]["text"], kept);
+        sandbox.assert_sound();
+    }
+}

@@ -20,6 +20,8 @@ pub enum Loss {
     },
     /// The session's own row was rebuilt from its messages and originals.
     Labels { session: SessionId },
+    /// Tags or notes of which only the words were left.
+    Annotations { session: SessionId },
     Original {
         session: SessionId,
         path: String,
@@ -39,6 +41,10 @@ impl fmt::Display for Loss {
             Self::Texts { session, numbers } => {
                 write!(out, "the text of {session}:{}", ranges(numbers))
             }
+            Self::Annotations { session } => write!(
+                out,
+                "tags or notes of {session}; their words are now in its note"
+            ),
             Self::Details { session, numbers } => write!(
                 out,
                 "the time and other details of {session}:{}; kind and order are guessed",

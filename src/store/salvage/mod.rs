@@ -5,6 +5,7 @@
 //! and the agents' files into that. [`Rescue::finish`] patches what is still missing, and says what
 //! that is.
 
+mod annotations;
 mod losses;
 mod messages;
 mod originals;
@@ -67,6 +68,7 @@ impl Rescue {
         rescue.recover_originals()?;
         rescue.remove_orphans()?;
         rescue.note_lost_messages()?;
+        rescue.restore_annotations()?;
         rescue.mark_lost_texts()?;
         rescue.cut_damaged_originals()?;
         // Without these, the next import reads all of the agents' files again.
