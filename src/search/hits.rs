@@ -6,7 +6,7 @@ use super::scope::Scope;
 use super::words::candidate::{BestText, Candidate};
 use crate::agents::tools::{Call, ToolGroup};
 use crate::error::Result;
-use crate::model::{Kind, Message, UserNote};
+use crate::model::{Header, Kind, Message, UserNote};
 use crate::store::{Db, Holder, SessionRow, TextId};
 use crate::text::Redactor;
 
@@ -22,14 +22,17 @@ pub fn of(
         let mut text = scope.db.searchable_text(best.text)?;
         let mut holders = holders_to_show(scope, best)?;
         let mut passage = best.passage;
-        // Notes are indexed with the title, but a bookmark should lead to its message.
+        // Tags and notes are indexed with the title, but a bookmark should lead to its message.
         if let [holder] = &mut holders[..]
             && holder.kind == Kind::Title
-            && let Some(note) = matching_note(scope.db, best.session, &text, pattern)?
         {
-            holder.number = note.message.unwrap_or_default();
-            text = format!("Note: {}", note.text);
             passage = None;
+            if let Some(note) = matching_note(scope.db, best.session, &text, pattern)? {
+                holder.number = note.message.unwrap_or_default();
+                text = format!("Note: {}", note.text);
+            } else {
+                text = titles_and_tags(&scope.db.session_at(best.session)?.header);
+            }
         }
         let command = match holders.first() {
             Some(holder) => matching_command(scope.db, best.text, holder, pattern)?,
@@ -61,6 +64,13 @@ pub fn of(
         hits.sort_by_key(|hit| (hit.subagent, hit.message));
     }
     Ok(hits)
+}
+
+fn titles_and_tags(header: &Header) -> String {
+    let tags = Vec::from_iter(header.annotations.current_tags()).join(", ");
+    let tags = (!tags.is_empty()).then(|| format!("Tags: {tags}"));
+    let parts = [&header.name.value, &header.title.value, &tags];
+    Vec::from_iter(parts.into_iter().flatten().map(String::as_str)).join("\n")
 }
 
 /// The note with the most matches, unless the title and the tags in `labels` have more.

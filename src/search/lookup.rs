@@ -76,7 +76,14 @@ pub fn reference(db: &Db, wanted: &str) -> Result<(Session, Option<u32>)> {
     {
         return Ok((loosely(db, session)?, (number > 0).then_some(number)));
     }
-    Ok((loosely(db, wanted)?, None))
+    let Part { session, range } = part(db, wanted)?;
+    if range.is_some() {
+        return Err(Error::invalid(
+            "this takes no range of messages",
+            "name one, as SESSION:N",
+        ));
+    }
+    Ok((session, None))
 }
 
 /// A `SESSION[:A-B]`, in which the range may be a single number, as for [`reference`].

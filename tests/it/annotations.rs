@@ -265,3 +265,15 @@ fn release_1_reads_the_remote_and_the_export_of_an_annotated_session() {
         assert_annotated(&new, &id);
     }
 }
+
+#[test]
+fn a_hit_in_a_tag_shows_no_note_and_a_note_takes_no_range() {
+    let sandbox = Sandbox::new();
+    let chat = annotated(&sandbox);
+    let hits = &sandbox.first_json(&["search", "flaky"])["hits"];
+    assert_eq!(hits[0]["snippet"], "Tags: Flaky");
+    let range = format!("{}:1-2", chat.id);
+    sandbox
+        .run(&["note", &range, "both"])
+        .fails("takes no range");
+}
