@@ -117,18 +117,16 @@ fn the_real_model_finds_the_gist_and_knows_what_is_absent() {
     sandbox.use_real_model();
     sandbox.ok(&["import"]);
     let questions = [
-        (
-            "that crash when many clients hit the database at once",
-            "segfault",
-        ),
-        (
-            "payment provider callbacks were rejected as forged",
-            "webhook",
-        ),
+        ("validating Stripe callbacks", "webhook"),
+        ("sqlite journal getting huge", "WAL growth"),
     ];
     for (question, subject) in questions {
-        let first = sandbox.first_json(&["search", question]);
-        has(&text(&first["title"]).to_lowercase(), subject);
+        has(
+            text(&sandbox.first_json(&["search", question])["title"]),
+            subject,
+        );
+        let by_words = sandbox.first_json(&["search", "--words", question]);
+        lacks(text(&by_words["title"]), subject);
     }
     let absent = sandbox.json(&[
         "search",
