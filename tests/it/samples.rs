@@ -280,7 +280,9 @@ fn public_transcripts_import_with_no_record_lost() {
 }
 
 fn assert_every_transcript_is_kept(sandbox: &Sandbox, home: &Path) {
-    let restored = sandbox.restore_into("restored", &sandbox.json(&["list"]));
+    // A plain `list` leaves out a thread that has only a built-in command.
+    let sessions = sandbox.json(&["sql", "SELECT id FROM sessions WHERE id = top_level"]);
+    let restored = sandbox.restore_into("restored", &sessions);
     for (name, bytes) in contents(home) {
         let came_back = restored.iter().any(|(_, held)| *held == bytes);
         if came_back || bytes.is_empty() || !has_extension(&name, "jsonl") {
