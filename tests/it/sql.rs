@@ -105,7 +105,13 @@ fn requests_add_up_to_the_usage() {
 #[test]
 fn nothing_that_it_is_given_writes() {
     let (sandbox, _) = with_work();
-    let before = contents(&sandbox.home);
+    // SQLite may leave an empty log and its index behind when a process ends, which store nothing.
+    let stored = || {
+        let mut files = contents(&sandbox.home);
+        files.retain(|(name, bytes)| !bytes.is_empty() && !has_extension(name, "db-shm"));
+        files
+    };
+    let before = stored();
     let other = sandbox.path("other.db");
     let writes = [
         &format!("ATTACH '{other}' AS other"),
@@ -128,7 +134,8 @@ fn nothing_that_it_is_given_writes() {
         assert_eq!(ran.code, 2, "{sql}: {ran:?}");
         lacks(&ran.err, "check");
     }
-    assert!(contents(&sandbox.home) == before);
+    assert!(stored() == before);
+    assert!(!std::path::Path::new(&other).exists());
     sandbox.run(&["sql", writes[0]]).fails("only reads");
     sandbox.run(&["sql", writes[1]]).fails("only reads");
     sandbox
