@@ -7,8 +7,9 @@
 
 use std::collections::VecDeque;
 
-use super::history::{History, is_summary};
+use super::history::History;
 use super::repeats::longest_overlap;
+use super::tree::is_summary;
 use crate::model::{Compaction, Kind, Message};
 
 /// Returns the list with keys and parents set, in our order.

@@ -1,6 +1,7 @@
 //! EdgeCrab and Hermes, whose `state.db` files have nearly the same tables.
 
 mod align;
+mod branch;
 mod content;
 mod decisions;
 mod history;
@@ -9,6 +10,7 @@ mod read;
 mod repeats;
 mod restore;
 mod separated;
+mod tree;
 mod typed;
 mod usage;
 
