@@ -313,11 +313,13 @@ impl Writer {
     }
 
     /// Writes a text again if it is damaged. `copy` has the hash that it is stored under.
-    pub(super) fn heal(&mut self, id: TextId, copy: &Prepared) -> Result<()> {
+    /// Returns whether it was damaged.
+    pub(super) fn heal(&mut self, id: TextId, copy: &Prepared) -> Result<bool> {
         if self.sound_texts.contains(&copy.hash) {
-            return Ok(());
+            return Ok(false);
         }
-        if self.text_if_sound(id)?.is_none() {
+        let is_damaged = self.text_if_sound(id)?.is_none();
+        if is_damaged {
             self.leave_pack(id)?;
             let message = &copy.message;
             let frame = self.encoder.frame(message)?;
@@ -327,7 +329,7 @@ impl Writer {
             self.outdate_sums_of_holders(id)?;
         }
         self.note_sound(copy.hash);
-        Ok(())
+        Ok(is_damaged)
     }
 
     fn note_sound(&mut self, hash: Digest) {

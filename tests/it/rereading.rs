@@ -120,6 +120,25 @@ fn kind_text_title_and_usage_are_mended_without_the_agents_files() {
 }
 
 #[test]
+fn an_import_says_what_it_read_again() {
+    let said = |sandbox: &Sandbox, arguments: &[&str], news: &str| {
+        let expected = format!("{news}. The archive holds 1 session.\n");
+        assert_eq!(sandbox.run(arguments).err, expected);
+    };
+    let mended = "Read 1 session again, which changed 1 session";
+    let unchanged = "Read 1 session again, which changed nothing";
+    let sandbox = misread_archive();
+    said(&sandbox, &["import"], mended);
+    said(&sandbox, &["import"], "Nothing new");
+    said(&sandbox, &["import", "--reparse"], unchanged);
+    said(&misread_archive(), &["import", "--reparse"], mended);
+
+    let damage = "UPDATE texts SET body = 'It sinks.' WHERE body = 'It floats.'";
+    execute(&sandbox.database(), damage);
+    said(&sandbox, &["import", "--reparse"], mended);
+}
+
+#[test]
 fn a_session_is_read_again_only_once() {
     let sandbox = misread_archive();
     sandbox.ok(&["list"]);

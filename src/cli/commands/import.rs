@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::archive::Archive;
+use crate::archive::catching_up::Report;
 use crate::archive::importing::{ImportRequest, Imported, Ownership};
 use crate::archive::meaning::Backlog;
 use crate::cli::Exit;
@@ -83,18 +84,38 @@ impl Import {
         }
     }
 
+    /// A sentence for each thing that was done.
+    fn news(&self, report: &Report) -> Vec<String> {
+        let mut news = Vec::new();
+        // All that `--reparse` changes comes from reading again, which has a sentence of its own.
+        if !report.sessions.is_empty() && !self.reparse {
+            let messages = count(report.messages, "message");
+            let sessions = count(report.sessions.len(), "session");
+            news.push(match report.messages {
+                0 => format!("Updated {sessions}"),
+                _ => format!("Imported {messages} into {sessions}"),
+            });
+        }
+        if !report.reread.is_empty() {
+            let sessions = count(report.reread.len(), "session");
+            let changed = match report.mended.len() {
+                0 => "nothing".into(),
+                mended => count(mended, "session"),
+            };
+            news.push(format!("Read {sessions} again, which changed {changed}"));
+        }
+        if news.is_empty() {
+            news.push("Nothing new".into());
+        }
+        news
+    }
+
     fn describe(&self, app: &App, imported: &Imported) -> Result<()> {
         if self.paths.is_empty() && app.explain_if_empty()? {
             return Ok(());
         }
         let report = &imported.report;
-        let news = if report.sessions.is_empty() {
-            "Nothing new".into()
-        } else {
-            let messages = count(report.messages, "message");
-            let sessions = count(report.sessions.len(), "session");
-            format!("Imported {messages} into {sessions}")
-        };
+        let news = self.news(report).join(". ");
         let total = count(imported.total, "session");
         note(format!("{news}. The archive holds {total}."));
         if self.mine {

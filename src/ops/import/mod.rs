@@ -38,6 +38,10 @@ pub struct Report {
     /// The sessions that are new or changed.
     pub sessions: foldhash::HashSet<SessionId>,
     pub messages: u64,
+    /// The sessions that were read again from their originals.
+    pub reread: foldhash::HashSet<SessionId>,
+    /// The sessions that reading again has changed.
+    pub mended: foldhash::HashSet<SessionId>,
     /// The sources that were found, changed or not.
     pub found: usize,
     /// Records that gave no message, in the sources that were read.

@@ -44,6 +44,8 @@ pub fn refresh(
     let mut own = Report::default();
     let left = reread(home, environment, &ids, deadline, progress, &mut own)?;
     report.failures.append(&mut own.failures);
+    report.reread.extend(own.reread);
+    report.mended.extend(own.mended);
     if left > 0 {
         report.notes.push(format!(
             "Older sessions are still being brought up to date ({left} to go); \
@@ -107,6 +109,7 @@ fn reread(
     } = rereader;
     writer.link_new_sessions(Agent::fork_style)?;
     writer.commit()?;
+    report.mended.extend(&writer.tally.changed);
     report.add(&mut writer.tally);
     Ok(ids.len() - done)
 }
@@ -170,6 +173,7 @@ impl Rereader<'_> {
         }
         self.report.skipped.add(&reading.finish()?.skipped);
         self.report.found += 1;
+        self.report.reread.extend(&found);
         Ok(found)
     }
 }

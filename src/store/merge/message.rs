@@ -32,8 +32,8 @@ impl Writer {
             };
         };
 
-        if held.hash == incoming.hash {
-            self.heal(held.text, &incoming)?;
+        if held.hash == incoming.hash && self.heal(held.text, &incoming)? {
+            self.tally.changed.insert(merge.id);
         }
         let is_correction = self.corrects(merge, &held.message, new);
         if let Some(new_parent) = new.parent
