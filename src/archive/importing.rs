@@ -135,9 +135,7 @@ impl Archive {
     /// It comes before a prune, a backup or a sync, which should not act on an old picture.
     pub(crate) fn catch_up_fully(&self, progress: Progress) -> Result<Report> {
         let (home, report) = self.lock_and_catch_up(progress)?;
-        if !home.store.is_read_only() {
-            home.store.empty_wal_if_large()?;
-        }
+        home.store.empty_wal_if_large()?;
         Ok(report)
     }
 

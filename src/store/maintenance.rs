@@ -1,7 +1,7 @@
 //! Copying, shrinking and verifying the file.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::migrate::COPY_SUFFIX;
 use super::totals::{TOTALS, recount};
@@ -14,10 +14,6 @@ use crate::model::{Agent, ForkStyle};
 /// longer when it erases what was removed.
 const SHRINK_PATIENCE: Duration = Duration::from_secs(2);
 const SCRUB_PATIENCE: Duration = Duration::from_secs(60);
-/// A WAL beyond this size is worth holding up other writers for, though not for long.
-const LARGE_WAL_BYTES: u64 = 16 << 20;
-const LARGE_WAL_PATIENCE: Duration = Duration::from_secs(10);
-const CHECKPOINT_RETRY: Duration = Duration::from_millis(10);
 
 impl Store {
     /// Writes a consistent copy, while others may write. Only its structure is verified.
@@ -51,17 +47,6 @@ impl Store {
         Ok(self.connection()?.value(sql, [])?.unwrap_or(0))
     }
 
-    /// SQLite starts the WAL afresh only at a moment when nobody reads it. Where searches and backups
-    /// overlap, that never comes by itself, so a command that is in no hurry brings it about.
-    pub fn empty_wal_if_large(&self) -> Result<()> {
-        let wal = files::with_suffix(&files::real_path(&self.path), "-wal");
-        if wal.metadata().is_ok_and(|wal| wal.len() > LARGE_WAL_BYTES) {
-            // If a reader outlasts this, the next such command tries again.
-            self.connection()?.truncate_wal(LARGE_WAL_PATIENCE)?;
-        }
-        Ok(())
-    }
-
     /// Gives free pages back to the disk.
     pub fn shrink(&self) -> Result<()> {
         let db = self.connection()?;
@@ -72,7 +57,7 @@ impl Store {
         }
         db.release_free_pages()?;
         // If a reader holds this up, the next checkpoint finishes it.
-        db.truncate_wal(SHRINK_PATIENCE)?;
+        db.empty_wal(SHRINK_PATIENCE)?;
         Ok(())
     }
 
@@ -82,7 +67,7 @@ impl Store {
         let db = self.connection()?;
         db.merge_index_segments()?;
         db.0.execute_batch("VACUUM")?;
-        db.truncate_wal(SCRUB_PATIENCE)
+        db.empty_wal(SCRUB_PATIENCE)
     }
 }
 
@@ -102,31 +87,6 @@ impl Db {
     fn merge_index_segments(&self) -> Result<()> {
         self.execute("INSERT INTO terms (terms) VALUES ('optimize')", [])?;
         Ok(())
-    }
-
-    /// Folds the WAL into the file and empties it. False if it is still in use after `patience`.
-    fn truncate_wal(mut self, patience: Duration) -> Result<bool> {
-        self.0.busy_timeout(patience)?;
-        let outcome = self.checkpoint_within(patience);
-        // The connection goes back to the pool, so its timeout is restored even after an error.
-        super::wait_patiently(&mut self.0)?;
-        outcome
-    }
-
-    /// Tries again and again, because another process's checkpoint makes this one return at once,
-    /// whatever the timeout.
-    fn checkpoint_within(&self, patience: Duration) -> Result<bool> {
-        let start = Instant::now();
-        loop {
-            let is_busy = self.value("PRAGMA wal_checkpoint(TRUNCATE)", [])? == Some(true);
-            if !is_busy {
-                return Ok(true);
-            }
-            if start.elapsed() >= patience {
-                return Ok(false);
-            }
-            std::thread::sleep(CHECKPOINT_RETRY);
-        }
     }
 
     /// Damage to the file's own structure, and to that of the index.

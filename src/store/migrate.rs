@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode};
 
-use super::{Db, PATIENCE, Store};
+use super::patience::PATIENCE;
+use super::{Db, Store};
 use crate::error::{At, Error, Result};
 use crate::{files, text};
 

@@ -23,11 +23,13 @@ mod maintenance;
 mod merge;
 mod messages;
 mod migrate;
+mod opener;
 mod openings;
 mod originals;
 mod owed_scrub;
 mod packs;
 mod parallel;
+mod patience;
 mod projects;
 mod redactions;
 mod reindex;
@@ -47,6 +49,7 @@ mod totals;
 mod unknown_records;
 mod usage;
 mod vectors;
+mod wal;
 mod writer;
 
 use std::cell::RefCell;
@@ -90,19 +93,22 @@ use crate::model::{Digest, SessionId};
 use crate::text::Redactions;
 use facts::FactPages;
 use merge::Replaced;
+use opener::Opener;
 use packs::Packs;
 use reindex::IndexAge;
 use totals::Additions;
+use wal::Wal;
 
-/// How long a call waits for another process's write. Rewriting a large archive can take minutes.
-const PATIENCE: Duration = Duration::from_secs(600);
 const MOST_CONNECTIONS: u32 = 32;
 
 /// A pool of connections to one database file.
 #[derive(Clone)]
 pub struct Store {
     pool: r2d2::Pool<SqliteConnectionManager>,
+    /// Dropped after the pool, so that the connections are closed when the last clone is gone.
+    _opener: Arc<Opener>,
     path: PathBuf,
+    wal: Wal,
     read_only: bool,
     /// Holds the migrated copy that is read in place of an older database which cannot be written.
     stand_in: Option<Arc<tempfile::TempDir>>,
@@ -168,7 +174,9 @@ impl Store {
         // The pool would retry a failure until its timeout, and then report no cause.
         let probe = r2d2::ManageConnection::connect(&manager)?;
         let read_only = probe.is_readonly(rusqlite::MAIN_DB)?;
+        let opener = Opener::start();
         let pool = r2d2::Pool::builder()
+            .thread_pool(opener.thread())
             .max_size(MOST_CONNECTIONS)
             .min_idle(Some(0))
             .idle_timeout(None)
@@ -178,7 +186,9 @@ impl Store {
             .build_unchecked(manager.with_init(configure));
         Ok(Self {
             pool,
+            _opener: Arc::new(opener),
             path: path.into(),
+            wal: Wal::of(path),
             read_only,
             stand_in: None,
         })
@@ -213,7 +223,7 @@ impl Store {
     }
 
     pub fn writer(&self) -> Result<Writer> {
-        Writer::new(self.connection()?)
+        Writer::new(self.connection()?, self.wal.clone())
     }
 
     /// Runs `work` in one transaction.
@@ -253,16 +263,7 @@ fn configure(connection: &mut Connection) -> rusqlite::Result<()> {
         rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
         true,
     )?;
-    wait_patiently(connection)
-}
-
-/// SQLite's own handler backs off to 100 ms, and so misses the gaps between an importer's commits.
-fn wait_patiently(connection: &mut Connection) -> rusqlite::Result<()> {
-    connection.busy_handler(Some(|attempts: i32| {
-        const PAUSE: Duration = Duration::from_millis(2);
-        std::thread::sleep(PAUSE);
-        PAUSE * attempts.unsigned_abs() < PATIENCE
-    }))
+    connection.busy_handler(Some(patience::wait_for_lock))
 }
 
 /// A connection from the pool. Its reading methods are spread over the files of this module.
@@ -359,6 +360,9 @@ pub struct Tally {
 /// rolls back. Its methods are spread over the files of this module.
 pub struct Writer {
     db: Db,
+    wal: Wal,
+    /// The size of the WAL when this transaction began.
+    wal_bytes: u64,
     encoder: Encoder,
     facts: FactPages,
     /// Bytes stored in this transaction.

@@ -2,11 +2,10 @@
 //! so an interruption at any later moment leaves it for the next command to find.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Db, Store, Writer};
+use super::{Db, Writer};
 use crate::error::Result;
 use crate::model::SessionId;
 
@@ -68,17 +67,5 @@ impl Writer {
 
     fn save_owed_scrub(&mut self, owed: &OwedScrub) -> Result<()> {
         self.set_meta(KEY, &serde_json::to_string(owed).unwrap_or_default())
-    }
-}
-
-impl Store {
-    /// Empties the WAL unless that would mean waiting for a reader. Returns whether it did.
-    pub fn try_to_empty_wal(&self) -> Result<bool> {
-        let mut db = self.connection()?;
-        db.0.busy_timeout(Duration::ZERO)?;
-        let is_busy = db.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []);
-        // The connection goes back to the pool, so its patience is restored even after an error.
-        super::wait_patiently(&mut db.0)?;
-        Ok(is_busy? != Some(true))
     }
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use rusqlite::types::ValueRef;
 
-use super::{Db, Store, TextId, wait_patiently};
+use super::patience::with_patience;
+use super::{Db, Store, TextId};
 use crate::error::Result;
 use crate::model::Digest;
 
@@ -139,7 +140,11 @@ pub struct Coverage {
 impl Store {
     /// Stores the vectors whose texts are still there, in place of any other model's.
     pub fn keep_vectors(&self, model: ModelKey, vectors: &[NewVector]) -> Result<()> {
-        self.connection()?.insert_vectors(model, vectors)
+        let db = self.connection()?;
+        let wal_bytes = self.wal.bytes();
+        db.insert_vectors(model, vectors)?;
+        self.wal.keep_bounded(&db, wal_bytes);
+        Ok(())
     }
 
     /// Like [`Store::keep_vectors`], but gives up at once if the archive is busy or read-only.
@@ -149,14 +154,11 @@ impl Store {
         if self.read_only || vectors.is_empty() {
             return;
         }
-        let Ok(mut db) = self.pool.get_timeout(OPENING_TIME).map(Db::new) else {
+        let Ok(db) = self.pool.get_timeout(OPENING_TIME).map(Db::new) else {
             return;
         };
         // Whatever fails here costs only the time to embed these passages again.
-        if db.0.busy_timeout(Duration::ZERO).is_ok() {
-            let _ = db.insert_vectors(model, vectors);
-            let _ = wait_patiently(&mut db.0);
-        }
+        let _ = with_patience(Duration::ZERO, || db.insert_vectors(model, vectors));
     }
 
     pub fn remove_vectors(&self) -> Result<()> {

@@ -6,6 +6,7 @@ use super::facts::FactPages;
 use super::merge::{Merge, Replaced};
 use super::originals::Growing;
 use super::reindex::IndexAge;
+use super::wal::Wal;
 
 use super::{
     Chunk, Db, Encoder, Origin, OriginalId, Prepared, SavedCheckpoint, SourceState, Tally, Writer,
@@ -74,11 +75,13 @@ impl Writer {
     /// Bounds the WAL, and how long other writers wait.
     const BYTES_PER_COMMIT: usize = 48 << 20;
 
-    pub(super) fn new(db: Db) -> Result<Self> {
+    pub(super) fn new(db: Db, wal: Wal) -> Result<Self> {
         db.0.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")?;
         db.values::<i64>("PRAGMA journal_size_limit = 67108864", [])?;
         Ok(Self {
             db,
+            wal,
+            wal_bytes: 0,
             encoder: Encoder::default(),
             facts: FactPages::default(),
             written: 0,
@@ -96,6 +99,7 @@ impl Writer {
     pub(super) fn begin(&mut self) -> Result<()> {
         if self.db.0.is_autocommit() {
             self.execute("BEGIN IMMEDIATE", [])?;
+            self.wal_bytes = self.wal.bytes();
             self.index_age = IndexAge::Unchecked;
             self.redactions = None;
             self.db.1.take();
@@ -107,6 +111,7 @@ impl Writer {
         if !self.db.0.is_autocommit() {
             self.flush()?;
             self.execute("COMMIT", [])?;
+            self.wal.keep_bounded(&self.db, self.wal_bytes);
         }
         self.written = 0;
         Ok(())

@@ -123,7 +123,9 @@ fn many_processes_share_an_archive() {
         assert_eq!(sandbox.texts(&id, "prompt"), expected);
     }
     assert_eq!(sandbox.ids(&["list"]).len(), 1 + importers.len());
-    assert!(largest_wal.into_inner() < 64 << 20);
+    let largest_wal = largest_wal.into_inner();
+    println!("The largest WAL had {largest_wal} bytes.");
+    assert!(largest_wal < 64 << 20);
     sandbox.assert_sound();
 
     let mut databases = files_under(&sandbox.home.join("backups"));
@@ -131,6 +133,18 @@ fn many_processes_share_an_archive() {
     assert_eq!(databases.len(), 2);
     for path in databases {
         sandbox.ok(&["check", "--deep", "--db", path.to_str().unwrap()]);
+    }
+}
+
+#[test]
+fn a_command_that_runs_alone_leaves_no_wal() {
+    let sandbox = Sandbox::new();
+    sandbox.record("alone", &["start"]);
+    for _ in 0..10 {
+        for command in [&["list"][..], &["sql", "DELETE FROM sessions"]] {
+            sandbox.run(command);
+            assert!(!sandbox.archive().join("sessions.db-wal").exists());
+        }
     }
 }
 
@@ -146,4 +160,43 @@ fn an_import_empties_a_wal_that_has_grown_large() {
     assert!(wal.metadata().unwrap().len() > 20_000_000);
     sandbox.ok(&["import"]);
     assert!(wal.metadata().unwrap().len() < 1_000_000);
+}
+
+#[test]
+fn appends_outlast_a_reader_and_then_empty_the_wal() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.record("shared", &["start"]);
+    let wal = sandbox.archive().join("sessions.db-wal");
+    let wal_bytes = || wal.metadata().unwrap().len();
+    let other = rusqlite::Connection::open(sandbox.database()).unwrap();
+    let reader = rusqlite::Connection::open(sandbox.database()).unwrap();
+    // Without checkpoints of its own, this connection only ever makes the WAL longer.
+    other
+        .execute_batch("PRAGMA wal_autocheckpoint = 0; CREATE TABLE ballast (bytes)")
+        .unwrap();
+    let grow_to_just_below = |mark: u64| {
+        while wal_bytes() < mark - 1_000_000 {
+            let sql = "INSERT INTO ballast VALUES (zeroblob(800000))";
+            other.execute_batch(sql).unwrap();
+        }
+        while wal_bytes() < mark - 30_000 {
+            other
+                .execute_batch("INSERT INTO ballast VALUES (0)")
+                .unwrap();
+        }
+        assert!(wal_bytes() < mark);
+    };
+
+    reader
+        .execute_batch("BEGIN; SELECT * FROM ballast")
+        .unwrap();
+    grow_to_just_below(20 << 20);
+    sandbox.ok(&["append", &id, "during", "--no-import"]);
+    assert!(wal_bytes() > 20 << 20);
+
+    reader.execute_batch("COMMIT").unwrap();
+    grow_to_just_below(24 << 20);
+    sandbox.ok(&["append", &id, "after", "--no-import"]);
+    assert!(wal_bytes() < 1_000_000);
+    assert_eq!(sandbox.texts(&id, "prompt"), ["start", "during", "after"]);
 }

@@ -7,7 +7,8 @@ use super::rollup::Direction;
 use super::session::SessionSums;
 use crate::error::Result;
 use crate::model::Period;
-use crate::store::{Db, SessionRow, Store, TextId, Writer, wait_patiently};
+use crate::store::patience::with_patience;
+use crate::store::{Db, SessionRow, Store, TextId, Writer};
 
 /// The condition of the index `sessions_to_roll_up`.
 const IS_OUTDATED: &str = "listed AND rolled_up IS NOT revision";
@@ -35,7 +36,7 @@ impl Store {
         // Sessions are taken in the order of their rows, so one that keeps changing is taken once.
         let mut done = SessionRow(0);
         loop {
-            writer.begin_without_waiting()?;
+            with_patience(Duration::ZERO, || writer.begin())?;
             let start = Instant::now();
             while start.elapsed() < STEP {
                 let Some(row) = writer.next_outdated(done)? else {
@@ -101,14 +102,6 @@ impl Db {
 }
 
 impl Writer {
-    fn begin_without_waiting(&mut self) -> Result<()> {
-        self.db.0.busy_timeout(Duration::ZERO)?;
-        let begun = self.begin();
-        // The connection goes back to the pool, so its patience is restored even after an error.
-        wait_patiently(&mut self.db.0)?;
-        begun
-    }
-
     fn roll_up_session(&mut self, row: SessionRow) -> Result<()> {
         self.remove_from_rollup(row)?;
         let session = self.session_at(row)?;
