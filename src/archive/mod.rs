@@ -55,6 +55,8 @@ pub(crate) mod stats;
 #[cfg(feature = "cli")]
 pub(crate) mod sync;
 #[cfg(feature = "cli")]
+pub(crate) mod thread;
+#[cfg(feature = "cli")]
 pub(crate) mod undo;
 pub(crate) mod usage;
 

@@ -3,7 +3,7 @@
 //! The three formats for people are drawn from one [`Page`], whose text has already passed the
 //! filter for secrets and terminal controls.
 
-mod block;
+pub mod block;
 mod builder;
 #[cfg(feature = "cli")]
 pub mod chat;
@@ -25,6 +25,8 @@ mod page;
 mod prose;
 #[cfg(feature = "cli")]
 pub mod screen;
+#[cfg(feature = "cli")]
+pub mod stretch;
 pub mod text;
 
 pub use crate::agents::diff;

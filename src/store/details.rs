@@ -48,6 +48,11 @@ impl Db {
         self.details_where("", [session])
     }
 
+    pub(super) fn details_of(&self, session: SessionRow, key: MessageKey) -> Result<Details> {
+        let mut details = self.details_where("AND message = ?", (session, key))?;
+        Ok(details.remove(&key).unwrap_or_default())
+    }
+
     /// `also` narrows the rows of a session further, and calls the message's key `message`.
     fn details_where(
         &self,
@@ -172,13 +177,10 @@ impl Writer {
         session: SessionRow,
         message: &Message,
     ) -> Result<bool> {
-        let key = (session, message.key);
-        let held = self
-            .details_where("AND message = ?", key)?
-            .remove(&message.key);
-        if held.unwrap_or_default() == Details::of(message) {
+        if self.details_of(session, message.key)? == Details::of(message) {
             return Ok(false);
         }
+        let key = (session, message.key);
         self.execute(
             "DELETE FROM file_changes WHERE session = ? AND message = ?",
             key,

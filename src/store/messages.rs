@@ -8,7 +8,7 @@ use super::columns::Columns;
 use super::sessions::{as_suffix, ends_with};
 use super::{Db, Prepared, SessionRow, TextId, Writer};
 use crate::error::Result;
-use crate::model::{Digest, Message, MessageKey, SessionId, Transcript};
+use crate::model::{Digest, Kind, Message, MessageKey, SessionId, Transcript};
 
 const COLUMNS: &str = "m.number, m.key, m.parent, m.kind, m.time, m.tool, m.call_id, m.model,
     m.failed, m.inherited, m.partial, m.echo, m.input, m.output, m.cache_read, m.cache_write,
@@ -78,6 +78,43 @@ impl Db {
             Ok(())
         })?;
         Ok(Transcript { session, messages })
+    }
+
+    /// A transcript that tells only how the messages hang together: no texts, tokens or details.
+    /// It is read several times as fast as an outline.
+    pub fn skeleton(&self, id: SessionId) -> Result<Transcript> {
+        let sql = "SELECT kind, time, number, key, parent, tool, call_id, failed FROM messages
+            WHERE session = ? AND number > 0 ORDER BY number";
+        let messages = self.all(sql, [self.row_of(id)?], |row| {
+            let mut columns = Columns::of(row);
+            let blank = Message::new(columns.read()?, columns.read()?, "");
+            Ok(Message {
+                number: columns.read()?,
+                key: columns.read()?,
+                parent: columns.read()?,
+                tool: columns.read()?,
+                call_id: columns.read()?,
+                failed: columns.read()?,
+                ..blank
+            })
+        })?;
+        let session = self.session(id)?;
+        Ok(Transcript { session, messages })
+    }
+
+    /// A message with its text, and if it is a summary, what it covers.
+    pub fn message_numbered(&self, session: SessionRow, number: u32) -> Result<Option<Message>> {
+        let sql =
+            format!("SELECT {COLUMNS}, m.text FROM messages m WHERE session = ? AND number = ?");
+        self.first(&sql, (session, number), |row| {
+            let mut message = read(row)?;
+            message.text = self.text(row.get(AFTER_COLUMNS)?)?;
+            if message.kind == Kind::Summary {
+                self.details_of(session, message.key)?
+                    .attach_to(&mut message);
+            }
+            Ok(message)
+        })
     }
 
     /// Copies of messages from an outline, with their texts.

@@ -316,6 +316,11 @@ impl Db {
         self.all(sql, (agent, reader), |row| Ok(row.try_into()?))
     }
 
+    /// A number that changes whenever the session does. `None` for one that is not in the archive.
+    pub fn revision(&self, id: SessionId) -> Result<Option<i64>> {
+        self.value("SELECT revision FROM sessions WHERE id = ?", [id])
+    }
+
     /// Every session's id, with a number that changes whenever the session does.
     pub fn revisions(&self) -> Result<Vec<(SessionId, i64)>> {
         self.all(

@@ -1,0 +1,149 @@
+//! A session as a person pages through it. The order of all its steps is read at once, and their
+//! texts only for the stretch that is shown, so the length of a session hardly matters.
+
+mod steps;
+mod turnoffs;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use regex::RegexBuilder;
+
+use super::Archive;
+use crate::error::{Error, Result};
+use crate::model::{Message, Session, SessionId};
+use crate::store::Texts;
+pub(crate) use steps::Step;
+pub(crate) use turnoffs::{Destination, Turnoff};
+
+/// Changes whenever a session does. It has no order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Revision(i64);
+
+impl std::fmt::Display for Revision {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// One branch of a session, from its first message to its last.
+#[derive(Clone)]
+pub(crate) struct Thread {
+    pub session: Session,
+    pub revision: Revision,
+    /// False for a branch that was abandoned.
+    pub is_active: bool,
+    pub steps: Vec<Step>,
+    /// In the order of the steps that they follow.
+    pub turnoffs: Vec<Turnoff>,
+}
+
+impl Thread {
+    /// The position of the step that shows a message.
+    pub fn position_of(&self, number: u32) -> Option<usize> {
+        self.steps.iter().position(|step| step.shows(number))
+    }
+
+    /// The position of the first step of dialogue from this one on, else of the last before it.
+    pub fn dialogue_near(&self, position: usize) -> Option<usize> {
+        let (before, from) = self.steps.split_at(position.min(self.steps.len()));
+        let later = from.iter().position(|step| step.is_dialogue);
+        later
+            .map(|offset| before.len() + offset)
+            .or_else(|| before.iter().rposition(|step| step.is_dialogue))
+    }
+
+    /// The turnoffs that follow the step at this position.
+    pub fn turnoffs_after(&self, position: usize) -> &[Turnoff] {
+        let start = self.turnoffs.partition_point(|one| one.after < position);
+        let end = self.turnoffs.partition_point(|one| one.after <= position);
+        &self.turnoffs[start..end]
+    }
+
+    /// The positions of the steps that a summary took from the model's view.
+    pub fn hidden_by(&self, summary: &Message) -> Range<usize> {
+        let position_of = |key| self.steps.iter().position(|step| step.key == key);
+        let (Some(compaction), Some(own)) = (&summary.compaction, position_of(summary.key)) else {
+            return 0..0;
+        };
+        let start = compaction.from.and_then(position_of).unwrap_or(0);
+        let end = compaction.until.and_then(position_of).unwrap_or(own);
+        start..end.max(start)
+    }
+}
+
+impl Archive {
+    /// The active branch, or else the one that holds the message `through`.
+    pub(crate) fn thread(&self, id: SessionId, through: Option<u32>) -> Result<Thread> {
+        let db = self.home.store.read()?;
+        let skeleton = db.skeleton(id)?;
+        let wanted = through
+            .map(|number| skeleton.numbered(number))
+            .transpose()?;
+        let active = skeleton.branch();
+        let other = wanted
+            .filter(|wanted| wanted.kind.is_in_tree())
+            .filter(|wanted| !active.iter().any(|message| message.key == wanted.key))
+            .map(|wanted| skeleton.branch_through(wanted));
+        let branch = other.as_ref().unwrap_or(&active);
+        let steps = steps::of(&skeleton, branch, through);
+        let turnoffs = turnoffs::of(&skeleton, branch, &active, &steps, db.children(id)?);
+        Ok(Thread {
+            revision: Revision(db.revision(id)?.unwrap_or_default()),
+            is_active: other.is_none(),
+            steps,
+            turnoffs,
+            session: skeleton.session.clone(),
+        })
+    }
+
+    /// `None` once the session has left the archive.
+    pub(crate) fn revision(&self, id: SessionId) -> Result<Option<Revision>> {
+        Ok(self.home.store.read()?.revision(id)?.map(Revision))
+    }
+
+    /// The messages of these steps with their texts, each call followed by its result.
+    pub(crate) fn messages_of<'a>(
+        &self,
+        id: SessionId,
+        steps: impl IntoIterator<Item = &'a Step>,
+    ) -> Result<Vec<Message>> {
+        let db = self.home.store.read()?;
+        let row = db.row_of(id)?;
+        let mut messages = Vec::new();
+        for step in steps {
+            for number in std::iter::once(step.number).chain(step.result) {
+                messages.extend(db.message_numbered(row, number)?);
+            }
+        }
+        Ok(messages)
+    }
+
+    /// The positions of the steps that hold `text`, in any case, in order.
+    pub(crate) fn find_in(&self, thread: &Thread, text: &str) -> Result<Vec<usize>> {
+        // A call's arguments are stored as JSON, in which quotes and backslashes are escaped.
+        let quoted = serde_json::Value::from(text).to_string();
+        let as_in_json = &quoted[1..quoted.len() - 1];
+        let either = format!("{}|{}", regex::escape(text), regex::escape(as_in_json));
+        let pattern = RegexBuilder::new(&either)
+            .case_insensitive(true)
+            .build()
+            .map_err(|_| Error::invalid("that is too long to look for", "give a part of it"))?;
+
+        let mut positions = HashMap::default();
+        for (position, step) in thread.steps.iter().enumerate() {
+            positions.insert(step.number, position);
+            positions.extend(step.result.map(|result| (result, position)));
+        }
+        let mut found = BTreeSet::new();
+        let db = self.home.store.read()?;
+        db.each_message(thread.session.id(), Texts::Verified, |message| {
+            if pattern.is_match(&message.text) {
+                found.extend(positions.get(&message.number));
+            }
+            Ok(())
+        })?;
+        Ok(found.into_iter().collect())
+    }
+}
