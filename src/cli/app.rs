@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::console::{Console, Meter, note, warn};
 use super::globals::Globals;
-use super::human::{self, count};
 use crate::archive::catching_up::{AutoImport, CatchUp, Report};
 use crate::archive::opening::Location;
 use crate::archive::{Archive, Environment};
 use crate::error::{Error, Result};
 use crate::model::Session;
+use crate::render::human::{self, count};
 use crate::render::json::SessionJson;
 
 pub struct App {

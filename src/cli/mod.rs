@@ -9,8 +9,6 @@ mod filters;
 mod globals;
 mod groups;
 mod help;
-mod human;
-mod money;
 mod pager;
 mod table;
 mod values;

@@ -16,11 +16,15 @@ mod form;
 #[cfg(feature = "cli")]
 mod html;
 #[cfg(feature = "cli")]
+pub mod human;
+#[cfg(feature = "cli")]
 pub mod journal;
 #[cfg(feature = "cli")]
 pub mod json;
 mod library;
 mod markdown;
+#[cfg(feature = "cli")]
+pub mod money;
 mod page;
 mod prose;
 #[cfg(feature = "cli")]

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use super::import::catch_up_fully;
 use crate::cli::app::App;
 use crate::cli::console::{note, warn};
-use crate::cli::human;
 use crate::cli::values::positive;
 use crate::error::Result;
+use crate::render::human;
 use crate::render::json::upkeep::BackupJson;
 
 /// Write a verified, timestamped copy of the archive

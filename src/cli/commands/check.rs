@@ -7,8 +7,8 @@ use crate::archive::meaning::ModelHealth;
 use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note};
-use crate::cli::human::{self, count};
 use crate::error::{Error, Result};
+use crate::render::human::{self, count};
 use crate::render::json::upkeep::CheckJson;
 
 /// Verify the archive, and say what was found of each agent

@@ -4,10 +4,10 @@ use crate::archive::removal::{Disposal, KEPT_DAYS, Reach, Removed, WhenBusy};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
-use crate::cli::human::{self, count};
 use crate::cli::table::Table;
 use crate::error::Result;
 use crate::model::Session;
+use crate::render::human::{self, count};
 
 /// Move sessions to the trash, or erase them
 #[derive(clap::Args)]

@@ -10,10 +10,10 @@ use crate::archive::Archive;
 use crate::cli::app::{App, note_masked};
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
-use crate::cli::human::count;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::{Filter, Part};
+use crate::render::human::count;
 use crate::render::{self, Detail, Format};
 use crate::text::{Redactor, clean};
 

@@ -9,8 +9,8 @@ use crate::archive::meaning::Backlog;
 use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note, warn};
-use crate::cli::human::count;
 use crate::error::Result;
+use crate::render::human::count;
 use crate::render::json::upkeep::ImportJson;
 
 /// Read your agents' history, or given files, into the archive

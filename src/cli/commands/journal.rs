@@ -1,17 +1,13 @@
 //! `sessions journal`.
 
-use chrono::Days;
-
+use crate::archive::journal::start_of_week_before;
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, note};
 use crate::cli::filters::Filters;
 use crate::error::Result;
-use crate::model::{Moment, Timestamp};
 use crate::render::journal::markdown;
 use crate::render::json::journal::EntryJson;
 use crate::text::Redactor;
-
-const DAYS: u64 = 7;
 
 /// Tell what was done, by day and project
 #[derive(clap::Args)]
@@ -42,18 +38,6 @@ impl Journal {
         let page = markdown(&entries, &Redactor::masking());
         app.console.page(&with_bold_headings(&app.console, &page))
     }
-}
-
-/// The start of the seven local days that end with `until`, or with today.
-fn start_of_week_before(until: Option<Timestamp>) -> Option<Timestamp> {
-    let last = until.map_or_else(Timestamp::now, |until| {
-        Timestamp::from_millis(until.millis() - 1)
-    });
-    let first_day = last
-        .local()
-        .date_naive()
-        .checked_sub_days(Days::new(DAYS - 1))?;
-    Some(first_day.to_string().parse::<Moment>().ok()?.start)
 }
 
 fn with_bold_headings(console: &Console, page: &str) -> String {

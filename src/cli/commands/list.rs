@@ -6,10 +6,10 @@ use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
 use crate::cli::table::{Column, Table};
-use crate::cli::{human, money};
 use crate::error::Result;
 use crate::model::Session;
 use crate::render::json::SessionJson;
+use crate::render::{human, money};
 
 const LIMIT_ON_A_TERMINAL: usize = 20;
 

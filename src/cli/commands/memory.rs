@@ -6,10 +6,10 @@ use crate::archive::memories::MemoryScope;
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{note, words_or_stdin};
-use crate::cli::human;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
+use crate::render::human;
 use crate::render::json;
 use crate::text::shorten;
 

@@ -10,9 +10,9 @@ use crate::cli::app::{App, note_masked};
 use crate::cli::consent::Consent;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
-use crate::cli::human::count;
 use crate::error::Result;
 use crate::model::{Moment, Session};
+use crate::render::human::count;
 use crate::render::{Detail, Export, Format};
 use crate::text::Redactor;
 

@@ -9,9 +9,9 @@ use crate::archive::secrets::IN_TITLE;
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{note, warn};
-use crate::cli::human::count;
 use crate::error::{At, Error, Result};
 use crate::files;
+use crate::render::human::count;
 
 /// Replace secrets with a marker everywhere, and keep their sessions
 #[derive(clap::Args)]

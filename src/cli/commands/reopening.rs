@@ -6,9 +6,9 @@ use super::event::print_snapshot;
 use crate::archive::resume::{Prepared, ResumeOptions, Starter};
 use crate::cli::app::App;
 use crate::cli::console::note;
-use crate::cli::human::count;
 use crate::error::{At, Result};
 use crate::model::Session;
+use crate::render::human::count;
 use crate::render::json::resume::ResumeCommand;
 
 /// Becomes the agent, prints the command that would, or prints the snapshot where there is none.

@@ -6,8 +6,8 @@ use crate::archive::restore::{Generation, RestorePlan, Step};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
-use crate::cli::human::count;
 use crate::error::{Error, Result};
+use crate::render::human::count;
 use crate::render::json::resume::RestoreStep;
 
 /// Put a session's original files back where its agent looks

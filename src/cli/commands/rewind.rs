@@ -12,11 +12,11 @@ use crate::archive::rewind::{
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{note, warn};
-use crate::cli::human::count;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
 use crate::error::{Error, Result};
 use crate::model::{Message, Session};
+use crate::render::human::count;
 use crate::render::json;
 use crate::text::{one_line, shorten};
 

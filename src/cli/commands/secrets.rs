@@ -4,10 +4,10 @@ use crate::archive::secrets::{Finding, IN_TITLE};
 use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
-use crate::cli::human::count;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
+use crate::render::human::count;
 use crate::render::json::upkeep::SecretJson;
 
 /// List where credentials appear in the archive, masked

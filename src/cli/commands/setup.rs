@@ -11,9 +11,9 @@ use crate::archive::setup::{Change, Invocation, SetupRequest};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{Meter, note};
-use crate::cli::human::{self, count};
 use crate::error::{At, Result};
 use crate::model::Agent;
+use crate::render::human::{self, count};
 
 /// Wire up an agent, fetch the search model, or print cron lines
 #[derive(clap::Args)]

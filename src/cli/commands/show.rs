@@ -5,12 +5,12 @@ use crate::archive::reading::Overview;
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM};
 use crate::cli::excerpt::excerpt;
-use crate::cli::{human, money};
 use crate::error::{Error, Result};
 use crate::model::{Message, MessageRange, Part, Session, SessionId, Tokens, UserNote, tool};
 use crate::render::json::{self, overview::OverviewJson};
 use crate::render::screen::fit;
 use crate::render::{Detail, Page, text};
+use crate::render::{human, money};
 use crate::text::{Redactor, clean, one_line};
 
 /// Stands before each line of a section.

@@ -4,11 +4,11 @@ use crate::archive::stats::{self, Group, SizedSession};
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console};
 use crate::cli::filters::Filters;
-use crate::cli::human::{self, count};
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
 use crate::error::Result;
 use crate::model::Interval;
+use crate::render::human::{self, count};
 use crate::render::json::stats::StatsJson;
 
 const MOST_GROUPS: usize = 10;

@@ -7,8 +7,8 @@ use super::import::catch_up_fully;
 use crate::archive::sync::{Plaintext, create_key};
 use crate::cli::app::App;
 use crate::cli::console::{Meter, note, warn};
-use crate::cli::human::{self, count};
 use crate::error::Result;
+use crate::render::human::{self, count};
 use crate::render::json::upkeep::SyncJson;
 
 /// Merge with your other machines, through a folder or S3

@@ -4,9 +4,9 @@ use crate::archive::undo::{Contents, LaterChanges, UndoPlan};
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::note;
-use crate::cli::human::count;
 use crate::cli::table::{Column, Table};
 use crate::error::Result;
+use crate::render::human::count;
 use crate::render::json::upkeep::OperationJson;
 
 /// Reverse a prune, a delete or a code rewind

@@ -1,7 +1,6 @@
 //! `sessions usage`: tokens and their cost, by period, project, model and more.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 
 use unicode_width::UnicodeWidthStr;
 
@@ -11,10 +10,9 @@ use crate::cli::console::note;
 use crate::cli::filters::Filters;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
-use crate::cli::{human, money};
 use crate::error::Result;
-use crate::model::{Agent, PriceSource, Prices};
 use crate::render::json::usage::UsageJson;
+use crate::render::{human, money};
 
 /// The key of the group that has no project, branch or model.
 const NO_KEY: &str = "-";
@@ -90,7 +88,7 @@ impl Usage {
         } else {
             app.console.print(&lines(&rows))?;
         }
-        remarks(&report).iter().for_each(note);
+        money::usage_remarks(&report).iter().for_each(note);
         Ok(())
     }
 
@@ -214,41 +212,4 @@ fn lines(rows: &[Row]) -> String {
         out.push('\n');
     }
     out
-}
-
-/// What the figures rest on, and what they lack.
-fn remarks(report: &UsageReport) -> Vec<String> {
-    let mut remarks = Vec::new();
-    if report.sources.contains(&PriceSource::List) {
-        let source = Prices::list_source();
-        remarks.push(format!("These are list prices ({source}), not your bill."));
-    }
-    if report.sources.contains(&PriceSource::Agent) {
-        remarks.push("Where an agent recorded a request's cost, that is taken.".into());
-    }
-    if report.sources.contains(&PriceSource::Config) {
-        remarks.push("Where config.toml has a model's price, that is taken.".into());
-    }
-    if !report.total.cost.unpriced.is_empty() {
-        let models = money::unpriced_models(&report.total.cost, ", ");
-        remarks.push(format!(
-            "No price, so not in the cost: {models}. Set one under [prices] in config.toml."
-        ));
-    }
-    if !report.with_totals_only.is_empty() {
-        let agents = products(&report.with_totals_only);
-        remarks.push(format!(
-            "Only sessions' totals, counted at their last activity and model: {agents}."
-        ));
-    }
-    if !report.without_tokens.is_empty() {
-        let agents = products(&report.without_tokens);
-        remarks.push(format!("No tokens recorded, so not counted: {agents}."));
-    }
-    remarks
-}
-
-fn products(agents: &BTreeSet<Agent>) -> String {
-    let names: Vec<_> = agents.iter().map(|agent| agent.product()).collect();
-    names.join(", ")
 }
