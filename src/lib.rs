@@ -47,9 +47,13 @@ mod model;
 mod ops;
 #[cfg(feature = "cli")]
 mod picker;
+#[cfg(feature = "cli")]
+mod reader;
 mod render;
 mod search;
 mod store;
+#[cfg(feature = "cli")]
+mod terminal;
 mod text;
 
 pub use archive::Archive;

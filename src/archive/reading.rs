@@ -100,11 +100,6 @@ impl Archive {
         self.home.store.read()?.prompts(id)
     }
 
-    /// The first prompt and the first reply.
-    pub(crate) fn opening(&self, id: SessionId) -> Result<Vec<Message>> {
-        self.home.store.read()?.opening(id)
-    }
-
     /// Every message of the active branch, oldest first, with nothing replaced by a summary.
     pub(crate) fn active_branch(&self, id: SessionId) -> Result<Vec<Message>> {
         let transcript = self.home.store.read()?.transcript(id)?;

@@ -48,6 +48,15 @@ pub(crate) struct Suggestion {
 }
 
 impl Candidates {
+    pub fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
+    /// Newest activity first.
+    pub fn sessions(&self) -> &[Session] {
+        &self.sessions
+    }
+
     fn suggestion(&self, index: usize) -> Suggestion {
         Suggestion {
             session: self.sessions[index].clone(),

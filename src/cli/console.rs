@@ -13,6 +13,7 @@ use super::pager::Pager;
 use crate::archive::Environment;
 use crate::error::{At, Result};
 use crate::render::json;
+use crate::terminal::Colours;
 use crate::text::clean;
 
 pub const BOLD: Style = Style::new().bold();
@@ -52,6 +53,14 @@ impl Console {
             width: usize::from(width).max(NARROWEST),
             height: height.into(),
             pager,
+        }
+    }
+
+    pub fn colours(&self) -> Colours {
+        if self.is_styled {
+            Colours::Shown
+        } else {
+            Colours::Omitted
         }
     }
 

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
+use super::query::{Limits, Query};
 use crate::archive::Archive;
 use crate::archive::catching_up::CatchUp;
 use crate::archive::search::{Candidates, Suggestion};
@@ -29,6 +30,13 @@ pub struct Request {
     pub revision: u64,
 }
 
+impl Request {
+    /// The project that the query names, which counts for more than `projects`.
+    pub fn named_project(&self) -> Option<String> {
+        Query::parse(&self.query).limits.project
+    }
+}
+
 /// What the threads send to the screen.
 pub enum Update {
     Found(Request, Result<Vec<Suggestion>>),
@@ -48,6 +56,8 @@ struct Listing {
     projects: Projects,
     revision: u64,
     candidates: Candidates,
+    /// The latest limits, with those of the candidates that they leave, if any.
+    narrowed: Option<(Limits, Option<Candidates>)>,
 }
 
 impl<'a> Finder<'a> {
@@ -74,31 +84,53 @@ impl<'a> Finder<'a> {
     }
 
     fn find(&mut self, request: &Request) -> Result<Vec<Suggestion>> {
-        let listing = match self.listing.take() {
-            Some(listing) if listing.is_for(request) => listing,
-            _ => self.list(request)?,
+        let query = Query::parse(&request.query);
+        let projects = match query.limits.project {
+            Some(_) => Projects::All,
+            None => request.projects,
         };
-        let found = self.archive.suggest(&listing.candidates, &request.query);
-        self.listing = Some(listing);
-        found
+        let listing = match self.listing.take() {
+            Some(kept) if (kept.projects, kept.revision) == (projects, request.revision) => kept,
+            _ => self.list(projects, request.revision)?,
+        };
+        let listing = self.listing.insert(listing);
+        match listing.within(self.archive, query.limits)? {
+            Some(candidates) => self.archive.suggest(candidates, &query.words),
+            None => Ok(Vec::new()),
+        }
     }
 
-    fn list(&self, request: &Request) -> Result<Listing> {
-        let filter = match request.projects {
+    fn list(&self, projects: Projects, revision: u64) -> Result<Listing> {
+        let filter = match projects {
             Projects::This => self.archive.filter_here()?,
             Projects::All => Filter::default(),
         };
         Ok(Listing {
-            projects: request.projects,
-            revision: request.revision,
+            projects,
+            revision,
             candidates: self.archive.candidates(filter)?,
+            narrowed: None,
         })
     }
 }
 
 impl Listing {
-    fn is_for(&self, request: &Request) -> bool {
-        self.projects == request.projects && self.revision == request.revision
+    fn within(&mut self, archive: &Archive, limits: Limits) -> Result<Option<&Candidates>> {
+        if limits == Limits::default() {
+            return Ok(Some(&self.candidates));
+        }
+        let narrowed = match self.narrowed.take() {
+            Some((same, narrowed)) if same == limits => narrowed,
+            _ => {
+                let all = &self.candidates;
+                let filter = limits.narrow(archive, all.filter().clone(), all.sessions())?;
+                filter
+                    .map(|filter| archive.candidates(filter))
+                    .transpose()?
+            }
+        };
+        let (_, narrowed) = self.narrowed.insert((limits, narrowed));
+        Ok(narrowed.as_ref())
     }
 }
 

@@ -1,10 +1,11 @@
 //! Which key does what, and how the screen says so.
 
-use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind};
 
-use super::action::{Action, Edit, Movement, Purpose};
+use super::action::{Action, Purpose};
 use super::mode::Mode;
 use crate::archive::rewind::Scope;
+use crate::terminal::{Edit, Movement, control_letter};
 use crate::text::one_line;
 
 const UP: Action = Action::Move(Movement::Rows(-1));
@@ -24,11 +25,6 @@ pub fn legend(mode: &Mode) -> &'static [(&'static str, &'static str)] {
             ("^E", "export"),
             ("^D", "delete"),
             ("Esc", "quit"),
-        ],
-        Mode::Reading(_) => &[
-            ("↑↓ PgUp PgDn Home End", "scroll"),
-            ("Enter", "resume"),
-            ("Esc", "back"),
         ],
         Mode::Prompts(list) => match list.purpose {
             Purpose::Fork => &[("Enter", "fork after this turn"), ("Esc", "back")],
@@ -59,11 +55,10 @@ fn takes_text(mode: &Mode) -> bool {
 }
 
 fn for_key(key: &KeyEvent, mode: &Mode) -> Option<Action> {
-    // Control with Alt is AltGr, which types a letter.
-    let is_control =
-        key.modifiers.contains(KeyModifiers::CONTROL) && !key.modifiers.contains(KeyModifiers::ALT);
+    if let Some(letter) = control_letter(key) {
+        return for_control(letter, mode);
+    }
     let action = match (key.code, mode) {
-        (KeyCode::Char(letter), _) if is_control => for_control(letter, mode)?,
         (KeyCode::Char('y' | 'Y'), Mode::Deleting) => Action::Accept,
         (KeyCode::Esc, _) | (_, Mode::Deleting) => Action::Back,
         (KeyCode::Char(letter), _) if takes_text(mode) => Action::Edit(Edit::Type(letter.into())),

@@ -4,30 +4,24 @@ mod action;
 mod finder;
 mod keys;
 mod mode;
-mod screen;
+mod preview;
+mod query;
 mod state;
 mod view;
 
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
-
-use ratatui::crossterm::event;
 
 use crate::archive::Archive;
-use crate::error::{At, Result};
+use crate::error::Result;
+use crate::reader::Ending;
+use crate::terminal::{Colours, Screen};
 pub use action::Choice;
 use finder::{Finder, Update};
-use screen::Screen;
 use state::{Flow, State};
-
-const TERMINAL: &str = "the terminal";
-
-/// How long to wait for a key before looking for updates again.
-const POLL_INTERVAL: Duration = Duration::from_millis(15);
 
 pub struct Options<'a> {
     pub query: &'a str,
-    pub is_styled: bool,
+    pub colours: Colours,
 }
 
 /// Runs the picker until the user chooses something, or leaves it with nothing.
@@ -42,39 +36,37 @@ pub fn pick(archive: &Archive, options: Options) -> Result<Option<Choice>> {
             state.importing = Some(0);
         }
         threads.spawn(move || Finder::new(archive).serve(requests, update_sender));
-        run(&mut state, &updates, &options)
+        run(archive, &mut state, &updates, options.colours)
     })
 }
 
-fn run(state: &mut State, updates: &Receiver<Update>, options: &Options) -> Result<Option<Choice>> {
-    let mut screen = Screen::enter().at(TERMINAL)?;
-    let mut needs_drawing = true;
+fn run(
+    archive: &Archive,
+    state: &mut State,
+    updates: &Receiver<Update>,
+    colours: Colours,
+) -> Result<Option<Choice>> {
+    let mut screen = Screen::enter(colours)?;
     while !screen.is_signalled() {
         for update in updates.try_iter() {
             state.receive(update);
-            needs_drawing = true;
+            screen.invalidate();
         }
-        // Keys that are already waiting come before any drawing, so fast typing never lags.
-        let patience = if needs_drawing {
-            Duration::ZERO
-        } else {
-            POLL_INTERVAL
-        };
-        if event::poll(patience).at(TERMINAL)? {
-            needs_drawing = true;
-            let event = event::read().at(TERMINAL)?;
-            if let Some(action) = keys::action(&event, &state.mode)
-                && let Flow::Leave(choice) = state.handle(action, updates)
-            {
-                return Ok(choice.map(|choice| *choice));
-            }
-        } else if needs_drawing {
-            needs_drawing = false;
+        let event = screen.next_event(|frame| {
             state.load_preview();
-            screen
-                .terminal
-                .draw(|frame| view::draw(frame, state, options.is_styled))
-                .at(TERMINAL)?;
+            view::draw(frame, state);
+        })?;
+        let Some(action) = event.and_then(|event| keys::action(&event, &state.mode)) else {
+            continue;
+        };
+        match state.handle(action, updates) {
+            Flow::Stay => {}
+            Flow::Leave(choice) => return Ok(choice.map(|choice| *choice)),
+            Flow::Read(reader) => match reader.run(archive, &mut screen)? {
+                Ending::Closed => state.back_to_list(),
+                Ending::Quit => return Ok(None),
+                Ending::GoOn(how) => return Ok(Some(Choice::GoOn(*how))),
+            },
         }
     }
     Ok(None)

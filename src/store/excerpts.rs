@@ -37,20 +37,6 @@ impl Db {
         self.fill(id, &prompts)
     }
 
-    /// The first prompt and the first reply.
-    pub fn opening(&self, id: SessionId) -> Result<Vec<Message>> {
-        let outline = self.outline(id)?;
-        let branch = outline.branch();
-        let mut opening = Vec::new();
-        for kind in [Kind::Prompt, Kind::Reply] {
-            let is_wanted = |message: &&Message| message.kind == kind && message.label().is_none();
-            if let Some(first) = branch.iter().copied().find(is_wanted) {
-                opening.push(first);
-            }
-        }
-        self.fill(id, &opening)
-    }
-
     /// The files that a session changed, each with the number of the last message that did.
     pub fn changed_files(&self, id: SessionId) -> Result<BTreeMap<String, u32>> {
         let sql = "SELECT c.path, max(m.number) FROM file_changes c

@@ -7,7 +7,9 @@ use regex::Regex;
 
 use crate::support::*;
 
-const FRONT_ENDS: [&str; 5] = ["cli", "picker", "mcp", "hook", "render"];
+const FRONT_ENDS: [&str; 7] = [
+    "cli", "picker", "reader", "terminal", "mcp", "hook", "render",
+];
 const BELOW_THE_ARCHIVE: [&str; 5] = ["store", "ops", "search", "bundle", "home"];
 
 /// The segments of a path from the root of the crate.

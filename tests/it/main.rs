@@ -54,6 +54,7 @@ mod projects;
 mod promises;
 mod prompts;
 mod questions;
+mod reader;
 mod reading;
 mod recording;
 mod redact;

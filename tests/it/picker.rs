@@ -51,7 +51,10 @@ fn keys_read_rename_pin_export_and_delete() {
     let terminal = Terminal::running(&sandbox, "$S resume walrus");
     terminal.shows(&["1 in", "Debug the"], &[]);
     terminal.press(&["C-o"]);
-    terminal.shows(&["Now add a test", "Added.", "scroll"], &[]);
+    terminal.shows(
+        &["Now add a test", "› ● It is the walrus lock.", "? help"],
+        &[],
+    );
     terminal.press(&["q", "C-r", "C-u", "leak", "Enter", "C-t"]);
     terminal.shows(&["* leak"], &[]);
     terminal.press(&["C-e"]);

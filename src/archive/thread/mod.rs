@@ -3,6 +3,7 @@
 
 mod steps;
 mod turnoffs;
+mod within;
 
 use std::collections::BTreeSet;
 use std::ops::Range;

@@ -23,6 +23,7 @@ mod note;
 mod open;
 mod pick;
 mod prune;
+mod read;
 mod record;
 mod redact;
 mod reopening;
@@ -57,6 +58,7 @@ pub enum Command {
     Export(export::Export),
     Prune(prune::Prune),
     Backup(backup::Backup),
+    Read(read::Read),
     Show(show::Show),
     Open(open::Open),
     Blame(blame::Blame),
@@ -115,6 +117,7 @@ impl Command {
             Self::Export(command) => command.run(app),
             Self::Prune(command) => command.run(app),
             Self::Backup(command) => command.run(app),
+            Self::Read(command) => command.run(app),
             Self::Show(command) => command.run(app),
             Self::Open(command) => command.run(app),
             Self::Stats(command) => command.run(app),

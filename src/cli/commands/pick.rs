@@ -1,6 +1,6 @@
 //! Opens the picker, and carries out what was chosen there.
 
-use super::reopening::reopen;
+use super::reopening::{go_on, reopen};
 use super::rewind::Rewind;
 use crate::archive::resume::ResumeOptions;
 use crate::cli::app::App;
@@ -11,14 +11,14 @@ pub fn pick(app: &App, query: &str, resume: &ResumeOptions) -> Result<()> {
     let archive = app.archive()?;
     let options = picker::Options {
         query,
-        is_styled: app.console.is_styled,
+        colours: app.console.colours(),
     };
     let Some(choice) = picker::pick(archive, options)? else {
         app.explain_if_empty()?;
         return Ok(());
     };
     let session = match choice {
-        Choice::Resume(session) => session,
+        Choice::GoOn(how) => return go_on(app, how, resume),
         Choice::Fork { session, prompt } => archive.fork_after_turn(&session, prompt)?,
         Choice::Rewind {
             session,

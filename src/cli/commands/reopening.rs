@@ -8,8 +8,18 @@ use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::error::{At, Result};
 use crate::model::Session;
+use crate::reader::GoOn;
 use crate::render::human::count;
 use crate::render::json::resume::ResumeCommand;
+
+/// Carries out what was chosen in the reader or the picker.
+pub fn go_on(app: &App, how: GoOn, options: &ResumeOptions) -> Result<()> {
+    let session = match how {
+        GoOn::Resume(session) => session,
+        GoOn::Fork(parent, last) => app.archive()?.fork(&parent, Some(last), None)?,
+    };
+    reopen(app, session, options)
+}
 
 /// Becomes the agent, prints the command that would, or prints the snapshot where there is none.
 pub fn reopen(app: &App, session: Session, options: &ResumeOptions) -> Result<()> {

@@ -6,23 +6,26 @@ mod tests;
 
 use std::sync::mpsc::{Receiver, Sender};
 
-use super::action::{Action, Choice, Edit, Movement};
+use super::action::{Action, Choice};
 use super::finder::{Projects, Request, Update};
 use super::mode::Mode;
+use super::preview::Preview;
 use crate::archive::Archive;
 use crate::archive::search::Suggestion;
 use crate::error::Result;
-use crate::model::{Message, SessionId};
+use crate::model::SessionId;
+use crate::reader::Reader;
+use crate::terminal::{Edit, Movement};
 use crate::text::one_line;
 
 /// The height of a page until the view has measured the screen.
 const FIRST_PAGE_ROWS: usize = 10;
-const MESSAGES_BEFORE_HIT: usize = 1;
-const MESSAGES_AFTER_HIT: usize = 2;
 
 /// Whether the picker stays open after an action.
 pub enum Flow {
     Stay,
+    /// The reader has the screen until it is closed.
+    Read(Box<Reader>),
     Leave(Option<Box<Choice>>),
 }
 
@@ -41,32 +44,14 @@ pub struct State<'a> {
     pub entries: Vec<Suggestion>,
     pub cursor: usize,
     pub mode: Mode,
-    pub preview: Vec<Message>,
-    previewed: Option<Excerpt>,
+    pub preview: Preview,
+    /// The session in the preview, and the revision of the list that it was loaded for.
+    previewed: Option<(SessionId, u64)>,
     pub status: String,
     /// In percent.
     pub importing: Option<u64>,
     /// The rows that a page key moves by.
     pub page: usize,
-}
-
-/// The part of a session that the preview shows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Excerpt {
-    /// The first prompt with its reply.
-    Opening(SessionId),
-    /// The message of this number with its neighbours.
-    Around(SessionId, u32),
-}
-
-impl Excerpt {
-    fn of(entry: &Suggestion) -> Self {
-        let id = entry.session.id();
-        match &entry.hit {
-            Some(hit) => Self::Around(hit.subagent.unwrap_or(id), hit.message),
-            None => Self::Opening(id),
-        }
-    }
 }
 
 impl<'a> State<'a> {
@@ -84,7 +69,7 @@ impl<'a> State<'a> {
             entries: Vec::new(),
             cursor: 0,
             mode: Mode::List,
-            preview: Vec::new(),
+            preview: Preview::default(),
             previewed: None,
             status: String::new(),
             importing: None,
@@ -166,21 +151,15 @@ impl<'a> State<'a> {
     }
 
     pub fn load_preview(&mut self) {
-        let wanted = self.selected().map(Excerpt::of);
+        let id = self.selected().map(|entry| entry.session.id());
+        let wanted = id.map(|id| (id, self.answered.revision));
         if wanted == self.previewed {
             return;
         }
         self.previewed = wanted;
-        let messages = match wanted {
-            None => Ok(Vec::new()),
-            Some(Excerpt::Opening(id)) => self.archive.opening(id),
-            Some(Excerpt::Around(id, number)) => {
-                self.archive
-                    .messages_around(id, number, MESSAGES_BEFORE_HIT, MESSAGES_AFTER_HIT)
-            }
-        };
         // The session may be gone by now, and the next list will show that.
-        self.preview = messages.unwrap_or_default();
+        let preview = id.and_then(|id| Preview::load(self.archive, id).ok());
+        self.preview = preview.unwrap_or_default();
     }
 
     /// Carries out an action. A failure goes to the status line, and the picker stays open.
@@ -198,6 +177,11 @@ impl<'a> State<'a> {
             Action::Edit(edit) => self.edit(&edit),
             Action::Move(movement) => self.move_cursor(movement),
             Action::ToggleProjects => self.toggle_projects(),
+            Action::Read => match self.reader() {
+                Ok(Some(reader)) => return Flow::Read(Box::new(reader)),
+                Ok(None) => {}
+                Err(error) => self.status = error.with_hint(),
+            },
             action => match self.act_on_selected(action) {
                 Ok(Some(choice)) => return Flow::Leave(Some(Box::new(choice))),
                 Ok(None) => {}
@@ -207,7 +191,7 @@ impl<'a> State<'a> {
         Flow::Stay
     }
 
-    fn back_to_list(&mut self) {
+    pub fn back_to_list(&mut self) {
         self.mode = Mode::List;
         self.refresh();
     }
@@ -228,7 +212,7 @@ impl<'a> State<'a> {
                 edit.apply(&mut self.request.query);
                 self.send_request();
             }
-            Mode::Reading(_) | Mode::Prompts(_) | Mode::Deleting => {}
+            Mode::Prompts(_) | Mode::Deleting => {}
         }
     }
 
@@ -238,7 +222,6 @@ impl<'a> State<'a> {
             Mode::Prompts(list) => {
                 list.cursor = movement.apply(list.cursor, list.prompts.len(), self.page);
             }
-            Mode::Reading(reader) => reader.scroll(movement, self.page),
             Mode::Naming(_) | Mode::Deleting => {}
         }
     }

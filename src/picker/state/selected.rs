@@ -4,9 +4,10 @@ use super::State;
 use crate::archive::removal::{DeletionPlan, WhenBusy};
 use crate::archive::rewind::Scope;
 use crate::error::Result;
-use crate::model::Session;
+use crate::model::{MessageRange, Session};
 use crate::picker::action::{Action, Choice, Purpose};
-use crate::picker::mode::{Mode, PromptList, Reader};
+use crate::picker::mode::{Mode, PromptList};
+use crate::reader::{GoOn, Reader, Start};
 use crate::render::{Detail, Export, Format};
 use crate::text::Redactor;
 
@@ -17,8 +18,8 @@ impl State<'_> {
             return Ok(None);
         };
         match (action, &self.mode) {
-            (Action::Accept, Mode::List | Mode::Reading(_)) => {
-                return Ok(Some(Choice::Resume(session)));
+            (Action::Accept, Mode::List) => {
+                return Ok(Some(Choice::GoOn(GoOn::Resume(session))));
             }
             (Action::Accept, Mode::Prompts(list)) => {
                 return Ok(choice_at_prompt(session, list, Scope::Conversation));
@@ -31,7 +32,6 @@ impl State<'_> {
                 self.back_to_list();
             }
             (Action::Accept, Mode::Deleting) => self.delete(session)?,
-            (Action::Read, _) => self.read(&session)?,
             (Action::ChoosePrompt(purpose), _) => self.list_prompts(&session, purpose)?,
             (Action::Rename, _) => {
                 self.mode = Mode::Naming(session.header.name.value.unwrap_or_default());
@@ -53,22 +53,26 @@ impl State<'_> {
     }
 
     /// Opens the conversation at the message that matched, or else at its start.
-    fn read(&mut self, session: &Session) -> Result<()> {
-        let mut messages = self.archive.active_branch(session.id())?;
-        messages.retain(|message| message.kind.is_counted());
-        let hit = self.selected().and_then(|entry| entry.hit.as_ref());
-        let matched = match hit {
-            Some(hit) if hit.subagent.is_none() => messages
-                .iter()
-                .position(|message| message.number == hit.message),
-            _ => None,
+    pub(super) fn reader(&self) -> Result<Option<Reader>> {
+        let Some(entry) = self.selected() else {
+            return Ok(None);
         };
-        self.mode = Mode::Reading(Reader {
-            messages,
-            top_message: matched.unwrap_or(0),
-            top_line: 0,
-        });
-        Ok(())
+        let mut start = Start {
+            id: entry.session.id(),
+            range: None,
+            sought: None,
+        };
+        if let Some(hit) = &entry.hit {
+            start.id = hit.subagent.unwrap_or(start.id);
+            start.range = Some(MessageRange {
+                first: hit.message,
+                last: Some(hit.message),
+            });
+            let longest = hit.highlights.iter().max_by_key(|range| range.len());
+            let found = longest.and_then(|range| hit.snippet.get(range.clone()));
+            start.sought = found.map(String::from);
+        }
+        Reader::open(self.archive, &start).map(Some)
     }
 
     fn list_prompts(&mut self, session: &Session, purpose: Purpose) -> Result<()> {

@@ -15,6 +15,7 @@ use crate::picker::action::Choice;
 use crate::picker::finder::{Finder, Projects, Request, Update};
 use crate::picker::keys;
 use crate::picker::mode::Mode;
+use crate::reader::GoOn;
 use crate::{Filter, NewSession};
 
 const POOL: &str = "Debug the connection pool";
@@ -140,7 +141,8 @@ fn chosen(flow: Flow) -> String {
     };
     match choice.map(|choice| *choice) {
         None => "quit".into(),
-        Some(Choice::Resume(session)) => format!("resume {}", session.caption()),
+        Some(Choice::GoOn(GoOn::Resume(session))) => format!("resume {}", session.caption()),
+        Some(Choice::GoOn(GoOn::Fork(_, last))) => format!("fork up to {last}"),
         Some(Choice::Fork { prompt, .. }) => format!("fork at {prompt}"),
         Some(Choice::Rewind { prompt, scope, .. }) => format!("rewind {scope:?} to {prompt}"),
     }
@@ -350,17 +352,47 @@ fn a_fork_or_rewind_takes_the_chosen_prompt_and_scope() {
 }
 
 #[test]
-fn the_preview_and_the_reader_show_the_message_that_matched() {
+fn the_preview_has_the_latest_prompts_and_the_reader_opens_at_the_hit() {
     let fixture = Fixture::new();
     let mut picker = fixture.open("walrus");
     picker.state.load_preview();
-    let numbers: Vec<_> = picker.state.preview.iter().map(|it| it.number).collect();
-    assert_eq!(numbers, [1, 2, 3, 4]);
+    let preview = &picker.state.preview;
+    let prompts: Vec<_> = preview.prompts.iter().map(|it| &it.text).collect();
+    assert_eq!(prompts, [POOL, "Now add a test"]);
+    assert_eq!(preview.reply.as_ref().unwrap().text, "Added.");
 
-    picker.control('o');
-    let Mode::Reading(reader) = &picker.state.mode else {
+    let Flow::Read(reader) = picker.control('o') else {
         panic!("the reader did not open");
     };
-    let top = &reader.messages[reader.top_message];
-    assert_eq!(top.text, "It is the walrus lock.");
+    assert_eq!(reader.pane.number(), Some(2));
+}
+
+#[test]
+fn an_agent_a_project_or_a_tag_narrows_the_list_while_it_is_typed() {
+    let fixture = Fixture::new();
+    let cache = fixture.archive.find_loosely("cache").unwrap().id();
+    let tags = ["Speed".into(), "speedy".into()];
+    fixture.archive.add_tags(cache, &tags).unwrap();
+    let queries: [(&str, &[&str]); 14] = [
+        ("agent:", &[POOL, CACHE]),
+        ("agent:sess", &[POOL, CACHE]),
+        ("agent:codex", &[]),
+        ("agent:codex,sessions walrus", &[POOL]),
+        ("project:no", &[GARDEN]),
+        ("tulips project:NOTES", &[GARDEN]),
+        ("project:../notes", &[GARDEN]),
+        ("project:notes walrus", &[]),
+        ("project:nowhere", &[]),
+        ("tag:spe", &[CACHE]),
+        ("tag:speed tag:speedy", &[CACHE]),
+        ("tag:speed tag:slow", &[]),
+        ("tag:speed walrus", &[]),
+        ("\"walrus project:notes \"", &[]),
+    ];
+    let mut picker = fixture.open("");
+    for (query, titles) in queries {
+        picker.control('u');
+        picker.type_text(query);
+        assert_eq!(picker.titles(), titles, "{query}");
+    }
 }

@@ -26,7 +26,10 @@ const WIDE_SCREEN: u16 = 60;
 const MOST_ROW_CHARS: usize = 400;
 
 pub fn draw_sessions(frame: &mut Frame, area: Rect, state: &State) {
-    let projects = state.request.projects;
+    let projects = match state.request.named_project() {
+        Some(_) => Projects::All,
+        None => state.request.projects,
+    };
     if state.entries.is_empty() && state.is_complete() {
         let text = match projects {
             Projects::This => "  No session. Tab looks in all projects.",
