@@ -50,7 +50,7 @@ fn item(work: &Work, redactor: &Redactor) -> String {
         work.session.id().short()
     );
     let requests = requests(work, &title, redactor);
-    for request in requests.iter().take(MOST_REQUESTS) {
+    for (_, request) in requests.iter().take(MOST_REQUESTS) {
         out += &format!("  - Asked: {}\n", line(request, redactor));
     }
     if requests.len() > MOST_REQUESTS {
@@ -69,16 +69,17 @@ fn item(work: &Work, redactor: &Redactor) -> String {
     out
 }
 
-/// The prompts that have a subject of their own. "Yes" has none, and the title may say the first.
-fn requests(work: &Work, title: &str, redactor: &Redactor) -> Vec<String> {
+/// The prompts that have a subject of their own, each with its number. "Yes" has none, and the
+/// title may say the first.
+pub fn requests(work: &Work, title: &str, redactor: &Redactor) -> Vec<(u32, String)> {
     let start_of_title = title.trim_end_matches('…');
     let mut requests = Vec::new();
     for prompt in &work.prompts {
         if let Some(request) = request_in(&redactor.filter(&prompt.text))
             && !request.starts_with(start_of_title)
-            && !requests.contains(&request)
+            && !requests.iter().any(|(_, earlier)| *earlier == request)
         {
-            requests.push(request);
+            requests.push((prompt.number, request));
         }
     }
     requests

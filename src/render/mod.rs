@@ -14,7 +14,7 @@ mod export;
 pub mod fix;
 mod form;
 #[cfg(feature = "cli")]
-mod html;
+pub mod html;
 #[cfg(feature = "cli")]
 pub mod human;
 #[cfg(feature = "cli")]

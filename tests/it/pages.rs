@@ -9,7 +9,7 @@ const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ\
     AAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
 /// Markup in every place that a transcript has for text. Whatever runs or is fetched goes to `url`.
-fn hostile(sandbox: &Sandbox, url: &str) -> Chat {
+pub fn hostile(sandbox: &Sandbox, url: &str) -> Chat {
     let markup = format!(
         "</title></pre></details><script>document.body.remove()</script>\
          <img src=\"{url}\"> ![i]({url}) [l](javascript:alert(1))\n\n\
@@ -46,6 +46,8 @@ fn a_page_renders_markdown_and_keeps_transcript_text_as_text() {
             "&lt;script&gt;",
             "prefers-color-scheme",
             "main</span>",
+            "-1\">1</a>",
+            "Expand all",
             PIXEL,
         ],
     );

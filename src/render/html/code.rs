@@ -11,6 +11,7 @@ use crate::render::block::Code;
 
 // Highlighting is slow, so code beyond these sizes is shown plain.
 const BYTES_PER_PAGE: usize = 200_000;
+const BYTES_PER_SCREEN: usize = 12_000;
 const BYTES_PER_BLOCK: usize = 20_000;
 const BYTES_PER_LINE: usize = 999;
 
@@ -19,12 +20,30 @@ static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_ne
 /// Highlights the code of one page.
 pub struct Highlighter {
     bytes_left: Cell<usize>,
+    colours_tool_input: bool,
 }
 
 impl Highlighter {
     pub fn new() -> Self {
         Self {
             bytes_left: Cell::new(BYTES_PER_PAGE),
+            colours_tool_input: true,
+        }
+    }
+
+    /// For what somebody is waiting to see. It spends no time on what is folded away.
+    pub fn hurried() -> Self {
+        Self {
+            bytes_left: Cell::new(BYTES_PER_SCREEN),
+            colours_tool_input: false,
+        }
+    }
+
+    pub fn tool_input(&self, input: &Code) -> Markup {
+        if self.colours_tool_input || input.language == Code::DIFF {
+            self.code(input.language, &input.text)
+        } else {
+            self.code("", &input.text)
         }
     }
 

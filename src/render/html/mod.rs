@@ -1,10 +1,16 @@
-//! One self-contained page. It has no script, and its policy forbids it to fetch anything.
+//! Conversations as HTML: the blocks that the web app also shows, and whole pages for export.
+//!
+//! An exported page is self-contained, and its policy forbids it to fetch anything. A page of
+//! sessions has no script. The index has one, which filters its rows.
 
-mod code;
+pub mod blocks;
+pub mod code;
 mod conversation;
 mod prose;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use sha2::{Digest, Sha256};
 
 use super::block::Body;
 use super::page::Page;
@@ -12,6 +18,10 @@ use crate::model::Session;
 use crate::text::{one_line, shorten};
 use code::Highlighter;
 use conversation::{anchor, conversation};
+
+/// The colours, and the style of what [`blocks`] writes.
+pub const BLOCK_STYLE: &str = include_str!("blocks.css");
+const INDEX_SCRIPT: &str = include_str!("index.js");
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; \
                       base-uri 'none'; form-action 'none'";
@@ -31,12 +41,15 @@ pub fn document(pages: &[Page]) -> String {
             @for page in pages { (contents(page)) }
         }
         main {
+            label.expand { input type="checkbox"; " Expand all" }
             @for page in pages { (session(page, &highlighter)) }
         }
     };
     match pages {
-        [Page { session, .. }] => frame(&session.id().to_string(), &session.caption(), body),
-        _ => frame("", "Sessions", body),
+        [Page { session, .. }] => {
+            frame(&session.id().to_string(), &session.caption(), POLICY, body)
+        }
+        _ => frame("", "Sessions", POLICY, body),
     }
 }
 
@@ -44,6 +57,10 @@ pub fn index(entries: &[IndexEntry]) -> String {
     let body = html! {
         main.wide {
             h1 { "Sessions" }
+            p {
+                input #filter type="search" placeholder="Filter" aria-label="Filter the sessions";
+                " " span #count role="status" {}
+            }
             table {
                 tr {
                     @for heading in ["Title", "Agent", "Project", "Messages", "Last active"] {
@@ -51,7 +68,7 @@ pub fn index(entries: &[IndexEntry]) -> String {
                     }
                 }
                 @for IndexEntry { session, file_name } in entries {
-                    tr {
+                    tr.session {
                         td { a href={ "./" (file_name) } { (session.caption()) } }
                         td { (session.agent()) }
                         td { (session.project_name()) }
@@ -61,21 +78,24 @@ pub fn index(entries: &[IndexEntry]) -> String {
                 }
             }
         }
+        script { (PreEscaped(INDEX_SCRIPT)) }
     };
-    frame("index", "Sessions", body)
+    let hash = BASE64_STANDARD.encode(Sha256::digest(INDEX_SCRIPT));
+    let policy = format!("{POLICY}; script-src 'sha256-{hash}'");
+    frame("index", "Sessions", &policy, body)
 }
 
 /// The id comes early, because a later export looks for it there before it replaces the file.
-fn frame(id: &str, title: &str, body: Markup) -> String {
+fn frame(id: &str, title: &str, policy: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" data-session=(id) {
             head {
                 meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (PreEscaped(BLOCK_STYLE)) (PreEscaped(include_str!("page.css"))) }
             }
             body { (body) }
         }

@@ -20,6 +20,8 @@ pub fn prose(text: &str, highlighter: &Highlighter) -> Markup {
             }
             Event::Start(Tag::HtmlBlock) => events.push(code_block("", &mut parser, highlighter)),
             Event::Html(text) | Event::InlineHtml(text) => events.push(Event::Text(text)),
+            // An alignment would be an inline style, which the web app's policy forbids.
+            Event::Start(Tag::Table(_)) => events.push(Event::Start(Tag::Table(Vec::new()))),
             // People who type into a terminal mean their line breaks.
             Event::SoftBreak => events.push(Event::HardBreak),
             Event::Start(tag @ (Tag::Link { .. } | Tag::Image { .. })) => {
