@@ -55,6 +55,8 @@ mod store;
 #[cfg(feature = "cli")]
 mod terminal;
 mod text;
+#[cfg(feature = "cli")]
+mod web;
 
 pub use archive::Archive;
 pub use archive::importing::{ImportAs, ImportReport};

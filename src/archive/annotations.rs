@@ -90,6 +90,12 @@ impl Archive {
         Ok(noted)
     }
 
+    /// The notes of one session alone.
+    pub(crate) fn notes_of(&self, id: SessionId) -> Result<Vec<UserNote>> {
+        let db = self.home.store.read()?;
+        db.notes(db.row_of(id)?)
+    }
+
     fn change_note(
         &self,
         id: SessionId,

@@ -10,6 +10,8 @@ pub(crate) mod annotations;
 pub(crate) mod backup;
 #[cfg(feature = "cli")]
 pub(crate) mod blame;
+#[cfg(feature = "cli")]
+pub(crate) mod browsing;
 pub(crate) mod catching_up;
 pub(crate) mod export;
 #[cfg(feature = "cli")]
@@ -59,6 +61,8 @@ pub(crate) mod thread;
 #[cfg(feature = "cli")]
 pub(crate) mod undo;
 pub(crate) mod usage;
+#[cfg(feature = "cli")]
+pub(crate) mod usage_over_time;
 
 use std::path::Path;
 use std::sync::Arc;

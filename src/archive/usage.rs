@@ -56,7 +56,7 @@ pub(crate) struct Sum {
 }
 
 impl Sum {
-    fn add(&mut self, charge: &Charge) {
+    pub(super) fn add(&mut self, charge: &Charge) {
         self.tokens = self.tokens.plus(charge.tokens);
         self.cost.add(&charge.cost);
     }
@@ -114,6 +114,16 @@ impl Archive {
     }
 
     pub(crate) fn usage_report(&self, filter: &Filter, by: UsageBy) -> Result<UsageReport> {
+        self.usage_report_with(filter, by, |_, _, _| true)
+    }
+
+    /// The report of the charges that `takes` accepts. It is given each with its group's key.
+    pub(super) fn usage_report_with(
+        &self,
+        filter: &Filter,
+        by: UsageBy,
+        mut takes: impl FnMut(&Option<String>, &Session, &Charge) -> bool,
+    ) -> Result<UsageReport> {
         let wanted_model = filter.model.as_deref().unwrap_or_default().to_lowercase();
         let db = self.home.store.read()?;
         let sessions = chosen_sessions(&db, filter)?;
@@ -134,6 +144,9 @@ impl Archive {
                     continue;
                 }
                 let key = key_of(by, &charge, session, &projects);
+                if !takes(&key, session, &charge) {
+                    continue;
+                }
                 report.groups.entry(key).or_default().add(&charge);
                 report.total.add(&charge);
                 report.sources.extend(charge.sources);

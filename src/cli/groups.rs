@@ -12,7 +12,7 @@ pub const GROUPS: [Group; 7] = [
     },
     Group {
         title: "Read",
-        commands: &["read", "show", "open", "secrets"],
+        commands: &["read", "serve", "show", "open", "secrets"],
     },
     Group {
         title: "Ask",

@@ -214,6 +214,7 @@ pub struct Session {
 impl Session {
     /// About a line of a wide terminal. A narrower place cuts it further.
     pub(crate) const TITLE_CHARS: usize = 120;
+    const LIVE_FOR: std::time::Duration = std::time::Duration::from_secs(3 * 60);
 
     /// Its id, the same on every machine.
     pub fn id(&self) -> SessionId {
@@ -279,6 +280,13 @@ impl Session {
     /// True from [`Archive::end`](crate::Archive::end) until the next append.
     pub fn is_ended(&self) -> bool {
         self.header.ended.value
+    }
+
+    /// Agents do not say when they stop, so a session counts as running for some minutes after its
+    /// last message.
+    pub(crate) fn is_live(&self) -> bool {
+        let silence = Timestamp::now().since(self.last_active());
+        silence < Self::LIVE_FOR && !self.last_active().is_in_future() && !self.is_ended()
     }
 
     pub(crate) fn tags(&self) -> impl Iterator<Item = &str> {

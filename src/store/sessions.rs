@@ -316,6 +316,11 @@ impl Db {
         self.all(sql, (agent, reader), |row| Ok(row.try_into()?))
     }
 
+    /// The agents of all sessions, by name.
+    pub fn agents(&self) -> Result<Vec<Agent>> {
+        self.values("SELECT DISTINCT agent FROM sessions ORDER BY agent", [])
+    }
+
     /// A number that changes whenever the session does. `None` for one that is not in the archive.
     pub fn revision(&self, id: SessionId) -> Result<Option<i64>> {
         self.value("SELECT revision FROM sessions WHERE id = ?", [id])

@@ -18,6 +18,9 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// How the text that stands for a secret begins.
+    pub const MASK_START: &str = "[REDACTED ";
+
     pub fn masking() -> Self {
         Self::default()
     }
@@ -80,7 +83,7 @@ impl Redactor {
         let mut copied = 0;
         for secret in secrets {
             out.push_str(&text[copied..secret.range.start]);
-            out.extend(["[REDACTED ", secret.kind, "]"]);
+            out.extend([Self::MASK_START, secret.kind, "]"]);
             copied = secret.range.end;
         }
         (out + &text[copied..]).into()

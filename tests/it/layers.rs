@@ -7,8 +7,8 @@ use regex::Regex;
 
 use crate::support::*;
 
-const FRONT_ENDS: [&str; 7] = [
-    "cli", "picker", "reader", "terminal", "mcp", "hook", "render",
+const FRONT_ENDS: [&str; 8] = [
+    "cli", "picker", "reader", "terminal", "web", "mcp", "hook", "render",
 ];
 const BELOW_THE_ARCHIVE: [&str; 5] = ["store", "ops", "search", "bundle", "home"];
 

@@ -46,15 +46,6 @@ impl Thread {
         self.steps.iter().position(|step| step.shows(number))
     }
 
-    /// The position of the first step of dialogue from this one on, else of the last before it.
-    pub fn dialogue_near(&self, position: usize) -> Option<usize> {
-        let (before, from) = self.steps.split_at(position.min(self.steps.len()));
-        let later = from.iter().position(|step| step.is_dialogue);
-        later
-            .map(|offset| before.len() + offset)
-            .or_else(|| before.iter().rposition(|step| step.is_dialogue))
-    }
-
     /// The turnoffs that follow the step at this position.
     pub fn turnoffs_after(&self, position: usize) -> &[Turnoff] {
         let start = self.turnoffs.partition_point(|one| one.after < position);
@@ -119,6 +110,15 @@ impl Archive {
             }
         }
         Ok(messages)
+    }
+
+    /// The data URLs of a session's images, by the number of the message that shows each. They are
+    /// kept only in the originals, so this reads those again.
+    pub(crate) fn images_of(&self, id: SessionId) -> Result<HashMap<u32, String>> {
+        let skeleton = self.home.store.read()?.skeleton(id)?;
+        let mut by_key = self.export_source()?.images(&skeleton)?;
+        let numbered = |message: &Message| Some((message.number, by_key.remove(&message.key)?));
+        Ok(skeleton.messages.iter().filter_map(numbered).collect())
     }
 
     /// The positions of the steps that hold `text`, in any case, in order.

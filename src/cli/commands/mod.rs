@@ -32,6 +32,7 @@ mod resume;
 mod rewind;
 mod search;
 mod secrets;
+mod serve;
 mod setup;
 mod shell_history;
 mod shortcuts;
@@ -60,6 +61,7 @@ pub enum Command {
     Backup(backup::Backup),
     Read(read::Read),
     Show(show::Show),
+    Serve(serve::Serve),
     Open(open::Open),
     Blame(blame::Blame),
     Fix(fix::Fix),
@@ -119,6 +121,7 @@ impl Command {
             Self::Backup(command) => command.run(app),
             Self::Read(command) => command.run(app),
             Self::Show(command) => command.run(app),
+            Self::Serve(command) => command.run(app),
             Self::Open(command) => command.run(app),
             Self::Stats(command) => command.run(app),
             Self::Usage(command) => command.run(app),

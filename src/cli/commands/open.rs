@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::archive::Environment;
 use crate::cli::app::{App, note_masked};
 use crate::error::{Error, Result};
 use crate::render::{Detail, Export, Format};
@@ -37,12 +38,12 @@ impl Open {
         let page = folder.join(export.save_part_in(archive, &part, &folder)?);
         note_masked(redactor.masked(), "; --no-redact keeps them");
         app.console.line(page.display())?;
-        start_browser(app, &page)
+        start_browser(&app.environment, &page)
     }
 }
 
-fn start_browser(app: &App, page: &Path) -> Result<()> {
-    let started = match app.environment.text("BROWSER") {
+pub fn start_browser(environment: &Environment, page: &Path) -> Result<()> {
+    let started = match environment.text("BROWSER") {
         Some(browser) => open::with_detached(page, browser),
         None => open::that(page),
     };
