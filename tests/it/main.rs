@@ -84,3 +84,5 @@ mod titles;
 mod unread;
 mod upkeep;
 mod usage;
+mod web;
+mod web_in_browser;

@@ -4,6 +4,7 @@ mod chat;
 mod mocks;
 mod models;
 mod sandbox;
+mod served;
 mod state;
 mod terminal;
 mod tiny_model;
@@ -16,6 +17,7 @@ pub use mocks::{Mock, free_address};
 pub use models::{MockHub, real_model};
 pub use sandbox::{Ran, Sandbox};
 pub use serde_json::{Value, json};
+pub use served::Served;
 pub use state::SessionState;
 pub use terminal::Terminal;
 
