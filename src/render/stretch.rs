@@ -30,7 +30,8 @@ pub fn stretch(
     redactor: &Redactor,
 ) -> Result<Vec<Shown>> {
     let session = &thread.session;
-    let mut steps = Vec::new();
+    let positions = Vec::from_iter(positions);
+    let mut steps = thread.needed_to_read(&positions);
     let mut position_by_number = HashMap::default();
     for position in positions {
         if let Some(step) = thread.steps.get(position) {

@@ -176,9 +176,12 @@ fn following_imports_what_the_agent_writes() {
     let chat = chat.turn("And the docs", "Written.").save();
     terminal.shows(&["following", "› ● Written."], &[]);
     terminal.press(&["["]);
-    let before = terminal.shows(&["› ┃ User"], &[]);
+    // The bottom line is drawn last, so this screen is whole.
+    let before = terminal.shows(&["› ┃ User", " :9  "], &[" end\n"]);
     chat.turn("And the changelog", "Noted down.").save();
-    let after = terminal.shows(&["new below"], &[]);
+    terminal.shows(&["new below"], &[]);
+    terminal.press(&["c"]);
+    let after = terminal.shows(&["Copied"], &[]);
     let text = |screen: &str| Vec::from_iter(screen.lines().skip(2).take(21).map(String::from));
     assert_eq!(text(&after), text(&before));
     terminal.press(&["G"]);
@@ -202,7 +205,7 @@ fn a_fork_goes_on_from_the_cursor() {
 #[ignore = "needs tmux"]
 fn the_terminal_is_given_back_after_a_key_or_a_signal() {
     let line = "/bin/stty -g > before; /bin/sh -c 'echo $$ > pid; exec $S read -f last'; \
-        /bin/stty -g > after; echo back$?";
+        code=$?; /bin/stty -g > after; echo back$code";
     // Without a key, a signal ends the reader.
     for key in [Some("q"), Some("C-c"), None] {
         let (sandbox, _) = sandbox();

@@ -1,22 +1,26 @@
 //! A session as a person pages through it. The order of all its steps is read at once, and their
 //! texts only for the stretch that is shown, so the length of a session hardly matters.
 
+mod finding;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod turnoffs;
 mod within;
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use regex::RegexBuilder;
 
 use super::Archive;
-use crate::error::{Error, Result};
+use crate::agents::tools::ToolKind;
+use crate::error::Result;
 use crate::model::{Message, Session, SessionId};
-use crate::store::Texts;
 pub(crate) use steps::Step;
 pub(crate) use turnoffs::{Destination, Turnoff};
+
+/// A task that was added before this many others goes by its id.
+const MOST_TASKS_RECALLED: usize = 50;
 
 /// Changes whenever a session does. It has no order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +55,25 @@ impl Thread {
         let start = self.turnoffs.partition_point(|one| one.after < position);
         let end = self.turnoffs.partition_point(|one| one.after <= position);
         &self.turnoffs[start..end]
+    }
+
+    /// The earlier steps without which these cannot be read. A change to a task names it only by its
+    /// id, and its subject is in the call that added it.
+    pub fn needed_to_read(&self, positions: &[usize]) -> Vec<&Step> {
+        let changes_task = |position: &&usize| {
+            let step = self.steps.get(**position);
+            step.is_some_and(|step| step.tool == Some(ToolKind::TaskUpdate))
+        };
+        let Some(&last_change) = positions.iter().filter(changes_task).max() else {
+            return Vec::new();
+        };
+        let earlier = self.steps.iter().take(last_change).enumerate().rev();
+        let additions = earlier
+            .filter(|(_, step)| step.tool == Some(ToolKind::TaskCreate))
+            .filter(|(position, _)| !positions.contains(position));
+        let mut needed = Vec::from_iter(additions.map(|(_, step)| step).take(MOST_TASKS_RECALLED));
+        needed.reverse();
+        needed
     }
 
     /// The positions of the steps that a summary took from the model's view.
@@ -119,32 +142,5 @@ impl Archive {
         let mut by_key = self.export_source()?.images(&skeleton)?;
         let numbered = |message: &Message| Some((message.number, by_key.remove(&message.key)?));
         Ok(skeleton.messages.iter().filter_map(numbered).collect())
-    }
-
-    /// The positions of the steps that hold `text`, in any case, in order.
-    pub(crate) fn find_in(&self, thread: &Thread, text: &str) -> Result<Vec<usize>> {
-        // A call's arguments are stored as JSON, in which quotes and backslashes are escaped.
-        let quoted = serde_json::Value::from(text).to_string();
-        let as_in_json = &quoted[1..quoted.len() - 1];
-        let either = format!("{}|{}", regex::escape(text), regex::escape(as_in_json));
-        let pattern = RegexBuilder::new(&either)
-            .case_insensitive(true)
-            .build()
-            .map_err(|_| Error::invalid("that is too long to look for", "give a part of it"))?;
-
-        let mut positions = HashMap::default();
-        for (position, step) in thread.steps.iter().enumerate() {
-            positions.insert(step.number, position);
-            positions.extend(step.result.map(|result| (result, position)));
-        }
-        let mut found = BTreeSet::new();
-        let db = self.home.store.read()?;
-        db.each_message(thread.session.id(), Texts::Verified, |message| {
-            if pattern.is_match(&message.text) {
-                found.extend(positions.get(&message.number));
-            }
-            Ok(())
-        })?;
-        Ok(found.into_iter().collect())
     }
 }

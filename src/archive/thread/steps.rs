@@ -17,20 +17,23 @@ pub(crate) struct Step {
     pub starts_turn: bool,
     /// True for what is shown when only the dialogue is wanted.
     pub is_dialogue: bool,
+    /// The kind of tool that a call is of.
+    pub(super) tool: Option<ToolKind>,
     pub(super) key: MessageKey,
 }
 
 impl Step {
     fn of(message: &Message) -> Self {
-        let is_plan = message.kind == Kind::ToolCall
-            && ToolKind::named(message.tool_name()) == ToolKind::Plan;
+        let is_call = message.kind == Kind::ToolCall;
+        let tool = is_call.then(|| ToolKind::named(message.tool_name()));
         Self {
             number: message.number,
             kind: message.kind,
             time: message.time,
             result: None,
             starts_turn: message.starts_turn(),
-            is_dialogue: message.kind.is_dialogue() || is_plan,
+            is_dialogue: message.kind.is_dialogue() || tool == Some(ToolKind::Plan),
+            tool,
             key: message.key,
         }
     }

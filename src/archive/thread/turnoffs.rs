@@ -31,11 +31,12 @@ pub fn of(
     children: Vec<Session>,
 ) -> Vec<Turnoff> {
     let mut turnoffs = other_branches(skeleton, branch, active, steps);
+    let clock = latest_times(steps);
     for child in children {
         turnoffs.push(match child.header.supervisor() {
             // Not every agent says which call started a sub-agent, but its time does.
             Some(_) => Turnoff {
-                after: last_step_by(steps, child.started()),
+                after: last_step_by(&clock, child.started()),
                 to: Destination::Subagent(Box::new(child)),
             },
             // A fork begins with copies of its parent's messages, so its start tells nothing.
@@ -49,9 +50,18 @@ pub fn of(
     turnoffs
 }
 
-fn last_step_by(steps: &[Step], time: Timestamp) -> usize {
-    let later = steps.iter().position(|step| step.time > time);
-    later.unwrap_or(steps.len()).saturating_sub(1)
+/// For each step, the latest time up to it. Unlike the steps' own times, these are in order.
+fn latest_times(steps: &[Step]) -> Vec<Timestamp> {
+    let mut times: Vec<Timestamp> = Vec::with_capacity(steps.len());
+    for step in steps {
+        times.push(step.time.max(*times.last().unwrap_or(&step.time)));
+    }
+    times
+}
+
+fn last_step_by(clock: &[Timestamp], time: Timestamp) -> usize {
+    let steps_by_then = clock.partition_point(|latest| *latest <= time);
+    steps_by_then.saturating_sub(1)
 }
 
 fn other_branches(

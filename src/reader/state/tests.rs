@@ -55,7 +55,7 @@ fn turn(n: usize) -> [Message; 4] {
     let arguments = json!({ "command": format!("make t{n}") }).to_string();
     [
         Message::prompt(format!("Question {n}")),
-        Message::tool_call(&call, "Bash", arguments),
+        Message::tool_call("Bash", &call, arguments),
         Message::tool_result(&call, format!("first\nwalrus {n}\nWALRUS again")),
         Message::reply(format!("Answer **{n}**")),
     ]
@@ -136,6 +136,17 @@ fn a_tool_is_one_row_until_it_is_opened() {
     press(&mut reader, "d");
     assert!(!screen(&mut reader).contains("Bash"));
     assert_eq!(row_at_cursor(&mut reader), "● Answer 1");
+}
+
+#[test]
+fn a_changed_task_is_shown_by_its_subject() {
+    let fixture = Fixture::of([
+        Message::tool_call("TaskCreate", "a", r#"{"subject":"Mend the pool"}"#),
+        Message::tool_result("a", "Task #7 created successfully: Mend the pool"),
+        Message::tool_call("TaskUpdate", "b", r#"{"taskId":"7","status":"completed"}"#),
+    ]);
+    let row = row_at_cursor(&mut fixture.open("3"));
+    assert_eq!(row, "· To-do list [x] Mend the pool");
 }
 
 #[test]
