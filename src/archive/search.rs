@@ -1,6 +1,6 @@
 //! Finding sessions by what was said in them, and by their titles while a person types.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::Archive;
 pub(crate) use crate::agents::tools::ToolGroup;
@@ -164,9 +164,7 @@ impl Archive {
         suggestions.extend(candidates.with_similar_words(&words));
         suggestions.extend(loose.into_iter().map(Suggestion::from));
 
-        let mut seen = HashSet::new();
-        suggestions.retain(|suggestion| seen.insert(suggestion.session.id()));
-        Ok(suggestions)
+        Ok(each_session_once(suggestions))
     }
 
     /// Searches for a query whose last word may be only the start of one.
@@ -186,6 +184,20 @@ impl Archive {
         // The start of a word is never corrected, and a whole one is, so this may still find some.
         self.search(typed, &options)
     }
+}
+
+/// A session keeps its first place. If its title gave it that, it takes the hit of a later one.
+fn each_session_once(suggestions: Vec<Suggestion>) -> Vec<Suggestion> {
+    let mut kept: Vec<Suggestion> = Vec::new();
+    let mut places = HashMap::new();
+    for suggestion in suggestions {
+        let place = *places.entry(suggestion.session.id()).or_insert(kept.len());
+        match kept.get_mut(place) {
+            Some(first) => first.hit = first.hit.take().or(suggestion.hit),
+            None => kept.push(suggestion),
+        }
+    }
+    kept
 }
 
 #[cfg(test)]

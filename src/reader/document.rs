@@ -11,7 +11,7 @@ use super::layout::{self, Fold, Row, Sheet};
 use crate::archive::Archive;
 use crate::archive::thread::{Destination, Step, Thread};
 use crate::error::Result;
-use crate::model::{Filter, Kind, MessageRange, SessionId};
+use crate::model::{Kind, MessageRange, SessionId};
 use crate::render::Detail;
 use crate::render::block::Body;
 use crate::render::stretch::{Shown, stretch};
@@ -228,9 +228,7 @@ impl Document {
 }
 
 fn bookmarks_of(archive: &Archive, id: SessionId) -> Result<HashMap<u32, String>> {
-    let mut noted = archive.notes(Some(id), &Filter::default())?;
-    noted.retain(|noted| noted.session.id() == id);
-    let notes = noted.into_iter().flat_map(|noted| noted.notes);
+    let notes = archive.notes_of(id)?.into_iter();
     let bookmarks = notes.filter_map(|note| Some((note.message?, note.text)));
     Ok(bookmarks.collect())
 }

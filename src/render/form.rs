@@ -62,6 +62,23 @@ impl Form {
         }
     }
 
+    /// How far the work has come, in one line. `None` for what is no list of tasks.
+    pub fn progress(&self) -> Option<String> {
+        let Self::Tasks(tasks) = self else {
+            return None;
+        };
+        if let [only] = tasks.as_slice() {
+            return Some(checked(only, &only.text));
+        }
+        let with_status = |status| tasks.iter().filter(move |task| task.status == status);
+        let done = with_status(Status::Completed).count();
+        let count = format!("{done} of {} done", tasks.len());
+        Some(match with_status(Status::InProgress).next() {
+            Some(current) => format!("{count}, now: {}", current.text),
+            None => count,
+        })
+    }
+
     /// As lines of plain text.
     pub fn plain(&self) -> String {
         let mut lines = Vec::new();

@@ -2,6 +2,9 @@
 
 use crate::support::*;
 
+const RED: char = '1';
+const GREEN: char = '2';
+
 fn sandbox() -> (Sandbox, Chat) {
     let sandbox = Sandbox::new();
     sandbox.install("claude", r#"echo "started $*""#);
@@ -26,6 +29,14 @@ fn with_styles(terminal: &Terminal) -> String {
     terminal.tmux(&["capture-pane", "-p", "-e"])
 }
 
+/// The last colour that is set before a text, as a number of the terminal's palette.
+fn colour_of(text: &str, terminal: &Terminal) -> char {
+    let screen = with_styles(terminal);
+    let (before, _) = screen.split_once(text).unwrap();
+    let (_, colour) = before.rsplit_once("38;5;").unwrap();
+    colour.chars().next().unwrap()
+}
+
 #[test]
 fn without_a_terminal_it_names_the_commands_that_print() {
     let (sandbox, _) = sandbox();
@@ -47,10 +58,8 @@ fn a_session_is_rendered_folded_searched_and_resized() {
         "• one lock",
     ];
     terminal.shows(&rows, &["walrus"]);
-    has_all(
-        &with_styles(&terminal),
-        &["5;1m- size = 1", "5;2m+ size = 8"],
-    );
+    assert_eq!(colour_of("- size = 1", &terminal), RED);
+    assert_eq!(colour_of("+ size = 8", &terminal), GREEN);
     terminal.press(&["/WALRUS", "Enter"]);
     terminal.shows(&["›   │ at the walrus lock", "1 of 1"], &[]);
     for (width, height) in [("1", "1"), ("3", "5"), ("200", "50"), ("24", "12")] {
@@ -58,6 +67,7 @@ fn a_session_is_rendered_folded_searched_and_resized() {
     }
     terminal.shows(&["▾ Bash car…  ✗ failed", "walrus"], &[]);
     terminal.tmux(&["resize-window", "-x", "80", "-y", "24"]);
+    terminal.shows(&["▾ Bash cargo test pool  ✗ failed"], &[]);
     terminal.press(&["d"]);
     terminal.shows(&["dialogue only", "Added."], &["Bash"]);
     terminal.press(&["?"]);

@@ -368,6 +368,15 @@ fn the_preview_has_the_latest_prompts_and_the_reader_opens_at_the_hit() {
 }
 
 #[test]
+fn a_session_that_is_found_by_its_title_still_has_its_hit() {
+    let fixture = Fixture::new();
+    let picker = fixture.open("connection pool");
+    assert_eq!(picker.titles(), [POOL]);
+    let hit = picker.state.selected().unwrap().hit.as_ref().unwrap();
+    assert_eq!(hit.message, 1);
+}
+
+#[test]
 fn an_agent_a_project_or_a_tag_narrows_the_list_while_it_is_typed() {
     let fixture = Fixture::new();
     let cache = fixture.archive.find_loosely("cache").unwrap().id();

@@ -5,13 +5,14 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph};
+use unicode_width::UnicodeWidthStr;
 
 use super::lists::as_row;
 use crate::archive::search::{Hit, Suggestion};
 use crate::model::{Message, Session};
 use crate::picker::preview::Preview;
 use crate::reader::markdown_rows;
-use crate::render::screen::pieces_within;
+use crate::render::screen::{fit, pieces_within};
 use crate::text::{clean, one_line};
 
 /// How much of a message is shown in a preview.
@@ -38,7 +39,7 @@ pub fn draw_preview(frame: &mut Frame, area: Rect, entry: &Suggestion, preview: 
         row.spans.insert(0, mark.blue());
         text.push(row);
     }
-    draw_pane(frame, area, facts(&entry.session), text);
+    draw_pane(frame, area, facts(&entry.session, area.width), text);
 }
 
 pub fn draw_prompt(frame: &mut Frame, area: Rect, prompt: Option<&Message>) {
@@ -54,7 +55,8 @@ fn draw_pane(frame: &mut Frame, area: Rect, title: String, text: Vec<Line>) {
     frame.render_widget(Paragraph::new(text).block(border), area);
 }
 
-fn facts(session: &Session) -> String {
+/// They leave some of the border in view on both sides.
+fn facts(session: &Session, width: u16) -> String {
     let header = &session.header;
     let mut facts = vec![
         session.id().short(),
@@ -64,7 +66,8 @@ fn facts(session: &Session) -> String {
     facts.extend(header.branch.clone());
     facts.extend(header.model.clone());
     facts.extend(header.project.clone());
-    format!(" {} ", one_line(&facts.join(" · ")))
+    let room = usize::from(width).saturating_sub("──  ──".width());
+    format!("── {} ", fit(&one_line(&facts.join(" · ")), room))
 }
 
 fn heading_of(hit: &Hit) -> Line<'static> {

@@ -36,7 +36,7 @@ pub fn write(sheet: &mut Sheet, language: &str, text: &str) {
         return write_diff(sheet, text);
     }
     match highlighted(language, text) {
-        Some(lines) => lines.iter().for_each(|line| sheet.write(line)),
+        Some(lines) => lines.iter().for_each(|line| sheet.write_verbatim(line)),
         None => sheet.write_lines(text, Style::new()),
     }
 }
@@ -117,7 +117,7 @@ fn write_diff(sheet: &mut Sheet, diff: &str) {
             Change::Kept => (' ', Style::new().dim()),
         };
         sheet.hang(Span::styled(format!("{sign} "), style));
-        sheet.write(&[Span::styled(line.strip_prefix(sign).unwrap_or(line), style)]);
+        sheet.write_verbatim(&[Span::styled(line.strip_prefix(sign).unwrap_or(line), style)]);
         sheet.outdent();
     }
 }

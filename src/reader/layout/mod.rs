@@ -1,5 +1,6 @@
 //! Turns a step into rows of a given width. Nothing here needs an archive or a terminal.
 
+mod arguments;
 mod code;
 mod fold;
 mod markdown;

@@ -14,6 +14,7 @@ const MATCH: Style = Style::new()
     .fg(Color::Yellow)
     .add_modifier(Modifier::REVERSED)
     .remove_modifier(Modifier::DIM);
+const CONTINUATION_INSET: usize = 2;
 const TAB: &str = "    ";
 
 pub type Row = Line<'static>;
@@ -104,26 +105,41 @@ impl<'a> Sheet<'a> {
         self.rows.push(row);
     }
 
-    /// Adds a line, on as many rows as it needs.
+    /// Adds a line of prose, on as many rows as it needs.
     pub fn write(&mut self, spans: &[Span]) {
+        self.wrap(&self.letters(spans), 0);
+    }
+
+    /// Adds a line of code or output. What does not fit goes on further in than the line began, so
+    /// that it is not taken for the next line.
+    pub fn write_verbatim(&mut self, spans: &[Span]) {
         let letters = self.letters(spans);
-        let room = self.room();
-        let mut rest = &letters[..];
-        loop {
-            let (row, after) = rest.split_at(break_in(rest, room));
-            self.push(joined(row));
-            let spaces = after.iter().take_while(|letter| letter.text == " ").count();
-            rest = &after[spaces..];
-            if rest.is_empty() {
-                return;
-            }
+        let inset = leading_spaces(&letters) + CONTINUATION_INSET;
+        self.wrap(&letters, inset.min(self.room() / 2));
+    }
+
+    /// Adds each line of code or output.
+    pub fn write_lines(&mut self, text: &str, style: Style) {
+        for line in text.lines() {
+            self.write_verbatim(&[Span::styled(line, style)]);
         }
     }
 
-    /// Adds each line of a text.
-    pub fn write_lines(&mut self, text: &str, style: Style) {
-        for line in text.lines() {
-            self.write(&[Span::styled(line, style)]);
+    /// The rows after the first begin with `inset` spaces.
+    fn wrap(&mut self, letters: &[Letter], inset: usize) {
+        let room = self.room();
+        let (first, mut rest) = letters.split_at(break_in(letters, room));
+        self.push(joined(first));
+        loop {
+            rest = &rest[leading_spaces(rest)..];
+            if rest.is_empty() {
+                return;
+            }
+            let (row, after) = rest.split_at(break_in(rest, room - inset));
+            let mut spans = joined(row);
+            spans.insert(0, " ".repeat(inset).into());
+            self.push(spans);
+            rest = after;
         }
     }
 
@@ -177,6 +193,10 @@ impl<'a> Sheet<'a> {
 pub fn has_match(row: &Row) -> bool {
     let is_match = |span: &Span| span.style.add_modifier.contains(Modifier::REVERSED);
     row.iter().any(is_match)
+}
+
+fn leading_spaces(letters: &[Letter]) -> usize {
+    letters.iter().take_while(|one| one.text == " ").count()
 }
 
 /// How many letters fit in `room` columns.

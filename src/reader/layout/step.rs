@@ -39,6 +39,12 @@ pub fn write_step(sheet: &mut Sheet, shown: &Shown, asked: Option<Fold>) -> Opti
         }
         Body::Form(form, output) => {
             let text = form.plain();
+            // An agent repeats its whole list with every change, so a list is one row at first.
+            if let Some(progress) = form.progress().filter(|_| fold == Fold::Closed) {
+                let row = [fold.mark(), form.title().cyan(), start_of(&progress).into()];
+                sheet.write_cut(&row, Vec::new());
+                return Some(fold);
+            }
             let fold = asked.unwrap_or(Fold::Open);
             // An answer follows as a prompt, so the result is there only for those who ask.
             let text = match output {

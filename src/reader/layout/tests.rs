@@ -33,6 +33,18 @@ fn markup_becomes_layout() {
 }
 
 #[test]
+fn code_that_does_not_fit_goes_on_further_in() {
+    let code = "```\nif ready {\n    send(first, second);\n}\n```";
+    let rows = [
+        "│ if ready {",
+        "│     send(first,",
+        "│       second);",
+        "│ }",
+    ];
+    assert_eq!(shown(code, 20), rows);
+}
+
+#[test]
 fn a_table_wraps_its_cells_and_then_becomes_a_list() {
     let table = "| Name | Use |\n|-|-|\n| 连接池 | holds the open sockets |";
     let rows = [

@@ -3,6 +3,7 @@
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
+use super::arguments::Arguments;
 use super::code::{self, Change};
 use super::fold::{Fold, within_limit};
 use super::sheet::Sheet;
@@ -27,7 +28,7 @@ pub fn write(sheet: &mut Sheet, tool: &ToolUse, asked: Option<Fold>) -> Fold {
     } else {
         tool.name.as_str().cyan()
     };
-    let row = [fold.mark(), name, " ".into(), subject(tool).into()];
+    let row = [fold.mark(), name, subject(tool).into()];
     sheet.write_cut(&row, outcome(tool));
     if fold == Fold::Closed {
         return fold;
@@ -51,13 +52,19 @@ fn input_in<'a>(tool: &'a ToolUse, language: &str) -> Option<&'a str> {
     (input.language == language).then_some(&input.text)
 }
 
-/// The command rather than its description, and the arguments where nothing names the call.
+/// What follows the tool's name: the command rather than its description, and the arguments where
+/// nothing names the call.
 fn subject(tool: &ToolUse) -> String {
     let text = match &tool.input {
-        Some(input) if input.language == Code::SHELL || tool.subject.is_empty() => &input.text,
-        _ => &tool.subject,
+        Some(input) if input.language == Code::SHELL || tool.subject.is_empty() => {
+            Arguments::of(input).map_or_else(|| input.text.clone(), |all| all.in_a_row())
+        }
+        _ => tool.subject.clone(),
     };
-    one_line(&shorten(text, MOST_ROW_CHARS))
+    match one_line(&shorten(&text, MOST_ROW_CHARS)) {
+        row if row.is_empty() => row,
+        row => format!(" {row}"),
+    }
 }
 
 fn outcome(tool: &ToolUse) -> Vec<Span<'static>> {
@@ -73,13 +80,16 @@ fn outcome(tool: &ToolUse) -> Vec<Span<'static>> {
         ];
     }
     match tool.output.as_ref().map(|output| output.lines().count()) {
-        None => vec!["  no result yet".dim()],
+        None => vec!["  no result".dim()],
         Some(0 | 1) => Vec::new(),
         Some(lines) => vec![format!("  {lines} lines").dim()],
     }
 }
 
 fn write_input(sheet: &mut Sheet, input: &Code, subject: &str) {
+    if let Some(arguments) = Arguments::of(input) {
+        return arguments.write(sheet);
+    }
     let text = within_limit(&input.text);
     match input.language {
         Code::SHELL => {

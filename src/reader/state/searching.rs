@@ -97,7 +97,7 @@ impl Reader {
         };
         let is_elsewhere = all.as_ref().is_some_and(|all| !all.is_empty());
         self.status = match hits.binary_search(&self.pane.cursor().index) {
-            Ok(place) => format!("{text}: step {} of {} that have it", place + 1, hits.len()),
+            Ok(place) => format!("\"{text}\": step {} of {}", place + 1, hits.len()),
             Err(_) if !hits.is_empty() => text.clone(),
             Err(_) if is_elsewhere => format!("\"{text}\" is only in steps that are left out."),
             Err(_) => format!("\"{text}\" is not in this session."),

@@ -145,8 +145,39 @@ fn a_changed_task_is_shown_by_its_subject() {
         Message::tool_result("a", "Task #7 created successfully: Mend the pool"),
         Message::tool_call("TaskUpdate", "b", r#"{"taskId":"7","status":"completed"}"#),
     ]);
-    let row = row_at_cursor(&mut fixture.open("3"));
-    assert_eq!(row, "· To-do list [x] Mend the pool");
+    let mut reader = fixture.open("");
+    press(&mut reader, "G");
+    assert_eq!(row_at_cursor(&mut reader), "▸ To-do list [x] Mend the pool");
+}
+
+#[test]
+fn a_list_of_tasks_is_its_progress_until_it_is_opened() {
+    let todos = json!({ "todos": [
+        { "content": "Read", "status": "completed" },
+        { "content": "Mend", "status": "in_progress" },
+    ] });
+    let fixture = Fixture::of([Message::tool_call("TodoWrite", "a", todos.to_string())]);
+    let mut reader = fixture.open("");
+    assert_eq!(screen(&mut reader), "▸ To-do list 1 of 2 done, now: Mend\n");
+    press(&mut reader, "\n");
+    let open = "▾ To-do list\n  │ [x] Read\n  │ [ ] Mend (in progress)\n";
+    assert_eq!(screen(&mut reader), open);
+}
+
+#[test]
+fn arguments_are_shown_without_their_escapes() {
+    let arguments = json!({ "id": 7, "body": "Say \"hi\"\n\u{1b}[31mtwice" }).to_string();
+    let fixture = Fixture::of([Message::tool_call("comment", "a", arguments)]);
+    let mut reader = fixture.open("");
+    press(&mut reader, "\n");
+    let rows = [
+        "▾ comment id: 7, body: Say \"hi\" twice  no result",
+        "  │ id: 7",
+        "  │ body: ",
+        "  │   Say \"hi\"",
+        "  │   twice",
+    ];
+    assert_eq!(Vec::from_iter(screen(&mut reader).lines()), rows);
 }
 
 #[test]
