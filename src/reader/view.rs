@@ -136,7 +136,9 @@ fn draw_status(frame: &mut Frame, area: Rect, reader: &mut Reader) {
     ];
     let [left, right] = Layout::horizontal(widths).areas(area);
     if status.width() > left.width.into() {
-        return frame.render_widget(fit(&status.to_string(), area.width.into()), area);
+        // Unlike a line, a bare string is drawn even into an area that has no rows.
+        let cut = Line::from(fit(&status.to_string(), area.width.into()));
+        return frame.render_widget(cut, area);
     }
     if reader.status.is_empty() {
         frame.render_widget(first_line(&likeliest_keys(reader), left), left);

@@ -62,11 +62,11 @@ fn a_session_is_rendered_folded_searched_and_resized() {
     assert_eq!(colour_of("+ size = 8", &terminal), GREEN);
     terminal.press(&["/WALRUS", "Enter"]);
     terminal.shows(&["›   │ at the walrus lock", "1 of 1"], &[]);
-    for (width, height) in [("1", "1"), ("3", "5"), ("200", "50"), ("24", "12")] {
+    terminal.tmux(&["resize-window", "-x", "24", "-y", "12"]);
+    terminal.shows(&["▾ Bash car…  ✗ failed", "›   │ at the walrus"], &[]);
+    for (width, height) in [("1", "1"), ("3", "5"), ("80", "24")] {
         terminal.tmux(&["resize-window", "-x", width, "-y", height]);
     }
-    terminal.shows(&["▾ Bash car…  ✗ failed", "walrus"], &[]);
-    terminal.tmux(&["resize-window", "-x", "80", "-y", "24"]);
     terminal.shows(&["▾ Bash cargo test pool  ✗ failed"], &[]);
     terminal.press(&["d"]);
     terminal.shows(&["dialogue only", "Added."], &["Bash"]);

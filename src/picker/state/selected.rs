@@ -3,6 +3,7 @@
 use super::State;
 use crate::archive::removal::{DeletionPlan, WhenBusy};
 use crate::archive::rewind::Scope;
+use crate::archive::search::Hit;
 use crate::error::Result;
 use crate::model::{MessageRange, Session};
 use crate::picker::action::{Action, Choice, Purpose};
@@ -68,9 +69,7 @@ impl State<'_> {
                 first: hit.message,
                 last: Some(hit.message),
             });
-            let longest = hit.highlights.iter().max_by_key(|range| range.len());
-            let found = longest.and_then(|range| hit.snippet.get(range.clone()));
-            start.sought = found.map(String::from);
+            start.sought = longest_match(hit).map(String::from);
         }
         Reader::open(self.archive, &start).map(Some)
     }
@@ -106,6 +105,15 @@ impl State<'_> {
         self.status = format!("Wrote {name}");
         Ok(())
     }
+}
+
+/// The longest run of matched words in a hit's snippet.
+fn longest_match(hit: &Hit) -> Option<&str> {
+    let runs = hit
+        .highlights
+        .chunk_by(|one, next| hit.snippet.get(one.end..next.start) == Some(" "));
+    let texts = runs.filter_map(|run| hit.snippet.get(run.first()?.start..run.last()?.end));
+    texts.max_by_key(|text| text.len())
 }
 
 /// `scope` counts only if the prompt is being chosen for a rewind.

@@ -354,7 +354,7 @@ fn a_fork_or_rewind_takes_the_chosen_prompt_and_scope() {
 #[test]
 fn the_preview_has_the_latest_prompts_and_the_reader_opens_at_the_hit() {
     let fixture = Fixture::new();
-    let mut picker = fixture.open("walrus");
+    let mut picker = fixture.open("walrus lock");
     picker.state.load_preview();
     let preview = &picker.state.preview;
     let prompts: Vec<_> = preview.prompts.iter().map(|it| &it.text).collect();
@@ -365,6 +365,8 @@ fn the_preview_has_the_latest_prompts_and_the_reader_opens_at_the_hit() {
         panic!("the reader did not open");
     };
     assert_eq!(reader.pane.number(), Some(2));
+    let sought = reader.pane.document.look().sought.as_ref().unwrap();
+    assert_eq!(sought.as_str(), "walrus lock");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Presses keys on the reader's state, over a real archive.
 
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{Event, KeyCode};
 use serde_json::json;
 
@@ -8,7 +10,7 @@ use crate::NewSession;
 use crate::archive::Archive;
 use crate::model::{Filter, Message, MessageRange, SessionId};
 use crate::reader::action::{Ending, GoOn};
-use crate::reader::{follower, keys};
+use crate::reader::{follower, keys, view};
 
 struct Fixture {
     archive: Archive,
@@ -309,5 +311,25 @@ fn any_keys_at_any_size_keep_the_cursor_on_the_screen() {
         press(&mut reader, random.choice(&keys).unwrap());
         let cursor = reader.pane.cursor();
         assert!(reader.pane.visible().iter().any(|row| row.0 == cursor));
+    }
+}
+
+#[test]
+fn every_mode_is_drawn_on_a_screen_of_any_size() {
+    let fixture = Fixture::with_turns(2);
+    for keys in ["", "/walrus\n", "/数据库", "?", "f", "FdG"] {
+        let mut reader = fixture.open("");
+        press(&mut reader, keys);
+        let mut drawn = |width, height| {
+            let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+            let frame = terminal.draw(|frame| view::draw(frame, &mut reader));
+            frame.unwrap().buffer.clone()
+        };
+        for width in [0, 1, 2, 3, 4, 9, 80] {
+            for height in 0..6 {
+                drawn(width, height);
+            }
+        }
+        assert_eq!(drawn(80, 24)[(0, 0)].symbol(), "Q", "after {keys:?}");
     }
 }
