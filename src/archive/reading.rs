@@ -31,13 +31,6 @@ pub(crate) struct Overview {
 impl Archive {
     pub(crate) fn overview(&self, id: SessionId) -> Result<Overview> {
         let db = self.home.store.read()?;
-        let mut outline = db.outline(id)?;
-        outline.session.cost = usage::cost_of(&db, &self.home.config.prices, &outline.session)?;
-        let parent = match outline.session.header.parent {
-            Some(link) => db.find_session(link.id)?,
-            None => None,
-        };
-        let summaries: Vec<_> = outline.of_kind(Kind::Summary).collect();
         let mut commits = Vec::new();
         let mut pull_requests = Vec::new();
         for member in db.family(id)?.iter().map(Session::id) {
@@ -48,6 +41,14 @@ impl Archive {
         }
         commits.sort_by_key(|(_, commit)| commit.time);
         pull_requests.sort_by_key(|(_, request)| request.time);
+        // This comes last, so that memory holds one outline of a long session at a time.
+        let mut outline = db.outline(id)?;
+        outline.session.cost = usage::cost_of(&db, &self.home.config.prices, &outline.session)?;
+        let parent = match outline.session.header.parent {
+            Some(link) => db.find_session(link.id)?,
+            None => None,
+        };
+        let summaries: Vec<_> = outline.of_kind(Kind::Summary).collect();
         Ok(Overview {
             commits,
             pull_requests,

@@ -23,13 +23,14 @@ const LARGEST_HEAD: usize = 32 * 1024;
 const LARGEST_BODY: usize = 128 * 1024;
 /// How long a request may take to arrive.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// How many requests are worked on at once, which bounds the memory that they take.
-const WORKERS: usize = 3;
+/// Pages are written one at a time. The allocator keeps what each thread has once needed, so every
+/// further one would add a search's worth of memory.
+const PAGE_WRITERS: usize = 1;
 
 pub fn serve(listener: std::net::TcpListener, token: Token, site: Arc<Site>) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .max_blocking_threads(WORKERS)
+        .max_blocking_threads(PAGE_WRITERS)
         .build()?;
     listener.set_nonblocking(true)?;
     runtime.block_on(async {
@@ -91,11 +92,21 @@ async fn answer(request: Request<Incoming>, token: Token, site: Arc<Site>) -> Re
         Ok(Err(_)) => return too_large(),
         Err(_) => return Reply::refusal(StatusCode::REQUEST_TIMEOUT, "that took too long", None),
     };
-    let work = tokio::task::spawn_blocking(move || {
+    let is_change = head.method != Method::GET;
+    let (sender, reply) = tokio::sync::oneshot::channel();
+    let work = move || {
         let query = head.uri.query().unwrap_or_default();
-        routes::answer(&site, &head.method, &path, query, &form).unwrap_or_else(Reply::from)
-    });
-    work.await.unwrap_or_else(|_| {
+        let answer = routes::answer(&site, &head.method, &path, query, &form);
+        // The browser may have gone meanwhile.
+        let _ = sender.send(answer.unwrap_or_else(Reply::from));
+    };
+    if is_change {
+        // It may have to wait for an import, and pages must not wait with it.
+        std::thread::spawn(work);
+    } else {
+        tokio::task::spawn_blocking(work);
+    }
+    reply.await.unwrap_or_else(|_| {
         Reply::refusal(StatusCode::INTERNAL_SERVER_ERROR, "the server failed", None)
     })
 }

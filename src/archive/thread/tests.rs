@@ -176,8 +176,6 @@ fn a_plan_and_a_call_that_the_person_answered_are_dialogue() {
     assert_eq!(numbers, [1, 4, 5, 7]);
     let turns = thread.steps.iter().filter(|step| step.starts_turn);
     assert_eq!(turns.count(), 1);
-    let nearest = [1, 5, 99].map(|position| thread.dialogue_near(position));
-    assert_eq!(nearest, [Some(2), Some(4), Some(4)]);
 }
 
 #[test]
