@@ -12,7 +12,7 @@ const path = require("node:path");
 const { chromium } = require("playwright-core");
 
 const TURNS = 25_000;
-const RUNS = 7;
+const RUNS = 5;
 const NATIVE_ID = "00000000-0000-4000-8000-000000100000";
 
 /**
@@ -88,7 +88,7 @@ async function main(binary, corpus, archive) {
       await page.goto(address);
       await page.locator("a.title").first().waitFor();
       // What the last page asked for may still be at work.
-      await page.waitForTimeout(1500);
+      await page.waitForTimeout(800);
     };
     console.log("| | Median | Slowest |\n|---|---|---|");
     const { queries } = JSON.parse(fs.readFileSync(path.join(corpus, "manifest.json"), "utf8"));
