@@ -13,7 +13,7 @@ const { chromium } = require("playwright-core");
 
 const TURNS = 25_000;
 const RUNS = 5;
-const NATIVE_ID = "00000000-0000-4000-8000-000000100000";
+const NATIVE_ID = crypto.randomUUID();
 
 /**
  * Four messages, as Claude Code writes them.
@@ -31,7 +31,7 @@ function linesOf(turn) {
   const lines = contents.map(([role, content], index) => {
     const number = turn * 4 + index;
     const timestamp = new Date(Date.UTC(2026, 0, 1) + number * 1000).toISOString();
-    const links = { uuid: `m${number}`, parentUuid: number > 0 ? `m${number - 1}` : null, sessionId: NATIVE_ID };
+    const links = { uuid: `${NATIVE_ID}-${number}`, parentUuid: number > 0 ? `${NATIVE_ID}-${number - 1}` : null, sessionId: NATIVE_ID };
     return `${JSON.stringify({ type: role, ...links, cwd: "/wall", timestamp, message: { role, content } })}\n`;
   });
   return lines.join("");
