@@ -2,7 +2,7 @@
 
 use super::support::decisions::Wording;
 use super::support::shell::ShellWording;
-use super::tools::ToolKind;
+use super::tools::{Argument, ToolKind};
 use super::{Hooks, Place, Reader, Restorer};
 use crate::model::{Agent, ForkStyle};
 
@@ -26,6 +26,9 @@ pub struct Descriptor {
     /// Its tools by name, in lower case. A name must be of one kind among all agents, because a
     /// session that moves to another agent keeps its calls.
     pub tools: &'static [(&'static str, ToolKind)],
+    /// The arguments of its tools that other agents call by another name. Where a call differs
+    /// in more than names, the reader gives it the common shape.
+    pub arguments: &'static [(&'static str, Argument)],
     /// How it records what the person refused, and what they answered.
     pub decisions: Wording,
     /// How it says that a shell command did not start, or has not ended.
@@ -66,6 +69,7 @@ impl Descriptor {
             session_meta_key: None,
             forks: ForkStyle::NamesParent,
             tools: &[],
+            arguments: &[],
             decisions: Wording::NONE,
             shell: ShellWording::NONE,
             hooks: Hooks::NONE,

@@ -28,6 +28,7 @@ static REGISTRY: &[&Descriptor] = &[
 
 mod descriptor;
 mod diff;
+mod editors;
 mod hooks;
 #[cfg(feature = "cli")]
 pub mod installer;

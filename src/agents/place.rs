@@ -3,10 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::editors::Editor;
+
 /// How an agent's root is found.
 pub struct Place {
-    /// Below the home folder.
-    pub default: &'static str,
+    /// Below the home folder. `None` for an agent that lives in editors alone.
+    pub default: Option<&'static str>,
+    /// Further folders below the home folder: those of other systems, or of older versions.
+    pub others: &'static [&'static str],
+    pub in_editors: Option<InEditors>,
     /// Variables that name a folder to use instead, the strongest first, each with what is joined
     /// to its value.
     pub overrides: &'static [(&'static str, &'static str)],
@@ -14,6 +19,13 @@ pub struct Place {
     /// a relative name starts from the folder that the agent would otherwise use.
     pub file_variable: Option<&'static str>,
     pub sandboxed: Option<Sandboxed>,
+}
+
+/// A root in the `User` folder of each of these editors.
+pub struct InEditors {
+    pub editors: &'static [Editor],
+    /// Empty for that folder itself.
+    pub below: &'static str,
 }
 
 /// A second root, which an agent uses while it runs in its own sandbox.
@@ -25,13 +37,27 @@ pub struct Sandboxed {
 }
 
 impl Place {
+    const NOWHERE: Self = Self {
+        default: None,
+        others: &[],
+        in_editors: None,
+        overrides: &[],
+        file_variable: None,
+        sandboxed: None,
+    };
+
     /// A folder below the home folder that no variable moves.
     pub const fn in_home(default: &'static str) -> Self {
         Self {
-            default,
-            overrides: &[],
-            file_variable: None,
-            sandboxed: None,
+            default: Some(default),
+            ..Self::NOWHERE
+        }
+    }
+
+    pub const fn in_editors(editors: &'static [Editor], below: &'static str) -> Self {
+        Self {
+            in_editors: Some(InEditors { editors, below }),
+            ..Self::NOWHERE
         }
     }
 
@@ -48,7 +74,14 @@ impl Place {
             }
         }
         if let Some(home) = home {
-            roots.push(home.join(self.default));
+            let defaults = self.default.iter().chain(self.others);
+            roots.extend(defaults.map(|default| home.join(default)));
+        }
+        if let Some(InEditors { editors, below }) = self.in_editors {
+            for editor in editors {
+                let folders = editor.user_folders(std::env::consts::OS, home, variable);
+                roots.extend(folders.iter().map(|folder| folder.join(below)));
+            }
         }
         if let Some(sandboxed) = &self.sandboxed {
             let homes = roots.iter().filter_map(|root| root.parent());

@@ -10,14 +10,45 @@ pub(crate) use super::patch::{Action, Edit};
 use crate::model::Message;
 use crate::model::tool::values_of;
 
-/// The names that agents give to the argument that names a file.
-const PATH_FIELDS: &[&str] = &[
-    "file_path",
-    "filePath",
-    "path",
-    "notebook_path",
-    "absolute_path",
+/// What an argument of a tool is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    /// The file that is read or changed.
+    Path,
+    Command,
+    /// All that a file is to hold.
+    Content,
+    /// The text that an edit replaces.
+    Old,
+    New,
+}
+
+/// The names that many agents use. Each agent's descriptor gives those that only it has.
+const COMMON_ARGUMENTS: &[(&str, Argument)] = &[
+    ("file_path", Argument::Path),
+    ("filePath", Argument::Path),
+    ("path", Argument::Path),
+    ("notebook_path", Argument::Path),
+    ("absolute_path", Argument::Path),
+    ("command", Argument::Command),
+    ("cmd", Argument::Command),
+    ("content", Argument::Content),
+    ("old_string", Argument::Old),
+    ("oldString", Argument::Old),
+    ("new_string", Argument::New),
+    ("newString", Argument::New),
 ];
+
+impl Argument {
+    /// Its value among a call's arguments, whatever the agent calls it.
+    fn value_in(self, arguments: &Value) -> Option<&str> {
+        let particular = super::all().flat_map(|descriptor| descriptor.arguments);
+        let names = COMMON_ARGUMENTS.iter().chain(particular);
+        names
+            .filter(|(_, argument)| *argument == self)
+            .find_map(|(name, _)| arguments[name].as_str())
+    }
+}
 
 /// What a tool is for. Each agent's descriptor gives the kinds of its own tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +160,7 @@ impl<'a> Call<'a> {
 
     /// The file that it names.
     pub fn path(&self) -> Option<&str> {
-        field(&self.arguments, PATH_FIELDS)
+        Argument::Path.value_in(&self.arguments)
     }
 
     /// The plan that it puts forward, unless it only names a file that holds it.
@@ -148,7 +179,7 @@ impl<'a> Call<'a> {
 
     /// The command is either one string or a list of words.
     fn command_in_arguments(&self) -> Option<Cow<'_, str>> {
-        if let Some(command) = field(&self.arguments, &["command", "cmd"]) {
+        if let Some(command) = Argument::Command.value_in(&self.arguments) {
             return Some(command.into());
         }
         let words = self.arguments["command"].as_array()?;
@@ -181,7 +212,7 @@ impl<'a> Call<'a> {
     /// What it does to the file that it names.
     fn actions(&self) -> Vec<Action> {
         match self.kind() {
-            ToolKind::Write => match field(&self.arguments, &["content"]) {
+            ToolKind::Write => match Argument::Content.value_in(&self.arguments) {
                 Some(content) => vec![Action::Write(content.into())],
                 None => vec![Action::Opaque],
             },
@@ -243,8 +274,8 @@ fn replacement(edit: &Value) -> Action {
         .iter()
         .any(|name| edit[name] == true)
         || edit["expected_replacements"].as_u64() > Some(1);
-    let old = field(edit, &["old_string", "oldString"]);
-    let new = field(edit, &["new_string", "newString"]);
+    let old = Argument::Old.value_in(edit);
+    let new = Argument::New.value_in(edit);
     match (old, new) {
         (Some(""), Some(new)) => Action::Write(new.into()),
         (Some(old), Some(new)) => Action::Replace {

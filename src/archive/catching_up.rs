@@ -123,4 +123,19 @@ impl Archive {
     pub(crate) fn agent_folders(&self) -> Result<BTreeSet<(Agent, PathBuf)>> {
         import::known_roots(&self.home, &self.environment)
     }
+
+    /// To tell a person where nothing was found: each agent's usual folder, and the others that
+    /// are there or that the config names.
+    pub(crate) fn folders_worth_naming(&self) -> Result<Vec<(Agent, PathBuf)>> {
+        let user_home = self.environment.user_home();
+        let variable = |name: &str| self.environment.variable(name);
+        let is_alternative = |agent: Agent, folder: &PathBuf| {
+            let roots = crate::agents::place(agent)
+                .map(|place| place.roots(user_home.as_deref(), &variable));
+            roots.iter().flatten().skip(1).any(|root| root == folder)
+        };
+        let mut folders = Vec::from_iter(self.agent_folders()?);
+        folders.retain(|(agent, folder)| folder.exists() || !is_alternative(*agent, folder));
+        Ok(folders)
+    }
 }

@@ -160,9 +160,9 @@ impl App {
         note("There are no sessions yet.");
         if archive.imports_by_itself() {
             note("Looked in:");
-            for (agent, root) in archive.agent_folders()? {
+            for (agent, root) in archive.folders_worth_naming()? {
                 let root = human::path(&root, &self.environment);
-                note(format!("  {:12} {root}", agent.product()));
+                note(format!("  {:16} {root}", agent.product()));
             }
         }
         note(

@@ -58,6 +58,11 @@ pub(crate) struct ReaderVersion(pub u32);
 impl Agent {
     const LONGEST_NAME: usize = 64;
 
+    /// For the descriptor of an agent that has no variant. The name is in lower case.
+    pub(crate) const fn other(name: &'static str) -> Self {
+        Self::Other(AgentName(name))
+    }
+
     /// The agent of this name, known to this build or not. `None` for text that is no name: one
     /// is shown in tables and typed in shells, so it holds only letters, digits, `-`, `_` and `.`.
     pub(crate) fn named(name: &str) -> Option<Self> {

@@ -122,19 +122,6 @@ impl Bench {
     }
 }
 
-#[track_caller]
-fn in_order(request: &str, present: &[&str], absent: &[&str]) {
-    let places: Vec<_> = present.iter().map(|part| request.find(part)).collect();
-    assert!(
-        places.iter().all(Option::is_some),
-        "{present:?} are at {places:?}"
-    );
-    assert!(places.is_sorted(), "{present:?} are at {places:?}");
-    for part in absent {
-        assert!(!request.contains(part), "{part} was sent");
-    }
-}
-
 #[test]
 #[ignore = "needs the agents in SESSIONS_TOOLS"]
 fn a_deleted_session_resumes_in_every_agent() {

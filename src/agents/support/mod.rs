@@ -12,4 +12,5 @@ pub mod recent;
 pub mod repeats;
 pub mod shell;
 pub mod source;
+pub mod uri;
 pub mod walk;

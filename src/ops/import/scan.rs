@@ -179,6 +179,10 @@ fn discover(
         let agent = *agent;
         // There may be thousands of projects, too many to resolve or to remember.
         let is_project = agents::in_projects().any(|other| other == agent);
+        // Most roots are of agents that are not installed, and each must cost as little as can be.
+        if !is_project && matches!(root.try_exists(), Ok(false)) {
+            continue;
+        }
         // Through a link, two roots may be one folder.
         if !is_project && !visited.insert((agent, files::real_path(root))) {
             continue;

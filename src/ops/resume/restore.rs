@@ -114,7 +114,8 @@ fn root(
 ) -> Result<PathBuf> {
     let agent = session.agent();
     if let Some(folder) = into {
-        return Ok(folder.join(agents::place(agent).map_or("", |place| place.default)));
+        let default = agents::place(agent).and_then(|place| place.default);
+        return Ok(folder.join(default.unwrap_or_default()));
     }
     if session.is_foreign() {
         let problem = format!(

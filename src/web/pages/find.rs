@@ -112,7 +112,7 @@ fn nothing_listed(site: &Site) -> Result<Markup> {
                 @if archive.imports_by_itself() {
                     p { "Looked in:" }
                     ul {
-                        @for (agent, folder) in archive.agent_folders()? {
+                        @for (agent, folder) in archive.folders_worth_naming()? {
                             li { (agent.product()) ": " code { (human::path(&folder, archive.environment())) } }
                         }
                     }

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod chat;
+mod client;
 mod mocks;
 mod models;
 mod sandbox;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 pub use chat::Chat;
+pub use client::{RealClient, in_order};
 pub use mocks::{Mock, free_address};
 pub use models::{MockHub, real_model};
 pub use sandbox::{Ran, Sandbox};

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Value, contents, copy_tree, field, has, json, repository, text, write};
+use super::{Value, contents, copy_tree, field, has, json, provided, repository, text, write};
 
 pub struct Sandbox {
     _folder: tempfile::TempDir,
@@ -104,6 +104,48 @@ impl Sandbox {
 
     pub fn with_samples() -> Self {
         Self::with_home(&repository().join("samples/home"))
+    }
+
+    /// With these folders of `tests/data/agents`, which stands for a home folder too.
+    pub fn with_agent_samples(folders: &[&str]) -> Self {
+        let sandbox = Self::new();
+        for folder in folders {
+            let sample = repository().join("tests/data/agents").join(folder);
+            assert!(sample.is_dir(), "there is no sample {folder}");
+            copy_tree(&sample, &sandbox.home.join(folder));
+        }
+        sandbox
+    }
+
+    /// With other people's files of one agent, which only an ignored test may read.
+    pub fn with_public_sample(name: &str) -> Self {
+        let samples = provided("SESSIONS_SHARED").join("samples/public-more");
+        assert!(samples.join(name).is_dir(), "there is no sample {name}");
+        Self::with_home(&samples.join(name).join("home"))
+    }
+
+    /// Fails if any file of the archive has this text, or any original that is compressed in there.
+    #[track_caller]
+    pub fn assert_archive_lacks(&self, secret: &str) {
+        let holds = |bytes: &[u8]| {
+            bytes
+                .windows(secret.len())
+                .any(|part| part == secret.as_bytes())
+        };
+        for (name, bytes) in contents(&self.archive()) {
+            assert!(!holds(&bytes), "{} has it", name.display());
+        }
+        let database = rusqlite::Connection::open(self.database()).unwrap();
+        let mut chunks = database.prepare("SELECT * FROM blobs").unwrap();
+        let last = chunks.column_count() - 1;
+        let chunks = chunks
+            .query_map([], |row| row.get::<_, Vec<u8>>(last))
+            .unwrap();
+        let chunks: Vec<_> = chunks
+            .map(|chunk| zstd::decode_all(&chunk.unwrap()[..]).unwrap())
+            .collect();
+        assert!(!chunks.is_empty(), "nothing was archived");
+        assert!(!holds(&chunks.concat()), "an original has it");
     }
 
     pub fn set(&mut self, name: &'static str, value: impl Into<OsString>) {
