@@ -89,15 +89,57 @@ impl SettingsFile {
 impl JsonEntry {
     /// Our MCP server in the form that most agents take.
     pub fn usual_server(invocation: &Invocation) -> Self {
-        let value = json!({
+        Self::usual_server_with(invocation, &[])
+    }
+
+    /// The same, with settings of the agent's own.
+    pub fn usual_server_with(invocation: &Invocation, settings: &[(&str, Value)]) -> Self {
+        let mut value = json!({
             "command": invocation.program.to_string_lossy(),
             "args": ["mcp"],
             "env": invocation.variables(),
         });
+        for (name, setting) in settings {
+            value[name] = setting.clone();
+        }
         Self::Server {
             section: "mcpServers",
             value,
         }
+    }
+}
+
+/// JavaScript that does the work of hooks, for an agent that has none.
+pub struct Plugin {
+    /// Stands in every version of it that any release has written.
+    pub signature: &'static str,
+    /// It is given the constants `program` and `variables`.
+    pub body: &'static str,
+}
+
+impl Plugin {
+    /// For [`Entries::Text`]. The file is either all ours, or all someone else's.
+    pub fn text(
+        &self,
+        old: &str,
+        invocation: &Invocation,
+        change: Change,
+    ) -> Result<String, String> {
+        if !old.is_empty() && !old.contains(self.signature) {
+            return match change {
+                Change::Install => Err("another plugin has this name".into()),
+                Change::Remove => Ok(old.into()),
+            };
+        }
+        if change == Change::Remove {
+            return Ok(String::new());
+        }
+        let program = json!(invocation.program.to_string_lossy());
+        let variables = invocation.variables();
+        let body = self.body;
+        Ok(format!(
+            "const program = {program};\nconst variables = {variables};\n{body}"
+        ))
     }
 }
 

@@ -19,6 +19,15 @@ pub struct Place {
     /// a relative name starts from the folder that the agent would otherwise use.
     pub file_variable: Option<&'static str>,
     pub sandboxed: Option<Sandboxed>,
+    pub bare_folder: Option<BareFolder>,
+}
+
+/// A root that has the transcripts directly in it, and none of the agent's settings.
+pub struct BareFolder {
+    /// The variable that names such a folder. It is stronger than [`Place::overrides`].
+    pub variable: &'static str,
+    /// Tells it from a root of the usual kind.
+    pub is_one: fn(&Path) -> bool,
 }
 
 /// A root in the `User` folder of each of these editors.
@@ -44,6 +53,7 @@ impl Place {
         overrides: &[],
         file_variable: None,
         sandboxed: None,
+        bare_folder: None,
     };
 
     /// A folder below the home folder that no variable moves.
@@ -68,6 +78,9 @@ impl Place {
         variable: &dyn Fn(&str) -> Option<OsString>,
     ) -> Vec<PathBuf> {
         let mut roots = Vec::new();
+        if let Some(bare) = &self.bare_folder {
+            roots.extend(variable(bare.variable).map(PathBuf::from));
+        }
         for (name, below) in self.overrides {
             if let Some(folder) = variable(name) {
                 roots.push(Path::new(&folder).join(below));
@@ -102,6 +115,11 @@ impl Place {
         {
             let (name, value) = sandboxed.setting;
             return Some((name, value.into()));
+        }
+        if let Some(bare) = &self.bare_folder
+            && (bare.is_one)(root)
+        {
+            return Some((bare.variable, root.into()));
         }
         self.overrides.iter().find_map(|&(name, below)| {
             let value = if below.is_empty() {

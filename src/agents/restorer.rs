@@ -18,6 +18,12 @@ pub trait Restorer: Sync {
         false
     }
 
+    /// True where [`Restorer::write`] has a use for [`Draft::provider`], which takes a reading of
+    /// the originals.
+    fn records_provider(&self) -> bool {
+        self.has_database()
+    }
+
     /// A new session in the agent's own format.
     fn write(&self, _draft: &Draft) -> Option<Written> {
         None

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Opencode;
 use crate::agents::installer::{
-    Change, Entries, Installation, Installer, Invocation, JsonEntry, SettingsFile,
+    Change, Entries, Installation, Installer, Invocation, JsonEntry, Plugin, SettingsFile,
 };
 
 /// Stands in every plugin that any release has written.
@@ -39,21 +39,10 @@ impl Installer for Opencode {
     }
 }
 
-/// The file is either all ours, or all someone else's.
 fn plugin_text(old: &str, invocation: &Invocation, change: Change) -> Result<String, String> {
-    if !old.is_empty() && !old.contains(SIGNATURE) {
-        return match change {
-            Change::Install => Err("another plugin has this name".into()),
-            Change::Remove => Ok(old.into()),
-        };
-    }
-    if change == Change::Remove {
-        return Ok(String::new());
-    }
-    let program = json!(invocation.program.to_string_lossy());
-    let variables = invocation.variables();
-    let body = include_str!("plugin.js");
-    Ok(format!(
-        "const program = {program};\nconst variables = {variables};\n{body}"
-    ))
+    let plugin = Plugin {
+        signature: SIGNATURE,
+        body: include_str!("plugin.js"),
+    };
+    plugin.text(old, invocation, change)
 }

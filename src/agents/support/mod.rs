@@ -7,6 +7,7 @@ pub mod decisions;
 mod echo;
 pub mod json;
 pub mod lines;
+pub mod parents;
 pub mod probe;
 pub mod recent;
 pub mod repeats;

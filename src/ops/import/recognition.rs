@@ -98,6 +98,12 @@ impl Search {
                     self.add_walk(walk);
                 }
             }
+            // Loose files are identified one by one, since other agents' may lie among them.
+            if let Some(bare) = &place.bare_folder
+                && (bare.is_one)(folder)
+            {
+                return;
+            }
         }
         // Any folder can have a `sessions/` or `projects/` in it, so the files must bear it out.
         let walk = discover(descriptor, folder);

@@ -98,7 +98,7 @@ impl Forker<'_> {
         };
         if agent == self.parent.agent() {
             draft.model.clone_from(&self.parent.header.model);
-            if restorer.has_database() {
+            if restorer.records_provider() {
                 let db = self.home.store.connection()?;
                 draft.provider = StoredFiles::findings(&db, self.parent)?.evidence.provider;
             }

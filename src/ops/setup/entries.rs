@@ -83,6 +83,7 @@ fn updated(mut held: Value, wanted: &Value) -> Value {
                 variables.remove(HOME_VARIABLE);
                 variables.extend(ours.clone());
             }
+            (Value::String(_) | Value::Bool(_), _) if key != "command" && key != "type" => {}
             (field, _) => *field = wanted.clone(),
         }
     }
