@@ -10,6 +10,8 @@ mod contxt;
 mod gemini;
 pub mod message_list;
 mod opencode;
+mod pi;
+mod qwen;
 mod state_db;
 
 /// The agents, in the order in which they are listed to the user. No macro makes this and the `mod`
@@ -23,6 +25,8 @@ static REGISTRY: &[&Descriptor] = &[
     &state_db::EDGECRAB,
     &state_db::HERMES,
     &contxt::CONTXT,
+    &pi::PI,
+    &qwen::QWEN_CODE,
     &message_list::MESSAGE_LIST,
 ];
 

@@ -27,7 +27,7 @@ const CLAUDE_SERVERS: &str = r#"{
 }
 "#;
 
-const SETTINGS: [Settings; 6] = [
+const SETTINGS: [Settings; 8] = [
     Settings {
         agent: "claude",
         name: ".claude.json",
@@ -57,6 +57,16 @@ const SETTINGS: [Settings; 6] = [
         agent: "opencode",
         name: ".config/opencode/opencode.jsonc",
         text: "{\n  /* mine */\n  \"model\": \"m\"\n}\n",
+    },
+    Settings {
+        agent: "pi",
+        name: ".pi/agent/mcp.json",
+        text: CLAUDE_SERVERS,
+    },
+    Settings {
+        agent: "qwen",
+        name: ".qwen/settings.json",
+        text: CLAUDE_SERVERS,
     },
 ];
 

@@ -3,6 +3,8 @@
 mod codex;
 mod gemini;
 mod hermes;
+mod pi;
+mod qwen;
 
 use std::collections::BTreeMap;
 
