@@ -1,6 +1,8 @@
 //! What the agents' modules share.
 
+pub mod anthropic;
 pub mod calls;
+pub mod checklist;
 pub mod conversation;
 pub mod database;
 pub mod decisions;
@@ -13,5 +15,6 @@ pub mod recent;
 pub mod repeats;
 pub mod shell;
 pub mod source;
+pub mod title;
 pub mod uri;
 pub mod walk;
