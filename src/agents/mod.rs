@@ -4,9 +4,12 @@
 //! below, and put a sample under `samples/home` or `tests/data/agents`. A [`Restorer`] and an
 //! `Installer` are optional. Nothing outside the agent's module needs its name.
 
+mod amp;
 mod claude;
+mod cline;
 mod codex;
 mod contxt;
+mod droid;
 mod gemini;
 pub mod message_list;
 mod opencode;
@@ -27,6 +30,10 @@ static REGISTRY: &[&Descriptor] = &[
     &contxt::CONTXT,
     &pi::PI,
     &qwen::QWEN_CODE,
+    &cline::CLINE,
+    &cline::ROO,
+    &droid::DROID,
+    &amp::AMP,
     &message_list::MESSAGE_LIST,
 ];
 

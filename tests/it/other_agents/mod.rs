@@ -1,10 +1,15 @@
 //! Who said what in Codex, Gemini CLI and Hermes, and what it cost.
 
+mod amp;
+mod cline;
 mod codex;
+mod droid;
 mod gemini;
 mod hermes;
 mod pi;
 mod qwen;
+mod roo;
+mod views;
 
 use std::collections::BTreeMap;
 
