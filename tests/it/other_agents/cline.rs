@@ -112,11 +112,7 @@ fn a_task_with_calls_in_xml_is_read() {
         ["/home/dev/kiln (old)/fire.py | modified"]
     );
     assert_eq!(usage(&sandbox), "5 | 500 | 50 | 250 | 0");
-    assert_continues(
-        &sandbox,
-        TASK,
-        &["Slow the kiln", r#""new_string":"RATE = 3""#],
-    );
+    assert_continues(&sandbox, TASK, &["Slow the kiln", r"-RATE = 9\n+RATE = 3"]);
 }
 
 #[test]

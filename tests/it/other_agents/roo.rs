@@ -45,7 +45,7 @@ fn a_task_is_read_without_the_login_beside_it() {
     assert_continues(
         &sandbox,
         "last",
-        &[r#""old_string":"WIDTH = 60""#, "Add a fringe."],
+        &[r"diff\n-WIDTH = 60\n+WIDTH = 90", "Add a fringe."],
     );
 }
 

@@ -8,7 +8,7 @@ use crate::agents::support::shell::ShellWording;
 use crate::model::Message;
 
 const DENIED: &str = "The user denied this operation";
-const DENIED_IN_JSON: &str = r#"{"status":"denied""#;
+const DENIED_IN_JSON: &str = r#"{"status":"denied","feedback""#;
 const STILL_RUNNING: &str = "Command is still running";
 const SKIPPED: &str = "Skipping tool ";
 
@@ -39,7 +39,7 @@ const LEADS: [&str; 7] = [
 /// How the result of a call that did not succeed starts.
 const FAILURES: [&str; 10] = [
     DENIED,
-    DENIED_IN_JSON,
+    r#"{"status":"denied""#,
     SKIPPED,
     r#"{"status":"error""#,
     "The tool execution failed",
