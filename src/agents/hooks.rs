@@ -24,6 +24,8 @@ pub struct Hooks {
     /// Text in the name of every source that may hold the calling session. It is needed where
     /// sources are named after neither the transcript nor the session.
     pub source_name_part: Option<&'static str>,
+    /// True if it looks for the context at the top of our answer, and not in `hookSpecificOutput`.
+    pub takes_bare_context: bool,
 }
 
 impl Hooks {
@@ -33,6 +35,7 @@ impl Hooks {
         Self {
             events,
             source_name_part: None,
+            takes_bare_context: false,
         }
     }
 

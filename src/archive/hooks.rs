@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Archive;
 use crate::agents::{self, HOOK_MARK, HookEvent};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::home::project::Project;
 use crate::model::{Agent, Kind, Session, SessionId};
 use crate::ops::context::memory::{self, Audience};
@@ -77,6 +78,8 @@ impl Archive {
         let transcript_name = request
             .transcript
             .as_deref()
+            // Where each session has a folder, all transcripts have the same name.
+            .filter(|path| files::name_of(files::folder_of(path)) != request.native_id)
             .and_then(|path| path.file_stem()?.to_str());
         let name_part = agents::hook_source_name_part(request.agent)
             .or(transcript_name)

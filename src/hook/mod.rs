@@ -23,13 +23,14 @@ pub struct Call {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Answer {
-    hook_specific_output: Output,
+pub enum Answer {
+    HookSpecificOutput(Output),
+    AdditionalContext(String),
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Output {
+pub struct Output {
     hook_event_name: String,
     additional_context: String,
 }
@@ -52,12 +53,13 @@ impl Call {
     }
 
     /// The answer that adds `context` to what the agent's model is told.
-    pub fn answer(self, context: String) -> Answer {
-        Answer {
-            hook_specific_output: Output {
-                hook_event_name: self.hook_event_name,
-                additional_context: context,
-            },
+    pub fn answer(self, agent: Agent, context: String) -> Answer {
+        if agents::descriptor(agent).is_some_and(|known| known.hooks.takes_bare_context) {
+            return Answer::AdditionalContext(context);
         }
+        Answer::HookSpecificOutput(Output {
+            hook_event_name: self.hook_event_name,
+            additional_context: context,
+        })
     }
 }

@@ -65,6 +65,7 @@ pub static OPENCODE: Descriptor = Descriptor {
             ("PreCompact", HookEvent::BeforeCompaction),
         ],
         source_name_part: Some(DATABASE_PREFIX),
+        ..Hooks::NONE
     },
     reader_version: 1,
     restorer: Some(&Opencode),

@@ -10,7 +10,7 @@ use crate::model::tool;
 /// Agents wrap a hook's text, so its mark is looked for this far into a message, in bytes.
 const HOOK_MARK_REACH: usize = 200;
 /// How agents start the names of our MCP server's tools.
-const TOOL_PREFIXES: [&str; 3] = ["mcp__sessions__", "mcp_sessions_", "sessions_"];
+const TOOL_PREFIXES: [&str; 4] = ["mcp__sessions__", "mcp_sessions_", "sessions_", "sessions-"];
 /// The prefix alone does not tell, since other programs have tools such as `sessions_spawn`.
 const TOOLS: [&str; 9] = [
     "search",

@@ -47,7 +47,7 @@ impl Hook {
         }
         note_masked(outcome.masked, "");
         if let Some(context) = outcome.context {
-            app.console.json([call.answer(context)])?;
+            app.console.json([call.answer(self.agent, context)])?;
         }
         Ok(())
     }
