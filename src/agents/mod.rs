@@ -9,6 +9,7 @@ mod claude;
 mod cline;
 mod codex;
 mod contxt;
+mod copilot;
 mod droid;
 mod gemini;
 pub mod message_list;
@@ -16,6 +17,7 @@ mod opencode;
 mod pi;
 mod qwen;
 mod state_db;
+mod vscode;
 
 /// The agents, in the order in which they are listed to the user. No macro makes this and the `mod`
 /// lines from one list, because rustfmt does not find the files of modules that a macro declares.
@@ -34,6 +36,8 @@ static REGISTRY: &[&Descriptor] = &[
     &cline::ROO,
     &droid::DROID,
     &amp::AMP,
+    &copilot::COPILOT_CLI,
+    &vscode::VS_CODE,
     &message_list::MESSAGE_LIST,
 ];
 

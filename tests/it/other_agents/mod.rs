@@ -3,6 +3,7 @@
 mod amp;
 mod cline;
 mod codex;
+mod copilot;
 mod droid;
 mod gemini;
 mod hermes;
@@ -10,6 +11,7 @@ mod pi;
 mod qwen;
 mod roo;
 mod views;
+mod vscode;
 
 use std::collections::BTreeMap;
 
