@@ -128,6 +128,11 @@ impl Reader {
                 }
                 header.branch = data["branch"].filled().or(header.branch.take());
             }
+            "session.info" if data["infoType"] == "fork" => {
+                if let Some(parent) = forked_from(data["message"].text(), &header.native_id) {
+                    header.link(Relation::Fork, parent);
+                }
+            }
             "session.shutdown" => header.reported = self.ledger.end_run(data),
             "user.message" => {
                 self.name
@@ -138,6 +143,14 @@ impl Reader {
     }
 }
 
+/// A fork names its parent only in a notice: `Forked from "NAME" (ID) as "NAME" (ID).`
+fn forked_from<'a>(notice: &'a str, own_id: &str) -> Option<&'a str> {
+    let names = notice.strip_prefix("Forked from ")?;
+    let names = names.strip_suffix(&format!("({own_id})."))?;
+    let (parent, _) = names.split_once(") as ")?;
+    Some(parent.rsplit_once('(')?.1)
+}
+
 fn move_to(header: &mut Header, folder: String) {
     if let Some(previous) = header.cwd.replace(folder.clone())
         && previous != folder
@@ -146,8 +159,10 @@ fn move_to(header: &mut Header, folder: String) {
     }
 }
 
+/// A fork copies its parent's sub-agents, so the session's id is part of theirs. It comes last, or
+/// the start of that id would no longer name the session alone.
 fn subagent_header(parent: &Header, id: &str) -> Header {
-    let mut header = Header::new(AGENT, &format!("{}/{id}", parent.native_id));
+    let mut header = Header::new(AGENT, &format!("{id}.{}", parent.native_id));
     header.link(Relation::Subagent, &parent.native_id);
     header.cwd.clone_from(&parent.cwd);
     header.branch.clone_from(&parent.branch);

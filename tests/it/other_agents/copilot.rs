@@ -51,7 +51,7 @@ fn a_session_is_read_with_its_tools_compaction_and_subagent() {
     assert_eq!(report["unknown"], json!({}));
     sandbox.assert_archive_lacks(&secret);
 
-    let session = sandbox.show(ID);
+    let session = sandbox.show(&ID[..8]);
     assert_eq!(session["cwd"], "/home/dev/kiln");
     assert_eq!(session["branch"], "fix/limit");
     assert_eq!(sandbox.texts(ID, "prompt"), PROMPTS);
@@ -127,6 +127,34 @@ fn a_session_that_is_read_as_it_grows_comes_out_the_same() {
     }
     write(&path, &text);
     assert_eq!(super::reading(&growing), super::reading(&whole));
+}
+
+#[test]
+fn the_clients_own_fork_names_its_parent_and_is_billed_only_for_what_it_adds() {
+    let sandbox = sample();
+    let fork = "00000000-0000-4000-8000-00000000f02c";
+    let notice = format!("Forked from \"Kiln (old)\" ({ID}) as \"Kiln (fork)\" ({fork}).");
+    let added = [
+        (
+            "session.info",
+            json!({ "infoType": "fork", "message": notice }),
+        ),
+        ("user.message", says("Try the damper")),
+    ];
+    let path = file(&sandbox, "events.jsonl");
+    let shared = read(&path);
+    let sessions = sandbox.home.join(".copilot/session-state");
+    write(
+        &sessions.join(fork).join("events.jsonl"),
+        shared.clone() + &events("fork", &added),
+    );
+    // The parent goes on after the fork did, so their times do not tell which is which.
+    let later = events("later", &[("user.message", says("Go on"))]).replace("09:31", "09:32");
+    write(&path, shared + &later);
+
+    assert_eq!(sandbox.show(fork)["parent"], sandbox.show(ID)["id"]);
+    assert_eq!(sandbox.show(fork)["tokens"]["input"], 0);
+    assert_eq!(sandbox.first_json(&["stats"])["tokens"]["input"], 11000);
 }
 
 #[test]
@@ -229,7 +257,8 @@ fn code_is_rewound_from_the_clients_own_copies() {
     write(&backups[0], "LIMIT = 1400\n# hot\n");
     write(&sandbox.project.join("kiln.py"), "LIMIT = 1280\n");
     write(&sandbox.project.join("NOTES.md"), "Cone 9 is the limit.\n");
-    sandbox.rewind_code(&sandbox.reference(ID, PROMPTS[0])).ok();
+    let prompt = sandbox.reference(ID, PROMPTS[0]);
+    sandbox.ok(&["rewind", &prompt, "--scope", "code", "--yes", "--force"]);
     assert_eq!(
         read(&sandbox.project.join("kiln.py")),
         "LIMIT = 1400\n# hot\n"
