@@ -71,7 +71,7 @@ pub use registry::{
 pub use registry::{installable, installer};
 pub use restorer::{Client, Draft, Restorer, Rows, Written, is_safe_id};
 pub use support::calls::Calls;
-pub use support::database::{Dump, count_history_rows};
+pub use support::database::Dump;
 pub use support::decisions::is_declined;
 pub use support::lines::open as open_transcript;
 pub use support::probe::{Probe, flaw, probe};

@@ -6,6 +6,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::support::database::count_history_rows;
 use super::{Dump, Probe, Source, Walk};
 use crate::error::Result;
 use crate::model::{Agent, Header, Message, MessageKey, SessionId, Timestamp, Transcript};
@@ -26,6 +27,12 @@ pub trait Reader: Sync {
     /// For an agent with a database: passes on the rows of each session that `dump` wants.
     fn dump(&self, _source: &Source, _dump: &mut Dump) -> Result<()> {
         Ok(())
+    }
+
+    /// How many records of conversation the source of [`Reader::dump`] holds, understood or not.
+    /// A reader whose source of many sessions is not SQLite must answer this itself.
+    fn count_history(&self, source: &Source) -> Result<u64> {
+        count_history_rows(&source.path(source.name()))
     }
 
     /// The first session that is opened becomes the owner of the files.

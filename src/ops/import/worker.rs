@@ -160,9 +160,9 @@ impl<'a> Worker<'a> {
         };
         // The agent may write meanwhile. Comparing the count from before with one that was saved
         // from after never takes that for rows that the reader has missed.
-        let path = job.source.path(job.source.name());
-        let rows_before = agents::count_history_rows(&path)?;
-        agents::reader(job.source.agent)?.dump(&job.source, &mut dump)?;
+        let reader = agents::reader(job.source.agent)?;
+        let rows_before = reader.count_history(&job.source)?;
+        reader.dump(&job.source, &mut dump)?;
         // After a lifted tombstone the database must be opened again, so it is not marked as read.
         let Some(state) = job
             .state
@@ -176,7 +176,7 @@ impl<'a> Worker<'a> {
             findings.has_unread_news = true;
         } else {
             let after =
-                Measure::of_database(all_sessions.get(), agents::count_history_rows(&path)?);
+                Measure::of_database(all_sessions.get(), reader.count_history(&job.source)?);
             self.outbox.push(Change::Source(after.state(state, None)))?;
         }
         self.outbox.push(Change::Source(SourceState {
