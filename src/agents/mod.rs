@@ -4,14 +4,18 @@
 //! below, and put a sample under `samples/home` or `tests/data/agents`. A [`Restorer`] and an
 //! `Installer` are optional. Nothing outside the agent's module needs its name.
 
+mod aider;
 mod amp;
 mod claude;
 mod cline;
 mod codex;
+mod continue_dev;
 mod contxt;
 mod copilot;
+mod crush;
 mod droid;
 mod gemini;
+mod kimi;
 pub mod message_list;
 mod opencode;
 mod pi;
@@ -38,6 +42,10 @@ static REGISTRY: &[&Descriptor] = &[
     &amp::AMP,
     &copilot::COPILOT_CLI,
     &vscode::VS_CODE,
+    &kimi::KIMI_CODE,
+    &continue_dev::CONTINUE,
+    &crush::CRUSH,
+    &aider::AIDER,
     &message_list::MESSAGE_LIST,
 ];
 

@@ -1,12 +1,17 @@
 //! Who said what in Codex, Gemini CLI and Hermes, and what it cost.
 
+mod aider;
 mod amp;
 mod cline;
 mod codex;
+mod continue_dev;
 mod copilot;
+mod crush;
 mod droid;
+mod facts;
 mod gemini;
 mod hermes;
+mod kimi;
 mod pi;
 mod qwen;
 mod roo;
