@@ -100,11 +100,9 @@ fn no_key_among_the_options_reaches_the_archive() {
         Option settings:\n  - api_key: ['d=planted-5', 'e=planted-6']\n  - set_env: ['C=planted-8']  \n";
     for history in [trimmed(&history), history] {
         let sandbox = with_history(&history);
-        has(&super::context(&sandbox), "--model kept-model");
-        lacks(
-            &sandbox.ok(&["export", "--all", "--format", "jsonl"]),
-            "planted",
-        );
+        let export = sandbox.ok(&["export", "--all", "--format", "jsonl"]);
+        has(&export, "--model kept-model");
+        lacks(&export, "planted");
         sandbox.assert_archive_lacks("planted");
     }
 }
