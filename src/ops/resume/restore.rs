@@ -125,7 +125,13 @@ fn root(
         let hint = "use --into DIR, or import it with --mine if it is yours";
         return Err(Error::conflict(problem, hint));
     }
-    Ok(place::root(home, environment, agent, session)?.path)
+    let root = place::root(home, environment, agent, session)?;
+    if agents::descriptor(agent).is_some_and(|known| known.restorer.is_none()) {
+        let problem = format!("sessions of {} cannot be put back", agent.product());
+        let hint = "use --into DIR for its originals, or `sessions resume --to AGENT`";
+        return Err(Error::invalid(problem, hint));
+    }
+    Ok(root.path)
 }
 
 fn stored<'a>(db: &'a Db, session: &'a Session, generation: Generation) -> Result<StoredFiles<'a>> {

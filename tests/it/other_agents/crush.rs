@@ -44,6 +44,9 @@ fn the_sessions_of_a_project_are_read() {
         "I added the PartialOrd bound",
     );
     assert_eq!(claimant(&database), "crush");
+    sandbox
+        .run(&["restore", SESSION])
+        .fails("cannot be put back");
 }
 
 #[test]
