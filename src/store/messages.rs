@@ -304,7 +304,7 @@ impl Writer {
             "UPDATE messages SET kind = :kind, text = :text, tool = :tool, call_id = :call_id,
             model = :model, failed = :failed, inherited = :inherited, partial = :partial,
             echo = :echo, input = :input, output = :output, cache_read = :cache_read,
-            cache_write = :cache_write, reader = :reader
+            cache_write = :cache_write, reader = :reader, time = :time
             WHERE session = :session AND number = :number";
         let usage = message.usage.clamped();
         let values = named_params! {
@@ -320,6 +320,7 @@ impl Writer {
             ":partial": message.partial,
             ":echo": message.echo,
             ":reader": message.reader,
+            ":time": message.time,
             ":input": usage.input,
             ":output": usage.output,
             ":cache_read": usage.cache_read,

@@ -39,11 +39,12 @@ impl Writer {
         if let Some(new_parent) = new.parent
             && new.parent != held.message.parent
         {
+            let ends_preview = held.message.partial && !new.partial;
             merge.moves.push(Move {
                 key: new.key,
                 old_parent: held.message.parent,
                 new_parent,
-                is_correction,
+                is_correction: is_correction || (ends_preview && new.reader >= held.message.reader),
             });
         }
         if is_correction {
@@ -149,7 +150,17 @@ impl Writer {
             merged.failed |= new.failed;
             merged.tool = merged.tool.or_else(|| new.tool.clone());
             merged.model = merged.model.or_else(|| new.model.clone());
-            has_new_details = self.add_changes_and_compaction(merge.row, new)?;
+            has_new_details = if old.partial && !merged.partial {
+                // A preview may have had to guess at these.
+                merged.time = new.time;
+                merged.tool = new.tool.clone().or(merged.tool);
+                merged.call_id = new.call_id.clone().or(merged.call_id);
+                self.replace_details(merge.row, new)?
+            } else if new.partial && !old.partial {
+                false
+            } else {
+                self.add_changes_and_compaction(merge.row, new)?
+            };
         }
         if !takes_text && !has_new_details && merged == *old {
             return Ok(());

@@ -89,8 +89,10 @@ impl Writer {
 
         let has_news = merge.last_added.is_some() && theirs.number > ours.number;
         if seems_older {
-            let has_gone_on = has_news
-                && (ours.time.is_in_future() || self.takes_up_branch(merge.row, theirs, &ours)?);
+            // A preview may be dated by its file, which was written after it.
+            let is_misdated = ours.time.is_in_future() || (ours.partial && !theirs.partial);
+            let has_gone_on =
+                has_news && (is_misdated || self.takes_up_branch(merge.row, theirs, &ours)?);
             return Ok(Progress::current_if(has_gone_on));
         }
         // Our head was set after all that this source holds, although its message is dated before.
