@@ -46,15 +46,20 @@ pub fn run(
 }
 
 /// Gives each round one job of each name. Workers compare with what is committed, so two copies of
-/// one file must be read in separate rounds.
+/// one file must be read in separate rounds. So must an agent's database and its files, which may be
+/// lesser copies of the same conversations.
 fn rounds(jobs: Vec<Job>) -> Vec<Vec<Job>> {
+    let databases = jobs.iter().filter(|job| job.source.is_database);
+    let with_database: Vec<Agent> = databases.map(|job| job.source.agent).collect();
     let mut rounds: Vec<Vec<Job>> = Vec::new();
     let mut next_round: foldhash::HashMap<String, usize> = foldhash::HashMap::default();
     for job in jobs {
-        let index = next_round.entry(job.source.name().to_owned()).or_default();
-        match rounds.get_mut(*index) {
-            Some(round) => round.push(job),
-            None => rounds.push(vec![job]),
+        let must_wait = !job.source.is_database && with_database.contains(&job.source.agent);
+        let name = job.source.name().to_owned();
+        let index = next_round.entry(name).or_insert(usize::from(must_wait));
+        rounds.resize_with(rounds.len().max(*index + 1), Vec::new);
+        if let Some(round) = rounds.get_mut(*index) {
+            round.push(job);
         }
         *index += 1;
     }
