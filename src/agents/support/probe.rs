@@ -35,6 +35,9 @@ pub fn probe(path: &Path) -> Result<Probe> {
         Err(error) if error.sqlite_code() == Some(rusqlite::ErrorCode::DatabaseCorrupt) => {
             return Err(refusal(path, "the database is damaged"));
         }
+        Err(error) if error.sqlite_code() == Some(rusqlite::ErrorCode::DatabaseBusy) => {
+            return Err(refusal(path, "the database is locked"));
+        }
         _ => {}
     }
     if may_be_one_value(&source, path)? {
