@@ -8,7 +8,7 @@ use super::decisions::Decisions;
 use super::lines::Passed;
 use crate::agents::{Files, Sink};
 use crate::error::Result;
-use crate::model::{Header, Kind, Message, MessageKey, Request, Timestamp, Tokens};
+use crate::model::{Header, Kind, Message, MessageKey, Relation, Request, Timestamp, Tokens};
 
 /// How many messages may wait for the session's folder to be known, which decides whether it is
 /// excluded.
@@ -187,4 +187,21 @@ impl Conversation {
         self.header.head.value = self.end_of_branch();
         sink.close(self.header)
     }
+}
+
+/// For an agent whose sub-agents do not name their parent: links them from the parent's side,
+/// whether they are read before it or after.
+pub fn adopt_subagents<'a>(
+    sink: &mut dyn Sink,
+    parent: &Header,
+    native_ids: impl IntoIterator<Item = &'a str>,
+) -> Result<()> {
+    for native_id in native_ids {
+        let mut child = Header::new(parent.agent, native_id);
+        child.link(Relation::Subagent, &parent.native_id);
+        child.cwd.clone_from(&parent.cwd);
+        sink.open(&child)?;
+        sink.close(child)?;
+    }
+    Ok(())
 }

@@ -216,7 +216,7 @@ fn salvage(
 }
 
 /// Replaces escapes for half a surrogate pair, which JSON allows and Rust's strings do not.
-fn mend_surrogates(json: &str) -> Cow<'_, str> {
+pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new(br"\u"));
     const HIGH: Range<u16> = 0xd800..0xdc00;
     const LOW: Range<u16> = 0xdc00..0xe000;
