@@ -6,6 +6,7 @@
 
 mod aider;
 mod amp;
+mod antigravity;
 mod claude;
 mod cline;
 mod codex;
@@ -13,9 +14,11 @@ mod continue_dev;
 mod contxt;
 mod copilot;
 mod crush;
+mod cursor;
 mod droid;
 mod gemini;
 mod kimi;
+mod kiro;
 pub mod message_list;
 mod opencode;
 mod pi;
@@ -46,6 +49,9 @@ static REGISTRY: &[&Descriptor] = &[
     &continue_dev::CONTINUE,
     &crush::CRUSH,
     &aider::AIDER,
+    &cursor::CURSOR,
+    &antigravity::ANTIGRAVITY,
+    &kiro::KIRO,
     &message_list::MESSAGE_LIST,
 ];
 

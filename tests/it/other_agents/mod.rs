@@ -2,19 +2,23 @@
 
 mod aider;
 mod amp;
+mod antigravity;
 mod cline;
 mod codex;
 mod continue_dev;
 mod copilot;
 mod crush;
+mod cursor;
 mod droid;
 mod facts;
 mod gemini;
 mod hermes;
 mod kimi;
+mod kiro;
 mod pi;
 mod qwen;
 mod roo;
+mod steps;
 mod views;
 mod vscode;
 
