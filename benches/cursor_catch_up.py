@@ -45,7 +45,6 @@ class Editor:
             "".join(self.random.choices("etaoinshrdlcum", k=self.random.randint(3, 9))) for _ in range(5000)
         ]
         self.seconds = 1_750_000_000
-        self.bytes_written = 0
         self.composers: list[Json] = []
 
     def new_id(self) -> str:
@@ -56,7 +55,10 @@ class Editor:
 
     def put(self, key: str, value: str | bytes) -> None:
         self.database.execute("INSERT INTO cursorDiskKV VALUES (?, ?)", (key, value))
-        self.bytes_written += len(value)
+
+    def size(self) -> int:
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return int(self.database.execute(query).fetchone()[0])
 
     def add_bubble(self, composer: Json, fields: Json) -> None:
         self.seconds += 5
@@ -94,7 +96,7 @@ class Editor:
         self.composers.append(composer)
         for _ in range(self.random.randint(1, 11)):
             self.add_turn(composer, self.words(25))
-        while self.bytes_written < until_bytes:
+        while self.size() < until_bytes:
             prefix = self.random.choice(["agentKv:blob", f"checkpointId:{composer['composerId']}"])
             self.put(f"{prefix}:{self.new_id()}", self.random.randbytes(BULK_ROW_BYTES))
 
