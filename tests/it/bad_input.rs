@@ -98,7 +98,7 @@ fn a_bad_config_gets_one_line_that_names_the_key() {
             "max_context_tokens = 1000\ncompression_threshold = 2000",
             "compression_threshold",
         ),
-        ("[sources]\nabacus = ['/x']", "abacus"),
+        ("[sources]\nnonesuch = ['/x']", "nonesuch"),
     ] {
         sandbox.configure(config);
         let ran = sandbox.run(&["list"]).fails("config.toml").fails(named);

@@ -9,7 +9,7 @@ fn a_mistake_gets_one_line_with_what_to_try() {
     let sandbox = Sandbox::new();
     for (arguments, said) in [
         (&["list", "--since", "3m"][..], "minutes or months"),
-        (&["list", "--agent", "abacus"], "choose from claude"),
+        (&["list", "--agent", "nonesuch"], "choose from claude"),
         (&["list", "--limti", "3"], "--limit"),
         (&["serch", "x"], "search"),
         (&["search"], "sessions search --help"),
