@@ -1,6 +1,7 @@
 //! All that the rest of the program knows about an agent.
 
 use super::support::decisions::Wording;
+use super::support::export::ExportFormat;
 use super::support::shell::ShellWording;
 use super::tools::{Argument, ToolKind};
 use super::{Hooks, Place, Reader, Restorer};
@@ -18,6 +19,9 @@ pub struct Descriptor {
     pub place: Option<Place>,
     /// True if it keeps its history inside each project, whose folder is then its root.
     pub is_in_projects: bool,
+    /// For a chat service, whose history comes as a data export. Its reader is given one
+    /// conversation at a time.
+    pub export: Option<ExportFormat>,
     /// The variable in which it names its session to the programs that it starts.
     pub session_variable: Option<&'static str>,
     /// The key of `_meta` under which it names its session in each call of an MCP tool.
@@ -65,6 +69,7 @@ impl Descriptor {
             executable: None,
             place: None,
             is_in_projects: false,
+            export: None,
             session_variable: None,
             session_meta_key: None,
             forks: ForkStyle::NamesParent,

@@ -7,7 +7,9 @@
 mod aider;
 mod amp;
 mod antigravity;
+mod chatgpt;
 mod claude;
+mod claude_ai;
 mod cline;
 mod codex;
 mod continue_dev;
@@ -52,6 +54,8 @@ static REGISTRY: &[&Descriptor] = &[
     &cursor::CURSOR,
     &antigravity::ANTIGRAVITY,
     &kiro::KIRO,
+    &chatgpt::CHATGPT,
+    &claude_ai::CLAUDE_AI,
     &message_list::MESSAGE_LIST,
 ];
 
@@ -78,8 +82,8 @@ pub use hooks::{HOOK_MARK, HookEvent, Hooks};
 pub use place::Place;
 pub use reader::{Continuation, Evidence, Files, Reader, Sink};
 pub use registry::{
-    all, descriptor, formats, hook_event, hook_source_name_part, in_projects, place, reader,
-    reader_version, recognise, restorer, writable,
+    all, descriptor, export_format, formats, hook_event, hook_source_name_part, in_projects, place,
+    reader, reader_version, recognise, restorer, writable,
 };
 #[cfg(feature = "cli")]
 pub use registry::{installable, installer};
@@ -87,6 +91,7 @@ pub use restorer::{Client, Draft, Restorer, Rows, Written, is_safe_id};
 pub use support::calls::Calls;
 pub use support::database::Dump;
 pub use support::decisions::is_declined;
+pub use support::export::{ExportFormat, Exported, split_export};
 pub use support::lines::open as open_transcript;
 pub use support::probe::{Probe, flaw, probe};
 pub use support::repeats::{is_rows, repeats_rows};

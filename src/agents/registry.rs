@@ -6,8 +6,8 @@ use std::str::FromStr;
 #[cfg(feature = "cli")]
 use super::installer::Installer;
 use super::{
-    Descriptor, HookEvent, Place, Probe, REGISTRY, Reader, Recognition, Restorer, Source,
-    message_list,
+    Descriptor, ExportFormat, HookEvent, Place, Probe, REGISTRY, Reader, Recognition, Restorer,
+    Source, message_list,
 };
 use crate::error::{Error, Result};
 use crate::model::{Agent, ForkStyle, ReaderVersion};
@@ -26,6 +26,11 @@ pub fn descriptor(agent: Agent) -> Option<&'static Descriptor> {
 
 pub fn place(agent: Agent) -> Option<&'static Place> {
     descriptor(agent)?.place.as_ref()
+}
+
+/// `Some` for a chat service, whose every source is an export of many conversations.
+pub fn export_format(agent: Agent) -> Option<&'static ExportFormat> {
+    descriptor(agent)?.export.as_ref()
 }
 
 pub fn reader(agent: Agent) -> Result<&'static dyn Reader> {

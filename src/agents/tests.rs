@@ -84,6 +84,11 @@ fn read(descriptor: &Descriptor, mut source: Source, sessions: &mut Sessions) ->
         };
         return reader.dump(&source, &mut dump);
     }
+    if let Some(format) = &descriptor.export {
+        let mut take = |one: super::Exported| reader.read(descriptor.agent, &one.source, sessions);
+        let mut failures = super::split_export(&source, format, &mut take)?;
+        return failures.pop().map_or(Ok(()), Err);
+    }
     reader.gather(&mut source)?;
     reader.read(descriptor.agent, &source, sessions)
 }

@@ -7,6 +7,7 @@ pub mod conversation;
 pub mod database;
 pub mod decisions;
 mod echo;
+pub mod export;
 pub mod json;
 pub mod lines;
 pub mod parents;

@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::database::Database;
+use super::export;
 use super::lines::{self, Outcome};
 use super::source::Source;
 use crate::agents::Files;
@@ -24,6 +25,8 @@ pub enum Probe {
     Records(Vec<serde_json::Value>),
     /// Its tables, where it is a SQLite database.
     Tables(Vec<String>),
+    /// The chat service whose data export it is.
+    Export(Agent),
 }
 
 pub fn probe(path: &Path) -> Result<Probe> {
@@ -39,6 +42,13 @@ pub fn probe(path: &Path) -> Result<Probe> {
             return Err(refusal(path, "the database is locked"));
         }
         _ => {}
+    }
+    // An export is known by its start, and may be far too large to be read whole.
+    if let Some(service) = export::service_of(path)? {
+        return Ok(Probe::Export(service));
+    }
+    if export::is_zip(path) {
+        return Ok(Probe::Records(Vec::new()));
     }
     if may_be_one_value(&source, path)? {
         let text = lines::whole(&source, source.name())?;
@@ -101,6 +111,9 @@ pub fn flaw(path: &Path) -> Option<String> {
     if path.metadata().ok()?.len() == 0 {
         return Some("it is empty".into());
     }
+    if export::is_zip(path) {
+        return Some(export::flaw_of_zip(path));
+    }
     if !path.extension()?.eq_ignore_ascii_case("json") {
         return None;
     }
@@ -115,6 +128,14 @@ pub fn flaw(path: &Path) -> Option<String> {
 impl Probe {
     pub fn any_record(&self, test: impl Fn(&Value) -> bool) -> bool {
         matches!(self, Self::Records(records) if records.iter().any(test))
+    }
+
+    /// The file as a source, if it is an export of this service.
+    pub fn export_of(&self, service: Agent, path: &Path) -> Option<Source> {
+        match self {
+            Self::Export(found) if *found == service => Source::single(service, path, &[]),
+            _ => None,
+        }
     }
 
     pub fn has_tables(&self, wanted: &[&str]) -> bool {

@@ -22,6 +22,7 @@ this also embeds the dialogue, newest first. You may stop it: the next run goes 
 Examples:
   sessions import
   sessions import --mine /mnt/old-laptop/home
+  sessions import --mine ~/Downloads/chatgpt-export.zip
   sessions import ~/backups/sessions-20260402T030000"
 )]
 pub struct Import {
@@ -127,6 +128,19 @@ impl Import {
                     ids.join(" ")
                 ));
             }
+        }
+        if report.left_deleted > 0 {
+            let conversations = count(report.left_deleted, "conversation");
+            note(format!(
+                "Left out {conversations} that you deleted here. To have one back, import --mine \
+                 what `sessions --from PATH export SESSION --format jsonl` writes."
+            ));
+        }
+        if report.has_foreign_export {
+            note(
+                "The export was taken for someone else's. \
+                 If it is yours, run the same command with --mine.",
+            );
         }
         if !report.skipped.is_empty() {
             note(format!(

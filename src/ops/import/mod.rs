@@ -50,6 +50,10 @@ pub struct Report {
     pub failures: Vec<Error>,
     /// What else the user should know.
     pub notes: Vec<String>,
+    /// How many conversations of a chat service's export stayed out, since they were deleted here.
+    pub left_deleted: u64,
+    /// True if a chat service's export was taken for someone else's.
+    pub has_foreign_export: bool,
     /// Gathered while a scan runs, which ends by adding them to the failures.
     unread: Vec<Unread>,
 }

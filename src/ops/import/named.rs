@@ -8,7 +8,7 @@ use super::pipeline::{self, Job};
 use super::reading::Rules;
 use super::recognition::{self, Found};
 use super::{Progress, Report, known_roots};
-use crate::agents::{Files, Source};
+use crate::agents::{self, Files, Source};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::home::{Environment, LockedHome};
@@ -35,6 +35,8 @@ pub fn import_paths(
             let merged = match found {
                 Found::Source(source) => {
                     let is_foreign = is_foreign(&source, ownership, &own_roots);
+                    let is_export = agents::export_format(source.agent).is_some();
+                    report.has_foreign_export |= is_foreign && is_export;
                     jobs.push(Job::named(source, is_foreign));
                     continue;
                 }

@@ -8,6 +8,7 @@ use super::reading::Rules;
 use super::worker::{BATCHES_WAITING, Delivery, Worker};
 pub use super::worker::{Job, state_of};
 use super::{Progress, Report};
+use crate::agents;
 use crate::error::Result;
 use crate::home::LockedHome;
 use crate::model::Agent;
@@ -46,8 +47,8 @@ pub fn run(
 }
 
 /// Gives each round one job of each name. Workers compare with what is committed, so two copies of
-/// one file must be read in separate rounds. So must an agent's database and its files, which may be
-/// lesser copies of the same conversations.
+/// one file must be read in separate rounds. So must two exports of one service, whatever their
+/// names, and an agent's database and its files, since each pair may hold the same conversations.
 fn rounds(jobs: Vec<Job>) -> Vec<Vec<Job>> {
     let databases = jobs.iter().filter(|job| job.source.is_database);
     let with_database: Vec<Agent> = databases.map(|job| job.source.agent).collect();
@@ -55,7 +56,10 @@ fn rounds(jobs: Vec<Job>) -> Vec<Vec<Job>> {
     let mut next_round: foldhash::HashMap<String, usize> = foldhash::HashMap::default();
     for job in jobs {
         let must_wait = !job.source.is_database && with_database.contains(&job.source.agent);
-        let name = job.source.name().to_owned();
+        let name = match agents::export_format(job.source.agent) {
+            Some(_) => job.source.agent.to_string(),
+            None => job.source.name().to_owned(),
+        };
         let index = next_round.entry(name).or_insert(usize::from(must_wait));
         rounds.resize_with(rounds.len().max(*index + 1), Vec::new);
         if let Some(round) = rounds.get_mut(*index) {
@@ -115,12 +119,15 @@ fn write_deliveries(
                 }
                 writer.commit_if_large()?;
             }
+            Delivery::Progress { bytes } => advance(bytes),
             Delivery::Done {
                 bytes,
                 skipped,
                 failures,
                 unread,
+                left_deleted,
             } => {
+                report.left_deleted += left_deleted;
                 report.skipped.add(&skipped);
                 report.failures.extend(failures);
                 report.unread.extend(unread);

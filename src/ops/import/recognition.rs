@@ -9,7 +9,7 @@ use crate::home;
 use crate::model::Agent;
 
 /// In a folder, other files are not opened.
-const EXTENSIONS: [&str; 6] = ["json", "jsonl", "ndjson", "zst", "db", "sqlite"];
+const EXTENSIONS: [&str; 7] = ["json", "jsonl", "ndjson", "zst", "db", "sqlite", "zip"];
 const SKIPPED_FOLDERS: [&str; 2] = [".git", "node_modules"];
 const DEEPEST_FOLDER: usize = 12;
 /// How many files are opened to tell an agent's root from a folder that only looks like one.

@@ -1,5 +1,7 @@
 //! One thread of an import: it reads a source, and sends the changes to the writer in batches.
 
+mod export;
+
 use std::cell::Cell;
 use std::sync::mpsc::SyncSender;
 
@@ -64,12 +66,17 @@ pub enum Delivery {
         worker: usize,
         changes: Vec<Change>,
     },
+    /// A long job has read this many more of its bytes.
+    Progress {
+        bytes: u64,
+    },
     /// A job has ended, well or not.
     Done {
         bytes: u64,
         skipped: Skipped,
         failures: Vec<Error>,
         unread: Option<Unread>,
+        left_deleted: u64,
     },
 }
 
@@ -78,6 +85,9 @@ pub enum Delivery {
 struct Findings {
     has_lifted_tombstone: bool,
     has_unread_news: bool,
+    /// The bytes that have been delivered as progress.
+    bytes_reported: u64,
+    left_deleted: u64,
     skipped: Skipped,
     failures: Vec<Error>,
 }
@@ -110,6 +120,8 @@ impl<'a> Worker<'a> {
         let mut findings = Findings::default();
         let read = if job.source.is_database {
             self.read_database(&job, &mut findings)
+        } else if let Some(format) = agents::export_format(job.source.agent) {
+            self.read_export(&job, format, &mut findings)
         } else {
             self.read_files(&mut job, &mut findings)
         };
@@ -127,7 +139,8 @@ impl<'a> Worker<'a> {
         }
         self.outbox.flush()?;
         self.outbox.send(Delivery::Done {
-            bytes,
+            bytes: bytes.saturating_sub(findings.bytes_reported),
+            left_deleted: findings.left_deleted,
             skipped: findings.skipped,
             failures: findings.failures,
             unread: findings.has_unread_news.then(|| Unread::of(&job.source)),

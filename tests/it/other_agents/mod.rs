@@ -3,6 +3,7 @@
 mod aider;
 mod amp;
 mod antigravity;
+mod chat_exports;
 mod cline;
 mod codex;
 mod continue_dev;
