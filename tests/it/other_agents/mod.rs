@@ -1,4 +1,4 @@
-//! Who said what in Codex, Gemini CLI and Hermes, and what it cost.
+//! Who said what in each agent other than Claude Code, and what it cost.
 
 mod aider;
 mod amp;
