@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::support::export::tree::{Step, read_steps};
+use super::support::export::tree::{Step, Tree, read_tree};
 use super::support::export::{ExportFormat, Fields};
 use super::support::json::{Lenient, text_of};
 use super::support::lines;
@@ -36,13 +36,16 @@ impl Reader for ChatGpt {
         for name in files.transcripts() {
             let json = lines::whole(files, &name)?;
             let (id, fields) = FORMAT.parse(&json, &files.path(&name))?;
-            read_conversation(&id, &fields, sink)?;
+            let tree = tree_of(&id, &fields);
+            // A long conversation need not be in memory once more while it is stored.
+            drop(json);
+            read_tree(tree, sink)?;
         }
         Ok(())
     }
 }
 
-fn read_conversation(id: &str, fields: &Fields, sink: &mut dyn Sink) -> Result<()> {
+fn tree_of(id: &str, fields: &Fields) -> Tree {
     let mut header = Header::new(AGENT, id);
     header.title.value = fields.value("title").filled();
     header.started = fields.value("create_time").time();
@@ -68,7 +71,11 @@ fn read_conversation(id: &str, fields: &Fields, sink: &mut dyn Sink) -> Result<(
             messages,
         });
     }
-    read_steps(header, steps, fields.value("current_node").filled(), sink)
+    Tree {
+        header,
+        steps,
+        current: fields.value("current_node").filled(),
+    }
 }
 
 fn messages_of(message: &Value, skipped: &mut Skipped) -> Vec<Message> {

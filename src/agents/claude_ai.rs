@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::support::export::tree::{Step, read_steps};
+use super::support::export::tree::{Step, Tree, read_tree};
 use super::support::export::{ExportFormat, Fields};
 use super::support::json::Lenient;
 use super::support::lines;
@@ -38,13 +38,16 @@ impl Reader for ClaudeAi {
         for name in files.transcripts() {
             let json = lines::whole(files, &name)?;
             let (id, fields) = FORMAT.parse(&json, &files.path(&name))?;
-            read_conversation(&id, &fields, sink)?;
+            let tree = tree_of(&id, &fields);
+            // A long conversation need not be in memory once more while it is stored.
+            drop(json);
+            read_tree(tree, sink)?;
         }
         Ok(())
     }
 }
 
-fn read_conversation(id: &str, fields: &Fields, sink: &mut dyn Sink) -> Result<()> {
+fn tree_of(id: &str, fields: &Fields) -> Tree {
     let mut header = Header::new(AGENT, id);
     header.title.value = fields.value("name").filled();
     header.started = fields.value("created_at").time();
@@ -69,8 +72,11 @@ fn read_conversation(id: &str, fields: &Fields, sink: &mut dyn Sink) -> Result<(
             messages: messages_of(&message, &mut header.skipped),
         });
     }
-    let current = fields.value("current_leaf_message_uuid").filled();
-    read_steps(header, steps, current, sink)
+    Tree {
+        header,
+        steps,
+        current: fields.value("current_leaf_message_uuid").filled(),
+    }
 }
 
 fn messages_of(message: &Value, skipped: &mut Skipped) -> Vec<Message> {

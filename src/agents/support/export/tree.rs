@@ -8,6 +8,13 @@ use crate::agents::support::conversation::Conversation;
 use crate::error::Result;
 use crate::model::{Header, Kind, Message, MessageKey, Timestamp};
 
+pub struct Tree {
+    pub header: Header,
+    pub steps: Vec<Step>,
+    /// The step on which the person left the conversation. Without it, the newest is taken.
+    pub current: Option<String>,
+}
+
 /// What the service takes for one message.
 pub struct Step {
     pub id: String,
@@ -26,13 +33,12 @@ struct Branch {
     unanswered_call: Option<String>,
 }
 
-/// `current` is the step on which the person left the conversation. Without it, the newest is.
-pub fn read_steps(
-    header: Header,
-    mut steps: Vec<Step>,
-    current: Option<String>,
-    sink: &mut dyn Sink,
-) -> Result<()> {
+pub fn read_tree(tree: Tree, sink: &mut dyn Sink) -> Result<()> {
+    let Tree {
+        header,
+        mut steps,
+        current,
+    } = tree;
     // A deleted conversation may be exported with all its texts blank. No session is opened for it,
     // so it does not become an original either.
     let says_something =
