@@ -73,7 +73,7 @@ fn an_unknown_agent_is_a_filter_only_if_the_archive_holds_it() {
     assert!(sandbox.ids(&["list", "--agent", "codex"]).is_empty());
     for wrong in ["other-agent", "no name"] {
         sandbox.run(&["list", "--agent", wrong]).fails(&format!(
-            "invalid value '{wrong}' for '--agent <AGENT>': choose from claude, crabcode, codex"
+            "invalid value '{wrong}' for '--agent <AGENT>': choose from claude, codex, gemini"
         ));
     }
 }

@@ -16,8 +16,9 @@ use crate::render::json::upkeep::ImportJson;
 /// Read your agents' history, or given files, into the archive
 #[derive(clap::Args)]
 #[command(
-    after_help = "A path named here brings back what was pruned or deleted. After `sessions setup meaning`,
-this also embeds the dialogue, newest first. You may stop it: the next run goes on from there.
+    after_help = "A path named here brings back what was pruned or deleted; a backup or a chat export leaves out what
+was deleted. After `sessions setup meaning`, this also embeds the dialogue, newest first. You may
+stop it: the next run goes on from there.
 
 Examples:
   sessions import
