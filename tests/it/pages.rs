@@ -79,7 +79,10 @@ fn a_folder_of_pages_gets_an_index_and_open_starts_the_browser() {
         .filter(|session| session["relation"] != "subagent");
     assert_eq!(pages.len(), top_level.count() + 1);
     assert_eq!(index.matches(".html\"").count(), pages.len() - 1);
-    sandbox.set("BROWSER", sandbox.install("browser", r#"cp "$1" ~/part; mv ~/part ~/opened"#));
+    sandbox.set(
+        "BROWSER",
+        sandbox.install("browser", r#"cp "$1" ~/part; mv ~/part ~/opened"#),
+    );
     sandbox.ok(&["open", "2222"]);
     let copy = sandbox.path("opened");
     let opened = eventually(|| std::fs::read_to_string(&copy).map_err(|cause| cause.to_string()));

@@ -377,11 +377,19 @@ fn after_setup_the_real_client_gets_tools_and_memories_and_survives_a_compaction
         &client.request("first-apples"),
         &["Prefer-quinces", "sessions-search"],
     );
+
+    // The client may write a whole turn only after its hooks have run, so the next run's must find it.
+    let folders = entries(&sandbox.home.join(".copilot/session-state"));
+    let session = folders
+        .iter()
+        .find(|folder| folder.join("events.jsonl").exists());
+    let resume = format!(
+        "--resume={}",
+        session.unwrap().file_name().unwrap().display()
+    );
+    Ran::of(program.args([&resume, "-p", "/compact"]), b"").ok();
     let found = sandbox.ids(&["search", "--no-import", "first-apples"]);
     assert_eq!(found.len(), 1);
-
-    let resume = format!("--resume={}", text(&sandbox.show(&found[0])["native_id"]));
-    Ran::of(program.args([&resume, "-p", "/compact"]), b"").ok();
     has(
         &client.resume(&[&found[0]], "second-bananas"),
         "## Goal\\nfirst-apples",
