@@ -9,16 +9,19 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 use ureq::{Proxy, ProxyProtocol};
 
+#[expect(
+    deprecated,
+    reason = "the provider that replaces it takes minutes to compile"
+)]
+pub fn cryptography() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
 /// Settings that trust the system's certificates, and leave an error status for the caller to read.
 pub fn client_settings() -> ConfigBuilder<AgentScope> {
-    #[expect(
-        deprecated,
-        reason = "the provider that replaces it takes minutes to compile"
-    )]
-    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(cryptography)
+        .unversioned_rustls_crypto_provider(Arc::new(cryptography()))
         .build();
     ureq::Agent::config_builder()
         .tls_config(tls)

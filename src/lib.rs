@@ -53,6 +53,8 @@ mod render;
 mod search;
 mod store;
 #[cfg(feature = "cli")]
+mod team;
+#[cfg(feature = "cli")]
 mod terminal;
 mod text;
 #[cfg(feature = "cli")]

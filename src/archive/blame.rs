@@ -25,12 +25,8 @@ impl Archive {
 
     /// The prompts behind a target: for a file the newest first, and otherwise the best.
     pub(crate) fn blame(&self, target: &Target, filter: &Filter) -> Result<Vec<Cause>> {
-        let db = self.home.store.read()?;
-        let environment = &self.environment;
-        match target {
-            Target::File(path) => blame::of_file(&db, environment, path, filter),
-            Target::Lines(path, range) => blame::of_lines(&db, environment, path, *range, filter),
-            Target::Commit(revision) => blame::of_commit(&db, environment, revision, filter),
-        }
+        let mut causes = blame::of(&self.home.store.read()?, &self.environment, target, filter)?;
+        self.add_team_causes(&mut causes, target, filter)?;
+        Ok(causes)
     }
 }

@@ -136,6 +136,7 @@ impl Archive {
         };
         let mut folders = Vec::from_iter(self.agent_folders()?);
         folders.retain(|(agent, folder)| folder.exists() || !is_alternative(*agent, folder));
+        folders.sort_by_key(|(agent, _)| Agent::known().position(|known| known == *agent));
         Ok(folders)
     }
 }

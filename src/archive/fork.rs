@@ -17,7 +17,8 @@ impl Archive {
         last: Option<u32>,
         cwd: Option<&Path>,
     ) -> Result<Session> {
-        let transcript = self.home.store.read()?.transcript(parent.id())?;
+        let holder = self.holder_of(parent.id())?;
+        let transcript = holder.home.store.read()?.transcript(parent.id())?;
         let branch = match last {
             Some(number) => fork::branch_up_to(&transcript, number)?,
             None => transcript.branch(),
@@ -37,7 +38,8 @@ impl Archive {
         branch: &[&Message],
         cwd: Option<&Path>,
     ) -> Result<Session> {
-        let forker = self.forker(parent, cwd);
+        let holder = self.holder_of(parent.id())?;
+        let forker = self.forker(&holder, parent, cwd);
         if !agents::restorer(parent.agent()).can_write() {
             return forker.record(branch);
         }
@@ -53,18 +55,26 @@ impl Archive {
         budget: usize,
         cwd: Option<&Path>,
     ) -> Result<Session> {
-        let transcript = self.home.store.read()?.transcript(parent.id())?;
-        let forker = self.forker(parent, cwd);
+        let holder = self.holder_of(parent.id())?;
+        let transcript = holder.home.store.read()?.transcript(parent.id())?;
+        let forker = self.forker(&holder, parent, cwd);
         let fork = forker.convert(&transcript.branch(), agent, budget)?;
         forker.install(&self.home.lock()?, fork)
     }
 
-    fn forker<'a>(&'a self, parent: &'a Session, cwd: Option<&'a Path>) -> Forker<'a> {
+    fn forker<'a>(
+        &'a self,
+        holder: &'a Self,
+        parent: &'a Session,
+        cwd: Option<&'a Path>,
+    ) -> Forker<'a> {
         Forker {
             home: &self.home,
             environment: &self.environment,
+            source: &holder.home.store,
             parent,
-            cwd,
+            // A teammate's folder is on another machine, and is never gone to.
+            cwd: cwd.or(parent.is_from_team().then_some(&self.environment.cwd)),
         }
     }
 }

@@ -49,6 +49,8 @@ pub(crate) mod secrets;
 pub(crate) mod sessions;
 #[cfg(feature = "cli")]
 pub(crate) mod setup;
+#[cfg(feature = "cli")]
+pub(crate) mod sharing;
 pub(crate) mod shell;
 #[cfg(feature = "cli")]
 pub(crate) mod sql;
@@ -56,6 +58,8 @@ pub(crate) mod sql;
 pub(crate) mod stats;
 #[cfg(feature = "cli")]
 pub(crate) mod sync;
+#[cfg_attr(not(feature = "cli"), path = "no_teammates.rs")]
+mod teammates;
 #[cfg(feature = "cli")]
 pub(crate) mod thread;
 #[cfg(feature = "cli")]
@@ -89,6 +93,8 @@ pub struct Archive {
     auto_import: AutoImport,
     /// The session that the request being served says that it comes from.
     caller: Option<SessionId>,
+    /// Set where the team's sessions were asked for too.
+    team: Option<Arc<teammates::Team>>,
     /// The folder of an archive that keeps nothing. It comes last, so the database closes first.
     throwaway: Option<Arc<tempfile::TempDir>>,
 }

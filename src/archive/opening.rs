@@ -7,6 +7,7 @@ use super::catching_up::AutoImport;
 use super::{Archive, Environment, Progress};
 use crate::error::{At, Error, Result};
 use crate::home::{self, Config, Home};
+use crate::model::Prices;
 use crate::ops::context::summarizer::{Summarizer, SummaryWriter};
 use crate::ops::import::{self, Ownership, Report};
 use crate::search::meaning::Meaning;
@@ -124,6 +125,7 @@ impl Archive {
             summary_writer: Arc::new(summary_writer),
             auto_import: AutoImport::Off,
             caller: None,
+            team: None,
             throwaway: None,
         })
     }
@@ -148,11 +150,8 @@ impl Archive {
         environment: &Environment,
         progress: Progress,
     ) -> Result<(Self, Report)> {
-        let folder = tempfile::Builder::new()
-            .prefix("sessions-")
-            .tempdir()
-            .at(std::env::temp_dir())?;
-        let home = Home::open(folder.path())?;
+        let archive = Self::empty_throwaway(environment, Prices::default())?;
+        let home = &archive.home;
         let paths = [environment.expand(path)];
         let mut report = import::import_paths(
             &home.lock()?,
@@ -165,9 +164,24 @@ impl Archive {
             return Err(report.failures.swap_remove(0));
         }
         import::refresh(&home.lock()?, environment, None, progress, &mut report)?;
+        Ok((archive, report))
+    }
+
+    /// An empty archive with this one's prices, which is removed when dropped.
+    pub(super) fn scratch(&self) -> Result<Self> {
+        Self::empty_throwaway(&self.environment, self.home.config.prices.clone())
+    }
+
+    fn empty_throwaway(environment: &Environment, prices: Prices) -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("sessions-")
+            .tempdir()
+            .at(std::env::temp_dir())?;
+        let mut home = Home::open(folder.path())?;
+        home.config.prices = prices;
         let mut archive = Self::for_front_end(home, environment, AutoImport::Off);
         archive.throwaway = Some(Arc::new(folder));
-        Ok((archive, report))
+        Ok(archive)
     }
 
     fn for_front_end(home: Home, environment: &Environment, auto_import: AutoImport) -> Self {
@@ -183,12 +197,14 @@ impl Archive {
             environment: Arc::new(environment.clone()),
             auto_import,
             caller: None,
+            team: None,
             throwaway: None,
         }
     }
 
     /// For a process that is about to become another, and so will drop nothing.
     pub(crate) fn remove_if_throwaway(&self) {
+        self.remove_borrowed();
         if let Some(folder) = &self.throwaway {
             // It is in the system's temporary folder, which is cleared in any case.
             let _ = std::fs::remove_dir_all(folder.path());

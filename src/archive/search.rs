@@ -105,8 +105,12 @@ impl Archive {
         options: &SearchOptions,
         redactor: &Redactor,
     ) -> Result<Found> {
+        if let Some(found) = self.search_with_team(query, options, redactor)? {
+            return Ok(found);
+        }
         search::search(
             &self.home.store,
+            None,
             Some(&self.meaning),
             query,
             options,

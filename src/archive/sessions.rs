@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Archive;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Agent, Filter, Part, Session, SessionId};
 use crate::search::lookup;
 pub(crate) use crate::store::Depth;
@@ -22,11 +22,14 @@ impl Archive {
         depth: Depth,
         limit: Option<usize>,
     ) -> Result<Vec<Session>> {
-        self.home.store.read()?.sessions(filter, depth, limit)
+        let mut sessions = self.home.store.read()?.sessions(filter, depth, limit)?;
+        self.add_team_sessions(&mut sessions, filter, depth, limit)?;
+        Ok(sessions)
     }
 
     pub(crate) fn count_sessions(&self, filter: &Filter, depth: Depth) -> Result<usize> {
-        self.home.store.read()?.count_sessions(filter, depth)
+        let own = self.home.store.read()?.count_sessions(filter, depth)?;
+        Ok(own + self.count_team_sessions(filter, depth)?)
     }
 
     /// Whether any conversation fits the filter.
@@ -61,7 +64,11 @@ impl Archive {
     }
 
     pub(crate) fn session_by_id(&self, id: SessionId) -> Result<Session> {
-        self.home.store.read()?.session(id)
+        let session = match self.home.store.read()?.find_session(id)? {
+            None => self.team_session(id)?,
+            found => found,
+        };
+        session.ok_or_else(|| Error::NotFound(id.to_string()))
     }
 
     /// The calling agent's session, else the one that is going on in this project.

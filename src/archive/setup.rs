@@ -52,13 +52,17 @@ impl Archive {
         environment: &Environment,
     ) -> Result<String> {
         let mut remote = None;
+        let mut is_in_team = false;
         if location.database.exists() {
-            remote = Self::open_at(location, environment, AutoImport::Off)?.last_remote()?;
+            let archive = Self::open_at(location, environment, AutoImport::Off)?;
+            remote = archive.last_remote()?;
+            is_in_team = archive.is_in_team()?;
         }
         Ok(setup::crontab(
             invocation,
             &environment.resolve(backups),
             remote.as_deref(),
+            is_in_team,
         ))
     }
 

@@ -8,10 +8,11 @@ use foldhash::{HashMap, HashSet};
 use super::Archive;
 use crate::error::Result;
 use crate::model::{
-    Agent, Cost, Extent, Filter, Interval, Period, PriceSource, ProjectNames, Session, Tokens,
+    Agent, Cost, Extent, Filter, Interval, Period, PriceSource, ProjectNames, Session, SessionId,
+    Tokens,
 };
 use crate::ops::usage::{self, Charge};
-use crate::store::{Db, Depth};
+use crate::store::Depth;
 
 /// What [`Archive::usage`] groups requests by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,8 @@ pub enum UsageBy {
     Session,
     /// The git branch of each request's session.
     Branch,
+    /// The login of the team's member. It is known only where the team's sessions are asked for.
+    Author,
 }
 
 /// The tokens and the cost of one group of requests.
@@ -125,8 +128,9 @@ impl Archive {
         mut takes: impl FnMut(&Option<String>, &Session, &Charge) -> bool,
     ) -> Result<UsageReport> {
         let wanted_model = filter.model.as_deref().unwrap_or_default().to_lowercase();
+        let sessions = chosen_sessions(self, filter)?;
+        let mut of_team = self.team_requests(&Vec::from_iter(sessions.iter().map(Session::id)))?;
         let db = self.home.store.read()?;
-        let sessions = chosen_sessions(&db, filter)?;
         let places = sessions
             .iter()
             .filter_map(|session| Some((session.project()?, session.header.remote.as_deref())));
@@ -138,7 +142,11 @@ impl Archive {
         };
         let prices = &self.home.config.prices;
         for session in &sessions {
-            for charge in usage::charges(&db, prices, session, Period::of(filter))? {
+            let requests = match of_team.remove(&session.id()) {
+                Some((_, requests)) => requests,
+                None => db.whole_requests(session.id())?,
+            };
+            for charge in usage::charges(prices, session, requests, Period::of(filter)) {
                 let model = charge.model.as_deref().unwrap_or_default();
                 if !model.to_lowercase().contains(&wanted_model) {
                     continue;
@@ -164,9 +172,10 @@ impl Archive {
         &self,
         sessions: impl IntoIterator<Item = &'a mut Session>,
     ) -> Result<()> {
-        let db = self.home.store.read()?;
+        let sessions = Vec::from_iter(sessions);
         // One session may come many times, as it does with each of its prompts in `blame`.
-        let mut known = HashMap::default();
+        let mut known = self.team_costs(&Vec::from_iter(sessions.iter().map(|each| each.id())))?;
+        let db = self.home.store.read()?;
         for session in sessions {
             let cost = match known.entry(session.id()) {
                 Entry::Occupied(entry) => entry.into_mut(),
@@ -178,11 +187,24 @@ impl Archive {
         }
         Ok(())
     }
+
+    fn team_costs(&self, ids: &[SessionId]) -> Result<HashMap<SessionId, Cost>> {
+        let mut costs = HashMap::<_, Cost>::default();
+        for (session, requests) in self.team_requests(ids)?.into_values() {
+            for charge in usage::charges(&self.home.config.prices, &session, requests, Period::ALL)
+            {
+                for id in session.owner.into_iter().chain([session.id()]) {
+                    costs.entry(id).or_default().add(&charge.cost);
+                }
+            }
+        }
+        Ok(costs)
+    }
 }
 
 /// The sessions whose requests may count. What picks out single sessions, as a changed file does,
 /// also picks their sub-agents, since those are part of what the session cost.
-fn chosen_sessions(db: &Db, filter: &Filter) -> Result<Vec<Session>> {
+fn chosen_sessions(archive: &Archive, filter: &Filter) -> Result<Vec<Session>> {
     let whole = Filter {
         model: None,
         ..filter.clone()
@@ -194,13 +216,14 @@ fn chosen_sessions(db: &Db, filter: &Filter) -> Result<Vec<Session>> {
         other_folders: filter.other_folders.clone(),
         branch: filter.branch.clone(),
         machine: filter.machine.clone(),
+        author: filter.author.clone(),
         since: filter.since,
         until: filter.until,
         ..Filter::default()
     };
-    let mut sessions = db.sessions(&where_and_when, Depth::WithSubagents, None)?;
+    let mut sessions = archive.list_up_to(&where_and_when, Depth::WithSubagents, None)?;
     if whole != where_and_when {
-        let picked = db.sessions(&whole, Depth::WithSubagents, None)?;
+        let picked = archive.list_up_to(&whole, Depth::WithSubagents, None)?;
         let picked: HashSet<_> = picked.iter().map(Session::id).collect();
         sessions.retain(|session| {
             let has_picked_owner = session.owner.is_some_and(|owner| picked.contains(&owner));
@@ -229,6 +252,7 @@ fn key_of(
         UsageBy::Project => projects.name_of(session.project()?).map(Into::into),
         UsageBy::Session => Some(session.owner.unwrap_or(session.id()).to_string()),
         UsageBy::Branch => session.header.branch.clone(),
+        UsageBy::Author => session.header.author.clone(),
     }
 }
 

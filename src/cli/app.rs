@@ -18,6 +18,8 @@ pub struct App {
     pub globals: Globals,
     pub environment: Environment,
     archive: OnceCell<Archive>,
+    /// Takes the place of `archive` once a command has asked for the team.
+    with_team: OnceCell<Archive>,
 }
 
 impl App {
@@ -27,6 +29,7 @@ impl App {
             globals,
             environment,
             archive: OnceCell::new(),
+            with_team: OnceCell::new(),
         }
     }
 
@@ -43,7 +46,10 @@ impl App {
 
     /// The archive as it is, for reading.
     pub fn archive(&self) -> Result<&Archive> {
-        match (self.archive.get(), &self.globals.from) {
+        match (
+            self.with_team.get().or(self.archive.get()),
+            &self.globals.from,
+        ) {
             (Some(archive), _) => Ok(archive),
             (None, Some(path)) => self.open_throwaway(path),
             (None, None) if self.globals.db.is_some() => self.existing_archive(),
@@ -117,6 +123,20 @@ impl App {
     pub fn caught_up_writable_archive(&self) -> Result<&Archive> {
         self.location()?;
         self.caught_up_archive()
+    }
+
+    /// From now on the archive answers with the team's sessions too.
+    pub fn include_team(&self) -> Result<&Archive> {
+        let archive = self.archive()?.with_team()?;
+        let archive = self.with_team.get_or_init(|| archive);
+        self.warn_of_team();
+        Ok(archive)
+    }
+
+    /// Says what the answers so far have lacked of the team's sessions.
+    pub fn warn_of_team(&self) {
+        let warnings = self.with_team.get().map(Archive::take_team_warnings);
+        warnings.into_iter().flatten().for_each(warn);
     }
 
     /// The named session, else the calling agent's, else this project's.

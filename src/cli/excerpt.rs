@@ -7,7 +7,7 @@ use crate::render::{Detail, Page, text};
 use crate::text::Redactor;
 
 pub fn excerpt(app: &App, id: SessionId, number: u32, radius: usize) -> Result<String> {
-    let archive = app.archive()?;
+    let archive = app.archive()?.holder_of(id)?;
     let session = archive.session_by_id(id)?;
     let messages = archive.messages_around(id, number, radius, radius)?;
     let messages: Vec<_> = messages.iter().collect();

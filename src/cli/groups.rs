@@ -28,7 +28,7 @@ pub const GROUPS: [Group; 7] = [
         title: "Keep",
         commands: &[
             "import", "rename", "pin", "unpin", "tag", "note", "notes", "delete", "redact", "undo",
-            "check", "sync",
+            "check", "sync", "team",
         ],
     },
     Group {

@@ -11,6 +11,7 @@ mod groups;
 mod help;
 mod pager;
 mod table;
+mod team_flags;
 mod values;
 
 use std::io::ErrorKind;
@@ -95,7 +96,11 @@ fn run(cli: Cli) -> Result<Exit> {
             "-c, -r, --session and --fork-session go without a command",
             "put flags after it",
         )),
-        Some(command) => command.run(&app),
+        Some(command) => {
+            let outcome = command.run(&app);
+            app.warn_of_team();
+            outcome
+        }
         None => cli.shortcuts.run(&app).map(|()| Exit::Done),
     }
 }

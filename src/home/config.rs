@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
+use super::environment::Environment;
 use super::model::ModelChoice;
 use crate::error::{Error, Result, choose_from};
 use crate::files;
@@ -19,7 +20,7 @@ pub struct Config {
     pub compression_threshold: Option<usize>,
     /// False for a home that reads only its own `sources`.
     pub scan_defaults: bool,
-    /// Folders, or names of projects, whose sessions are never imported.
+    /// Folders, or names of projects, whose sessions are never imported or shared.
     pub exclude_projects: Vec<PathBuf>,
     /// This machine's name, in place of its host name.
     pub machine: Option<String>,
@@ -138,6 +139,11 @@ fn describe(error: &toml::de::Error, text: &str) -> String {
 }
 
 impl Config {
+    pub fn excluded_projects(&self, environment: &Environment) -> Vec<PathBuf> {
+        let projects = self.exclude_projects.iter();
+        projects.map(|path| environment.expand(path)).collect()
+    }
+
     /// Room for a summary and a turn.
     const FEWEST_TOKENS: usize = 100;
 

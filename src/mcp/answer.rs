@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::model::Session;
+use crate::render::human;
 use crate::text::{Redactor, one_line, shorten};
 
 /// About 4,000 tokens.
@@ -37,7 +38,7 @@ pub fn session_heading(session: &Session) -> String {
     let mut heading = format!(
         "{}  {}, {}, {} messages",
         session.id().short(),
-        session.agent(),
+        human::maker(session),
         session.last_active().on_screen(),
         session.messages
     );

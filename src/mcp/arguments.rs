@@ -35,6 +35,8 @@ pub struct Arguments {
     tag: Option<String>,
     pinned: Option<bool>,
     file: Option<String>,
+    team: Option<bool>,
+    author: Option<String>,
     #[serde(rename = "in")]
     kinds: Option<Vec<Kind>>,
     tool: Option<String>,
@@ -97,6 +99,10 @@ impl Arguments {
         serde_json::from_value(arguments).map_err(|cause| Error::invalid(cause.to_string(), ""))
     }
 
+    pub fn wants_team(&self) -> bool {
+        self.team == Some(true) || self.author.is_some()
+    }
+
     /// The positions of the entries that are asked for.
     pub fn page(&self) -> Range<usize> {
         let start = self.offset.unwrap_or(0).min(MAX_OFFSET);
@@ -129,6 +135,10 @@ impl Arguments {
         filter.branch = self.branch.clone();
         filter.model = self.model.clone();
         filter.machine = self.machine.clone();
+        filter.author = self
+            .author
+            .as_deref()
+            .map(|name| archive.author_named(name));
         filter.tags.extend(self.tag.clone());
         filter.only_pinned = self.pinned == Some(true);
         Ok(filter)
@@ -162,7 +172,7 @@ impl Arguments {
     pub fn named_session(&self, archive: &Archive) -> Result<Option<Session>> {
         let wanted = self.session.as_deref();
         wanted
-            .map(|wanted| archive.find_loosely(wanted))
+            .map(|wanted| archive.holder_named(wanted)?.find_loosely(wanted))
             .transpose()
     }
 }

@@ -175,6 +175,8 @@ fn with_filters_and_paging(mut properties: Value) -> Value {
     properties["agent"] = one_of(&agents());
     properties["since"] = text("Such as 2w or 2026-04-02");
     properties["until"] = text("The same");
+    properties["team"] = json!({ "type": "boolean", "description": "Teammates' sessions too" });
+    properties["author"] = text("A teammate's login");
     properties["limit"] = number("Default 10, at most 50");
     properties["offset"] = number("For the next page");
     properties

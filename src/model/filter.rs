@@ -32,6 +32,15 @@ pub struct Filter {
     pub(crate) remote: Option<String>,
     /// Other folders of `project`: where it was before a move, or is on another machine.
     pub(crate) other_folders: Vec<String>,
+    pub(crate) author: Option<Author>,
+}
+
+/// A member of a team.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Author {
+    pub name: String,
+    /// True for the user, whose own sessions carry no name.
+    pub is_user: bool,
 }
 
 impl Filter {

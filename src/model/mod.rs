@@ -28,6 +28,7 @@ pub(crate) use annotations::{Annotations, UserNote};
 pub(crate) use branch::Transcript;
 pub(crate) use cost::Cost;
 pub use facts::Parent;
+pub(crate) use filter::Author;
 pub use filter::Filter;
 pub use id::SessionId;
 pub(crate) use id::{Digest, MessageKey};

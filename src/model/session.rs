@@ -1,6 +1,7 @@
 //! Sessions, and the facts about them that merge between copies.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
@@ -103,6 +104,9 @@ pub(crate) struct Header {
     /// The machine that it was first archived on. The first release did not note it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
+    /// The login of the teammate who shared it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     pub started: Option<Timestamp>,
     /// As the clocks gave it, so perhaps in the future. See [`Session::last_active`].
     pub last_active: Option<Timestamp>,
@@ -145,6 +149,7 @@ impl Header {
             model: None,
             root: None,
             machine: None,
+            author: None,
             started: None,
             last_active: None,
             head: Latest::default(),
@@ -173,9 +178,25 @@ impl Header {
     /// Moves the session and its link among the foreign ids, or back among the user's own.
     pub fn set_foreign(&mut self, foreign: bool) {
         self.id = self.id.with_foreign(foreign);
+        self.author.take_if(|_| !foreign);
         if let Some(parent) = &mut self.parent {
             parent.id = parent.id.with_foreign(foreign);
         }
+    }
+
+    /// An absolute path takes in all below it, and a name takes in projects by that name.
+    pub fn is_in_any(&self, projects: &[PathBuf]) -> bool {
+        let folders = || self.cwd.iter().chain(&self.project).map(Path::new);
+        let covers = |project: &PathBuf, folder: &Path| {
+            if project.has_root() {
+                folder.starts_with(project)
+            } else {
+                folder.ends_with(project)
+            }
+        };
+        projects.iter().any(|project| {
+            !project.as_os_str().is_empty() && folders().any(|folder| covers(project, folder))
+        })
     }
 
     /// The session that this one is a sub-agent of.
@@ -297,6 +318,10 @@ impl Session {
         self.id().is_foreign()
     }
 
+    pub(crate) fn is_from_team(&self) -> bool {
+        self.is_foreign() && self.header.author.is_some()
+    }
+
     /// False for what lists leave out: a sub-agent's work for another session, and an agent's empty
     /// and helper threads, unless the user has marked them. `Depth::Conversations` is the same rule.
     pub(crate) fn is_conversation(&self) -> bool {
@@ -336,6 +361,7 @@ impl Session {
             header.branch.as_mut(),
             header.model.as_mut(),
             header.machine.as_mut(),
+            header.author.as_mut(),
             Some(&mut header.native_id),
         ];
         for text in texts.into_iter().flatten() {

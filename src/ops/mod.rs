@@ -21,5 +21,7 @@ pub mod setup;
 pub mod shell;
 #[cfg(feature = "cli")]
 pub mod sync;
+#[cfg(feature = "cli")]
+pub mod team;
 pub mod unrecorded;
 pub mod usage;

@@ -22,10 +22,13 @@ pub struct Charge {
     pub sources: BTreeSet<PriceSource>,
 }
 
-/// The requests that count in a session. Tokens that its agent reports only for the whole session
-/// are one more, at its last activity.
+/// The requests that count in a session.
 pub fn requests_of(db: &Db, session: &Session) -> Result<Vec<Request>> {
-    let mut requests = db.whole_requests(session.id())?;
+    Ok(with_total(session, db.whole_requests(session.id())?))
+}
+
+/// Tokens that an agent reports only for the whole session are one more request, at its last activity.
+pub fn with_total(session: &Session, mut requests: Vec<Request>) -> Vec<Request> {
     if extent_of(session) == Extent::Total {
         requests.push(Request {
             time: session.last_active(),
@@ -33,13 +36,18 @@ pub fn requests_of(db: &Db, session: &Session) -> Result<Vec<Request>> {
             ..Request::default()
         });
     }
-    Ok(requests)
+    requests
 }
 
-/// What a session itself was billed for in a period.
-pub fn charges(db: &Db, prices: &Prices, session: &Session, period: Period) -> Result<Vec<Charge>> {
+/// What a session itself was billed for in a period, given its own requests.
+pub fn charges(
+    prices: &Prices,
+    session: &Session,
+    own: Vec<Request>,
+    period: Period,
+) -> Vec<Charge> {
     let extent = extent_of(session);
-    let mut requests = requests_of(db, session)?;
+    let mut requests = with_total(session, own);
     requests.retain(|request| period.contains(request.time));
 
     let quarter = |request: &Request| request.time.millis() / QUARTER_HOUR_MILLIS;
@@ -67,7 +75,7 @@ pub fn charges(db: &Db, prices: &Prices, session: &Session, period: Period) -> R
         }
         charges.push(charge);
     }
-    Ok(charges)
+    charges
 }
 
 /// An agent that keeps a total for the session also keeps only totals for its side tasks.
@@ -84,7 +92,7 @@ pub fn cost_of(db: &Db, prices: &Prices, session: &Session) -> Result<Cost> {
     let subagents = db.owned_sessions(session.id())?;
     let mut cost = Cost::default();
     for member in std::iter::once(session).chain(&subagents) {
-        for charge in charges(db, prices, member, Period::ALL)? {
+        for charge in charges(prices, member, db.whole_requests(member.id())?, Period::ALL) {
             cost.add(&charge.cost);
         }
     }

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::archive::Environment;
+use crate::model::Session;
+use crate::text::one_line;
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
@@ -55,6 +57,14 @@ pub fn path(path: &Path, environment: &Environment) -> String {
         return Path::new("~").join(below).display().to_string();
     }
     path.display().to_string()
+}
+
+/// A session's agent, after its author where it has one.
+pub fn maker(session: &Session) -> String {
+    match &session.header.author {
+        Some(author) => format!("{} with {}", one_line(author), session.agent()),
+        None => session.agent().to_string(),
+    }
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use super::words::passages::{self, Passage};
 use super::words::{Ranking, rank};
 use crate::embedding::Vector;
 use crate::error::Result;
-use crate::store::{FactReader, PassageId, Store};
+use crate::store::{PassageId, Store};
 
 const NEAREST: usize = 60;
 /// The most passages that one search embeds.
@@ -67,8 +67,13 @@ impl Fusion<'_> {
 
         let ids: Vec<_> = passages.iter().map(id_of).collect();
         let embedder = self.embedder;
-        let similarities =
-            embedder.similarities(self.store, scope.db, &self.vector, &ids, MOST_EMBEDDED)?;
+        let similarities = embedder.similarities(
+            self.store,
+            scope.corpus.db,
+            &self.vector,
+            &ids,
+            MOST_EMBEDDED,
+        )?;
         for (passage, similarity) in passages.iter_mut().zip(similarities) {
             passage.similarity = similarity.map(|similarity| embedder.above_chance(similarity));
             passage.score += scale * SIMILARITY_WEIGHT * passage.similarity.unwrap_or(0.0);
@@ -85,21 +90,20 @@ impl Fusion<'_> {
         ranking: &Ranking,
         passages: &mut Vec<Passage>,
     ) -> Result<()> {
-        let db = scope.db;
-        let mut fact_reader = FactReader::new(db);
-        let is_in_scope = |text| match fact_reader.get(text)? {
+        let corpus = scope.corpus;
+        let is_in_scope = |text| match corpus.facts(text)? {
             Some(facts) => scope.holds(text, facts),
             None => Ok(false),
         };
-        let nearest = self
-            .embedder
-            .nearest(self.store, db, &self.vector, NEAREST, is_in_scope)?;
+        let nearest =
+            self.embedder
+                .nearest(self.store, corpus.db, &self.vector, NEAREST, is_in_scope)?;
 
         let mut texts_read: HashSet<_> = passages.iter().map(|passage| passage.text).collect();
         let texts = nearest.iter().map(|neighbour| neighbour.passage.text);
         let unread: Vec<_> = texts.filter(|text| texts_read.insert(*text)).collect();
         passages.extend(passages::of_texts(
-            db,
+            corpus,
             self.query,
             &ranking.matches,
             &unread,
@@ -109,7 +113,7 @@ impl Fusion<'_> {
         for neighbour in nearest {
             let PassageId { text, index } = neighbour.passage;
             if !scored.contains(&neighbour.passage)
-                && let Some(facts) = fact_reader.get(text)?
+                && let Some(facts) = corpus.facts(text)?
             {
                 passages.push(Passage {
                     text,

@@ -1,5 +1,6 @@
 //! Turns a ranked session's best texts into the messages that hold them, with their snippets.
 
+use super::corpus::Corpus;
 use super::pattern::Pattern;
 use super::results::Hit;
 use super::scope::Scope;
@@ -7,8 +8,19 @@ use super::words::candidate::{BestText, Candidate};
 use crate::agents::tools::{Call, ToolGroup};
 use crate::error::Result;
 use crate::model::{Header, Kind, Message, UserNote};
-use crate::store::{Db, Holder, SessionRow, TextId};
+use crate::store::{Holder, SessionRow, TextId};
 use crate::text::Redactor;
+
+/// Fetches at once what a page shows of the team's sessions.
+pub fn prepare(corpus: &Corpus, page: &[Candidate]) -> Result<()> {
+    let best = || page.iter().flat_map(|candidate| &candidate.best);
+    let texts = Vec::from_iter(best().map(|best| best.text));
+    let tops = page.iter().map(|candidate| candidate.top_level);
+    corpus.will_read(
+        &texts,
+        &Vec::from_iter(tops.chain(best().map(|best| best.session))),
+    )
+}
 
 /// Best first, or in the order of the messages when one session is searched.
 pub fn of(
@@ -19,7 +31,7 @@ pub fn of(
 ) -> Result<Vec<Hit>> {
     let mut hits = Vec::new();
     for best in &candidate.best {
-        let mut text = scope.db.searchable_text(best.text)?;
+        let mut text = scope.corpus.searchable_text(best.text)?;
         let mut holders = holders_to_show(scope, best)?;
         let mut passage = best.passage;
         // Tags and notes are indexed with the title, but a bookmark should lead to its message.
@@ -27,15 +39,15 @@ pub fn of(
             && holder.kind == Kind::Title
         {
             passage = None;
-            if let Some(note) = matching_note(scope.db, best.session, &text, pattern)? {
+            if let Some(note) = matching_note(scope.corpus, best.session, &text, pattern)? {
                 holder.number = note.message.unwrap_or_default();
                 text = format!("Note: {}", note.text);
             } else {
-                text = titles_and_tags(&scope.db.session_at(best.session)?.header);
+                text = titles_and_tags(&scope.corpus.session_at(best.session)?.header);
             }
         }
         let command = match holders.first() {
-            Some(holder) => matching_command(scope.db, best.text, holder, pattern)?,
+            Some(holder) => matching_command(scope.corpus, best.text, holder, pattern)?,
             None => None,
         };
         let command = command.map(|command| redactor.filter(&command).into_owned());
@@ -46,7 +58,7 @@ pub fn of(
         let subagent = if best.session == candidate.top_level {
             None
         } else {
-            Some(scope.db.session_at(best.session)?.id())
+            Some(scope.corpus.session_at(best.session)?.id())
         };
         for holder in holders {
             hits.push(Hit {
@@ -75,7 +87,7 @@ fn titles_and_tags(header: &Header) -> String {
 
 /// The note with the most matches, unless the title and the tags in `labels` have more.
 fn matching_note(
-    db: &Db,
+    corpus: &Corpus,
     session: SessionRow,
     labels: &str,
     pattern: &Pattern,
@@ -87,7 +99,7 @@ fn matching_note(
             .filter(|mark| !mark.is_stop_word)
             .count()
     };
-    let notes = db.notes(session)?;
+    let notes = corpus.notes(session)?;
     let in_notes: usize = notes.iter().map(|note| matches(&note.text)).sum();
     let best = notes.into_iter().max_by_key(|note| matches(&note.text));
     Ok(best.filter(|note| matches(&note.text) >= matches(labels).saturating_sub(in_notes).max(1)))
@@ -95,7 +107,7 @@ fn matching_note(
 
 /// The shell command of a call, if that is what matched, and not the description beside it.
 fn matching_command(
-    db: &Db,
+    corpus: &Corpus,
     text: TextId,
     holder: &Holder,
     pattern: &Pattern,
@@ -110,7 +122,7 @@ fn matching_command(
     if ToolGroup::of_tool(tool) != Some(ToolGroup::Shell) {
         return Ok(None);
     }
-    let call = Message::call(holder.time, tool, "", db.text(text)?);
+    let call = Message::call(holder.time, tool, "", corpus.text(text)?);
     let command = Call::of(&call)
         .command()
         .map(|command| command.trim().to_owned());
@@ -119,7 +131,7 @@ fn matching_command(
 
 /// The first message that holds the text, or all of them when one session is searched.
 fn holders_to_show(scope: &Scope, best: &BestText) -> Result<Vec<Holder>> {
-    let mut holders = scope.db.holders_in(best.text, best.session)?;
+    let mut holders = scope.corpus.holders_in(best.text, best.session)?;
     holders.retain(|holder| scope.admits(holder));
     // A title that repeats a prompt says nothing more, and opens no message.
     if holders.iter().any(|holder| holder.kind != Kind::Title) {

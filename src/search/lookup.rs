@@ -113,7 +113,7 @@ pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
                 mode: SearchMode::Exact,
                 ..SearchOptions::default()
             };
-            let found = super::search(store, None, wanted, &options, &Redactor::verbatim())?;
+            let found = super::search(store, None, None, wanted, &options, &Redactor::verbatim())?;
             let sessions = found.results.into_iter().map(|result| result.session);
             only(wanted, sessions.collect())
         }
@@ -141,14 +141,14 @@ pub fn project(db: &Db, environment: &Environment, given: &Path) -> Result<Filte
     })
 }
 
-fn looks_like_id(text: &str) -> bool {
+pub fn looks_like_id(text: &str) -> bool {
     text.is_empty()
         || (text.contains(|c: char| c.is_ascii_digit())
             && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
 }
 
 /// The one session that was found, or an error that lists the latest candidates.
-fn only(wanted: &str, mut found: Vec<Session>) -> Result<Session> {
+pub fn only(wanted: &str, mut found: Vec<Session>) -> Result<Session> {
     if found.len() <= 1 {
         return found.pop().ok_or_else(|| Error::NotFound(wanted.into()));
     }

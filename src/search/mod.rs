@@ -6,6 +6,7 @@
 //! add their [`meaning`] ([`fusion`]). Only the page that is shown has its texts read ([`hits`]).
 
 mod clause_set;
+pub mod corpus;
 mod fusion;
 mod fuzzy;
 mod hits;
@@ -35,6 +36,7 @@ pub(crate) use term::Term;
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::text::Redactor;
+use corpus::{Corpus, Teammates};
 use fusion::Fusion;
 use meaning::{Meaning, ModelState};
 use query::Query;
@@ -49,6 +51,7 @@ const MOST_WEAK_RESULTS: usize = 5;
 /// Searches the archive for `text`. Snippets pass through `redactor` before they are cut.
 pub(crate) fn search(
     store: &Store,
+    team: Option<&dyn Teammates>,
     meaning: Option<&Meaning>,
     text: &str,
     options: &SearchOptions,
@@ -56,21 +59,22 @@ pub(crate) fn search(
 ) -> Result<Found> {
     let mut pattern = pattern(text, options.mode)?;
     let db = store.read()?;
-    let mut scope = Scope::new(&db, options)?;
+    let corpus = Corpus::new(store, &db, team);
+    let mut scope = Scope::new(&corpus, options)?;
     let mut found = Found::default();
 
     let mut ranking = match &mut pattern {
         Pattern::Regex(regex) => {
-            let matches = matches::of_texts(&db, &scan::scan(store, &db, regex)?)?;
+            let matches = matches::of_texts(&corpus, &scan::scan(store, &db, regex)?)?;
             Ranking::literal(&mut scope, matches, options)?
         }
         Pattern::Words(query) => {
             if options.mode == SearchMode::Smart {
-                let loosened = relax::loosen(&db, query)?;
+                let loosened = relax::loosen(&corpus, query)?;
                 found.corrections = loosened.corrections;
                 found.missing = loosened.missing;
             }
-            words::search(store, &mut scope, text, query, options)?
+            words::search(&mut scope, text, query, options)?
         }
     };
     let has_any_word = !ranking.candidates.is_empty();
@@ -100,9 +104,11 @@ pub(crate) fn search(
         true => 0,
     };
     found.has_more = ranking.candidates.len() > most_results && !is_weak;
-    for candidate in ranking.candidates.iter().take(most_results) {
+    let page = &ranking.candidates[..most_results.min(ranking.candidates.len())];
+    hits::prepare(&corpus, page)?;
+    for candidate in page {
         found.results.push(SearchResult {
-            session: db.session_at(candidate.top_level)?,
+            session: corpus.session_at(candidate.top_level)?,
             fit: fit_of(candidate, &pattern, &ranking.matches),
             is_weak,
             hits: hits::of(&scope, candidate, &pattern, redactor)?,

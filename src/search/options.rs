@@ -59,6 +59,13 @@ pub struct SearchOptions {
     pub(crate) common_from: u32,
 }
 
+impl SearchOptions {
+    /// True if some of a session's messages are ruled out, by their kind or their tool.
+    pub(crate) fn narrows_messages(&self) -> bool {
+        !self.kinds.is_empty() || self.tool.is_some() || self.tool_kind.is_some()
+    }
+}
+
 impl Default for SearchOptions {
     fn default() -> Self {
         Self {

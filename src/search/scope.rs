@@ -2,19 +2,20 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::corpus::Corpus;
 use super::options::SearchOptions;
 use super::query::Query;
 use crate::agents::tools::ToolGroup;
 use crate::error::Result;
 use crate::model::{Filter, Kind, SessionId, Timestamp};
-use crate::store::{Db, Depth, FactReader, Holder, Node, SessionRow, TextFacts, TextId};
+use crate::store::{Db, Holder, Node, SessionRow, TextFacts, TextId};
 
 /// After this many single lookups, reading all sessions is cheaper.
 const MOST_LOOKUPS: usize = 100;
 
 /// A search's options, resolved against the archive.
 pub struct Scope<'a> {
-    pub db: &'a Db,
+    pub corpus: &'a Corpus<'a>,
     options: &'a SearchOptions,
     /// The sessions that have been read so far.
     nodes: HashMap<SessionRow, Node>,
@@ -65,16 +66,19 @@ impl Family {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(db: &'a Db, options: &'a SearchOptions) -> Result<Self> {
+    pub fn new(corpus: &'a Corpus<'a>, options: &'a SearchOptions) -> Result<Self> {
         let allowed = if options.filter == Filter::default() {
             None
         } else {
-            let rows = db.session_rows(&options.filter, Depth::TopLevel)?;
+            let rows = corpus.top_level_rows(&options.filter)?;
             Some(HashSet::from_iter(rows))
         };
-        let family = options.session.map(|id| Family::of(db, id)).transpose()?;
+        let family = options
+            .session
+            .map(|id| Family::of(corpus.db, id))
+            .transpose()?;
         let mut scope = Self {
-            db,
+            corpus,
             options,
             nodes: HashMap::default(),
             has_all_nodes: false,
@@ -83,7 +87,7 @@ impl<'a> Scope<'a> {
             excluded_sessions: HashSet::default(),
             excluded_texts: HashSet::default(),
         };
-        let unwanted = texts_with_any(db, &options.without)?;
+        let unwanted = texts_with_any(corpus, &options.without)?;
         if scope.is_one_session() {
             scope.excluded_texts = unwanted;
         } else {
@@ -96,12 +100,11 @@ impl<'a> Scope<'a> {
         // Facts are stored in pages by id, so in this order each page is read once.
         let mut texts = Vec::from_iter(texts);
         texts.sort();
-        let mut fact_reader = FactReader::new(self.db);
         for text in texts {
-            match fact_reader.get(text)? {
+            match self.corpus.facts(text)? {
                 Some(facts) if !facts.shared => self.exclude_session(facts.session)?,
                 _ => {
-                    for holder in self.db.holders(text)? {
+                    for holder in self.corpus.holders(text)? {
                         self.exclude_session(holder.session)?;
                     }
                 }
@@ -126,8 +129,7 @@ impl<'a> Scope<'a> {
     pub fn is_narrowed(&self) -> bool {
         self.allowed.is_some()
             || self.is_one_session()
-            || !self.options.kinds.is_empty()
-            || self.asks_for_tool()
+            || self.options.narrows_messages()
             || !self.options.without.is_empty()
     }
 
@@ -139,13 +141,17 @@ impl<'a> Scope<'a> {
 
     /// What ranking needs to know about a session. It is read once.
     pub fn node(&mut self, row: SessionRow) -> Result<Option<Node>> {
-        if let Some(node) = self.nodes.get(&row) {
-            return Ok(Some(*node));
+        if let Some(node) = self
+            .corpus
+            .team_node(row)
+            .or_else(|| self.nodes.get(&row).copied())
+        {
+            return Ok(Some(node));
         }
         if !self.has_all_nodes {
             self.has_all_nodes = self.nodes.len() >= MOST_LOOKUPS;
             let only = if self.has_all_nodes { None } else { Some(row) };
-            self.db.each_node(only, |row, node| {
+            self.corpus.db.each_node(only, |row, node| {
                 self.nodes.insert(row, node);
             })?;
         }
@@ -261,7 +267,7 @@ impl<'a> Scope<'a> {
         mut visit: impl FnMut(Occurrence),
     ) -> Result<()> {
         let mut admitted = Vec::new();
-        for holder in self.db.holders(text)? {
+        for holder in self.corpus.holders(text)? {
             if let Some(top_level) = self.top_level_of(holder.session)?
                 && self.admits(&holder)
             {
@@ -294,12 +300,12 @@ impl<'a> Scope<'a> {
 }
 
 /// The texts that match one of `queries`.
-fn texts_with_any(db: &Db, queries: &[String]) -> Result<HashSet<TextId>> {
+fn texts_with_any(corpus: &Corpus, queries: &[String]) -> Result<HashSet<TextId>> {
     let mut texts = HashSet::default();
     for typed in queries {
         let query = Query::parse(typed);
         if !query.clauses.is_empty() {
-            texts.extend(db.matches(&query.expression())?);
+            texts.extend(corpus.matches(&query.expression())?);
         }
     }
     Ok(texts)

@@ -47,13 +47,16 @@ impl TextFacts {
     const STEPS_PER_DOUBLING: f32 = 8.0;
 
     pub(super) fn new(session: SessionRow, kind: Kind, document_bytes: usize) -> Self {
-        let length = ((document_bytes.max(1) as f32).log2() * Self::STEPS_PER_DOUBLING) as u8;
         Self {
             session,
             kind,
             shared: false,
-            length,
+            length: Self::length_of(document_bytes),
         }
+    }
+
+    pub fn length_of(document_bytes: usize) -> u8 {
+        ((document_bytes.max(1) as f32).log2() * Self::STEPS_PER_DOUBLING) as u8
     }
 
     /// Roughly how many words a text of this `length` has.

@@ -57,8 +57,8 @@ impl Writer {
         // The first revision is random, so that a session that is removed and brought back never
         // looks unchanged to sync.
         let sql = "INSERT INTO sessions
-            (id, agent, native_id, parent, relation, reader, machine, revision)
-            VALUES (?, ?, ?, ?, ?, ?, ?, random() >> 8) ON CONFLICT DO NOTHING";
+            (id, agent, native_id, parent, relation, reader, machine, author, revision)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, random() >> 8) ON CONFLICT DO NOTHING";
         let parent = header.parent.map(|link| link.id);
         let relation = header.parent.map(|link| link.relation);
         self.execute(
@@ -71,6 +71,7 @@ impl Writer {
                 relation,
                 header.reader,
                 machine,
+                &header.author,
             ),
         )?;
         self.row_of(header.id)

@@ -21,7 +21,7 @@ pub enum Depth {
 }
 
 const COLUMNS: &str = "parent, relation, id, agent, native_id, cwd, folders, project, remote,
-    branch, model, root, machine, started, last_active, head, head_at, title, title_at, name,
+    branch, model, root, machine, author, started, last_active, head, head_at, title, title_at, name,
     name_at, pinned, pinned_at, ended, ended_at, reported, helper, skipped, reader, opening,
     messages, compactions, events, snapshots, input, output, cache_read, cache_write, owner";
 
@@ -46,6 +46,7 @@ fn read(row: &Row) -> Result<Session> {
         model: columns.read()?,
         root: columns.read()?,
         machine: columns.read()?,
+        author: columns.read()?,
         started: columns.read()?,
         last_active: columns.read()?,
         head: columns.latest()?,
@@ -142,6 +143,16 @@ pub(super) fn condition(filter: &Filter, depth: Depth) -> (String, Vec<Value>) {
     if let Some(machine) = &filter.machine {
         let machine = bind(machine.clone().into());
         clauses.push(format!("s.machine = {machine} COLLATE NOCASE"));
+    }
+    if let Some(author) = &filter.author {
+        let name = bind(author.name.clone().into());
+        // The id of one of the user's own sessions is even.
+        let or_own = if author.is_user {
+            "OR s.id GLOB '*[02468ace]'"
+        } else {
+            ""
+        };
+        clauses.push(format!("(s.author = {name} COLLATE NOCASE {or_own})"));
     }
     for tag in &filter.tags {
         let tagged = format!(

@@ -162,6 +162,11 @@ impl Encoder {
         self.compress(message.text.as_bytes()).map(Some)
     }
 
+    /// The terms under which a message is found.
+    pub fn document_of(&mut self, message: &Message) -> String {
+        self.document(Class::of(message), &message.text)
+    }
+
     pub(super) fn document(&mut self, class: Class, text: &str) -> String {
         let source = match class {
             Class::Unindexed => return String::new(),

@@ -73,9 +73,19 @@ pub struct TypedFilter {
     pub machine: String,
     pub file: String,
     pub pinned: Option<bool>,
+    pub team: Option<bool>,
+    pub author: String,
 }
 
 impl TypedFilter {
+    /// The archive, with the team if that is asked for.
+    pub fn widen(&self, archive: &Archive) -> Result<Archive> {
+        if self.team == Some(true) || given(&self.author).is_some() {
+            return archive.with_team();
+        }
+        Ok(archive.clone())
+    }
+
     pub fn resolve(&self, archive: &Archive) -> Result<Filter> {
         let mut filter = match given(&self.project) {
             Some(project) => archive.filter_for_project(Path::new(&project))?,
@@ -93,6 +103,7 @@ impl TypedFilter {
         filter.branch = given(&self.branch);
         filter.model = given(&self.model);
         filter.machine = given(&self.machine);
+        filter.author = given(&self.author).map(|name| archive.author_named(&name));
         filter.only_pinned = self.pinned == Some(true);
         if let Some(file) = given(&self.file) {
             filter.file = Some(archive.file_for_filter(Path::new(&file))?);

@@ -24,7 +24,9 @@ pub fn answer(site: &Site, method: &Method, path: &str, query: &str, form: &[u8]
         (&Method::GET, ["notes"]) => notes::page(archive, query).map(Reply::html),
         (&Method::GET, ["pulse"]) => pulse(site, query),
         (&Method::GET, ["session", name, part @ ..]) => {
-            session::answer(site, &archive.find(name)?, part, query)
+            let borrowed = site.borrowed(name, part.is_empty())?;
+            let site = borrowed.as_deref().unwrap_or(site);
+            session::answer(site, &site.archive.find(name)?, part, query)
         }
         (&Method::POST, ["session", name]) => {
             actions::change(archive, archive.find(name)?, parse(form)?)

@@ -22,6 +22,8 @@ pub struct Site {
     /// A page asks for its parts one by one, and each needs the order of the same steps. They are
     /// also read under this lock, so that memory holds one long session at a time.
     latest_thread: Mutex<Option<Arc<Thread>>>,
+    /// The teammate's session that was opened last, in an archive of its own.
+    latest_borrowed: Mutex<Option<Arc<Site>>>,
     /// Finding one image means reading the session's originals, so its others are kept.
     latest_images: Mutex<Option<SessionImages>>,
 }
@@ -38,6 +40,7 @@ impl Site {
             program,
             watcher: Watcher::default(),
             latest_thread: Mutex::default(),
+            latest_borrowed: Mutex::default(),
             latest_images: Mutex::default(),
         }
     }
@@ -64,6 +67,24 @@ impl Site {
             .map(|one| (one.id(), one.messages, one.is_live()));
         let summary = (Vec::from_iter(states), self.watcher.is_importing());
         Ok(blake3::hash(format!("{summary:?}").as_bytes()).to_string())
+    }
+
+    /// What serves a teammate's session, and `None` for any other. A whole page fetches it afresh,
+    /// and its parts come from that copy.
+    pub fn borrowed(&self, name: &str, is_whole_page: bool) -> Result<Option<Arc<Self>>> {
+        if self.archive.find_if_there(name)?.is_some() {
+            return Ok(None);
+        }
+        let latest = self.latest_borrowed.lock();
+        let mut latest = latest.unwrap_or_else(PoisonError::into_inner);
+        let has_it = |site: &Arc<Self>| site.archive.find(name).is_ok();
+        if is_whole_page || !latest.as_ref().is_some_and(has_it) {
+            let holder = self.archive.holder_anywhere(name)?;
+            *latest = holder
+                .is_throwaway()
+                .then(|| Arc::new(Self::new(holder, self.program.clone())));
+        }
+        Ok(latest.clone())
     }
 
     /// The active branch, or else the one that holds the message `through`.

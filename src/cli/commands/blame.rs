@@ -11,6 +11,7 @@ use crate::cli::console::{BOLD, Console, DIM, ID, note};
 use crate::cli::filters::Filters;
 use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
+use crate::cli::team_flags::TeamFilter;
 use crate::error::Result;
 use crate::render;
 use crate::render::json::blame::CauseJson;
@@ -45,18 +46,20 @@ pub struct Blame {
     diff: bool,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    team: TeamFilter,
 }
 
 impl Blame {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let archive = app.caught_up_archive()?;
+        let archive = self.team.archive(app)?;
         let path = self.path.unwrap_or_default();
         let target = match (self.commit, self.lines) {
             (Some(revision), _) => Target::Commit(revision),
             (None, Some(range)) => Target::Lines(path, range),
             (None, None) => archive.blame_target(&path)?,
         };
-        let filter = self.filters.resolve(app)?;
+        let filter = self.team.narrow(app, self.filters.resolve(app)?)?;
         let mut causes = archive.blame(&target, &filter)?;
         if causes.is_empty() {
             note(format!("No session is known to have {}.", deed(&target)));
@@ -128,7 +131,7 @@ fn paragraph(console: &Console, cause: &Cause) -> String {
     let about = format!(
         "{}  {}  {}",
         cause.time.on_screen(),
-        session.agent(),
+        render::human::maker(session),
         one_line(&session.caption())
     );
     let about = fit(&about, console.width.saturating_sub(reference.len() + 2));
@@ -182,7 +185,10 @@ fn table(console: &Console, causes: Vec<Cause>) -> String {
         let mut cells = vec![
             format!("{}:{}", table.id(&cause.session), cause.message),
             table.time(cause.time),
-            cause.session.agent().to_string(),
+            match console.is_terminal {
+                true => render::human::maker(&cause.session),
+                false => cause.session.agent().to_string(),
+            },
             cause.change.to_string(),
             cause.prompt,
         ];

@@ -64,6 +64,9 @@ impl Delete {
         };
         if is_agreed {
             report("Deleted", &archive.delete(&plan, WhenBusy::Wait)?, reach);
+            if self.permanent {
+                super::team_clearing::clear_from_team(archive);
+            }
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use crate::archive::Archive;
 use crate::cli::app::{App, note_masked};
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
+use crate::cli::team_flags::TeamFilter;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::{Filter, Part};
@@ -54,12 +55,14 @@ pub struct Export {
     anonymize: bool,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    team: TeamFilter,
 }
 
 impl Export {
     pub fn run(self, app: &App) -> Result<()> {
-        let archive = app.caught_up_archive()?;
-        let parts = self.selection(app)?;
+        let (archive, parts) = self.selection(app)?;
+        let archive = &archive;
         let mut redactor = if self.no_redact {
             Redactor::verbatim()
         } else {
@@ -79,7 +82,7 @@ impl Export {
         };
         export.check(&parts)?;
         match self.output() {
-            None => to_stdout(app, &export, &parts)?,
+            None => to_stdout(app, archive, &export, &parts)?,
             Some(folder) if is_folder(folder) => {
                 for name in export.save_all_in(archive, &parts, folder)? {
                     app.console.line(folder.join(name).display())?;
@@ -94,15 +97,19 @@ impl Export {
         Ok(())
     }
 
-    fn selection(&self, app: &App) -> Result<Vec<Part>> {
-        let filter = self.filters.resolve(app)?;
+    /// What is exported, and the archive that holds it.
+    fn selection(&self, app: &App) -> Result<(Archive, Vec<Part>)> {
+        let archive = self.team.archive(app)?;
+        let filter = self.team.narrow(app, self.filters.resolve(app)?)?;
         if self.sessions.is_empty() && !self.all && filter == Filter::default() {
             return Err(Error::invalid(
                 "no session was named",
                 "give a SESSION such as `last`, a filter, or --all",
             ));
         }
-        app.archive()?.select_for_export(&self.sessions, &filter)
+        let (holder, names) = archive.holder_for_export(&self.sessions, &filter)?;
+        let parts = holder.select_for_export(&names, &filter)?;
+        Ok((holder, parts))
     }
 
     /// `None` for stdout, which `-` also names.
@@ -138,8 +145,7 @@ fn is_folder(path: &Path) -> bool {
     path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
 }
 
-fn to_stdout(app: &App, export: &render::Export, parts: &[Part]) -> Result<()> {
-    let archive = app.archive()?;
+fn to_stdout(app: &App, archive: &Archive, export: &render::Export, parts: &[Part]) -> Result<()> {
     let name = Path::new("stdout");
     if app.console.is_terminal {
         let mut bytes = Vec::new();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::cli::app::App;
 use crate::cli::console::note;
+use crate::cli::team_flags::TeamFlag;
 use crate::error::Result;
 use crate::model::Session;
 
@@ -17,12 +18,17 @@ pub struct Fork {
     /// The folder to go on in, if the project has moved
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
+    #[command(flatten)]
+    team: TeamFlag,
 }
 
 impl Fork {
     pub fn run(self, app: &App) -> Result<()> {
-        let archive = app.caught_up_writable_archive()?;
-        let (parent, last) = archive.find_reference(&self.session)?;
+        app.location()?;
+        let archive = self.team.archive(app)?;
+        let (parent, last) = archive
+            .holder_named(&self.session)?
+            .find_reference(&self.session)?;
         announce(app, &archive.fork(&parent, last, self.cwd.as_deref())?)
     }
 }

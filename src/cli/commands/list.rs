@@ -6,6 +6,7 @@ use crate::cli::app::App;
 use crate::cli::console::note;
 use crate::cli::filters::Filters;
 use crate::cli::table::{Column, Table};
+use crate::cli::team_flags::TeamFilter;
 use crate::error::Result;
 use crate::model::Session;
 use crate::render::json::SessionJson;
@@ -39,12 +40,14 @@ pub struct List {
     subagents: bool,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    team: TeamFilter,
 }
 
 impl List {
     pub fn run(self, app: &App) -> Result<()> {
-        let archive = app.caught_up_archive()?;
-        let filter = self.filters.resolve(app)?;
+        let archive = self.team.archive(app)?;
+        let filter = self.team.narrow(app, self.filters.resolve(app)?)?;
         let depth = if self.subagents {
             Depth::WithSubagents
         } else {
@@ -108,6 +111,13 @@ impl List {
         // In a pipe the cost comes last, because scripts count on the place of the marks.
         if self.long && is_piped {
             table.add_column(Column::Number("Cost"), costs.map(money::plain));
+        }
+        if sessions
+            .iter()
+            .any(|session| session.header.author.is_some())
+        {
+            let author = |session: &Session| session.header.author.clone().unwrap_or_default();
+            table.add_column(Column::Text("Author"), sessions.iter().map(author));
         }
         table
     }

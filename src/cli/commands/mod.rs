@@ -41,6 +41,8 @@ mod sql;
 mod stats;
 mod sync;
 mod tag;
+mod team;
+mod team_clearing;
 mod undo;
 mod usage;
 
@@ -87,6 +89,7 @@ pub enum Command {
     Undo(undo::Undo),
     Check(check::Check),
     Sync(sync::Sync),
+    Team(team::Team),
     #[command(alias = "start")]
     New(record::New),
     Append(append::Append),
@@ -142,6 +145,7 @@ impl Command {
             Self::Redact(command) => command.run(app),
             Self::Undo(command) => command.run(app),
             Self::Sync(command) => command.run(app),
+            Self::Team(command) => return command.run(app),
             Self::New(command) => command.run(app),
             Self::Append(command) => command.run(app),
             Self::End(command) => command.run(app),

@@ -3,6 +3,7 @@
 use super::reopening::go_on;
 use crate::archive::resume::ResumeOptions;
 use crate::cli::app::App;
+use crate::cli::team_flags::TeamFlag;
 use crate::error::{Error, Result};
 use crate::reader::{Ending, Reader, Start};
 use crate::terminal::Screen;
@@ -20,8 +21,10 @@ pub struct Read {
     #[arg(value_name = "SESSION[:N|:A-B]")]
     session: String,
     /// Start at the end, and show new messages as they come
-    #[arg(long, short)]
+    #[arg(long, short, conflicts_with = "team")]
     follow: bool,
+    #[command(flatten)]
+    team: TeamFlag,
 }
 
 impl Read {
@@ -32,7 +35,7 @@ impl Read {
                 "`sessions load --full SESSION` and `sessions show SESSION:A-B` print messages",
             ));
         }
-        let archive = app.caught_up_archive()?;
+        let archive = &self.team.archive(app)?.holder_named(&self.session)?;
         let part = archive.find_part(&self.session)?;
         let start = Start {
             id: part.session.id(),

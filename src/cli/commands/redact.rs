@@ -72,6 +72,7 @@ impl Redact {
         note("  the agents' logs and prompt histories");
         note("  backups and exports made before now");
         note("  sync remotes and other machines, until each has synced");
+        super::team_clearing::clear_from_team(archive);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use super::pick::pick;
 use super::reopening::reopen;
 use crate::archive::resume::{ResumeOptions, Starter, writable_agents};
 use crate::cli::app::App;
+use crate::cli::team_flags::TeamFlag;
 use crate::cli::values;
 use crate::error::Result;
 use crate::model::Agent;
@@ -57,6 +58,8 @@ pub struct Resume {
     /// Get it ready, and print the command instead of running it
     #[arg(long)]
     print: bool,
+    #[command(flatten)]
+    team: TeamFlag,
     /// Passed on to the agent
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<String>,
@@ -79,6 +82,10 @@ impl Resume {
         };
         if self.latest {
             resume_latest(app, &options)
+        } else if self.team.team && !self.words.is_empty() {
+            let wanted = self.words.join(" ");
+            let holder = self.team.archive(app)?.holder_named(&wanted)?;
+            reopen(app, holder.find_to_resume(&wanted)?, &options)
         } else {
             resume_by_words(app, &self.words, &options)
         }

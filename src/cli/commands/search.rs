@@ -13,9 +13,11 @@ use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM, ID, MATCH, note};
 use crate::cli::excerpt::excerpt;
 use crate::cli::filters::Filters;
+use crate::cli::team_flags::TeamFilter;
 use crate::cli::values::{positive, variant};
 use crate::error::Result;
 use crate::model::{Filter, Kind};
+use crate::render::human;
 use crate::render::json::results::{HitJson, ResultJson};
 use crate::render::screen::{ago, fit, pieces, pieces_within};
 use crate::text::{Redactor, one_line};
@@ -84,6 +86,8 @@ pub struct Search {
     regex: bool,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    team: TeamFilter,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -120,7 +124,7 @@ impl Dates {
 
 impl Search {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
-        let archive = app.caught_up_archive()?;
+        let archive = self.team.archive(app)?;
         let query = self.query.join(" ");
         let options = self.options(app)?;
         let mut matches = archive.search_with_memories(&query, &options, &Redactor::verbatim())?;
@@ -149,7 +153,7 @@ impl Search {
 
     fn options(&self, app: &App) -> Result<SearchOptions> {
         let mut options = SearchOptions {
-            filter: self.filters.resolve(app)?,
+            filter: self.team.narrow(app, self.filters.resolve(app)?)?,
             limit: self.limit.get(),
             kinds: self.kinds.clone(),
             mode: self.mode(),
@@ -161,7 +165,12 @@ impl Search {
             ..SearchOptions::default()
         };
         if let Some(wanted) = &self.session {
-            options.session = Some(app.archive()?.find_loosely(wanted)?.id());
+            options.session = Some(
+                app.archive()?
+                    .holder_named(wanted)?
+                    .find_loosely(wanted)?
+                    .id(),
+            );
         }
         Ok(options)
     }
@@ -200,7 +209,10 @@ impl Search {
             let mut hits = Vec::new();
             for hit in &result.hits {
                 let around = |radius| {
-                    archive.messages_around(hit.holder(result), hit.message, radius, radius)
+                    let id = hit.holder(result);
+                    archive
+                        .holder_of(id)?
+                        .messages_around(id, hit.message, radius, radius)
                 };
                 let context = self.radius(hit).map(around).transpose()?;
                 hits.push(HitJson::of(hit, context.as_deref()));
@@ -238,7 +250,7 @@ impl Search {
         let title = one_line(&session.caption());
         let facts = format!(
             "{}, {}, {}",
-            session.agent(),
+            human::maker(session),
             fit(&one_line(session.project_name()), PROJECT_WIDTH),
             ago(session.last_active())
         );

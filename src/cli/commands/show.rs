@@ -5,6 +5,7 @@ use crate::archive::reading::Overview;
 use crate::cli::app::App;
 use crate::cli::console::{BOLD, Console, DIM};
 use crate::cli::excerpt::excerpt;
+use crate::cli::team_flags::TeamFlag;
 use crate::error::{Error, Result};
 use crate::model::{Message, MessageRange, Part, Session, SessionId, Tokens, UserNote, tool};
 use crate::render::json::{self, overview::OverviewJson};
@@ -28,11 +29,13 @@ pub struct Show {
     /// How many messages before and after
     #[arg(long, short = 'C', value_name = "N", default_value_t = 0)]
     context: usize,
+    #[command(flatten)]
+    team: TeamFlag,
 }
 
 impl Show {
     pub fn run(self, app: &App) -> Result<()> {
-        let archive = app.caught_up_archive()?;
+        let archive = self.team.archive(app)?.holder_named(&self.session)?;
         if let Some(name) = self.session.strip_prefix(memories::ID_PREFIX) {
             return super::memory::show(app, name);
         }
@@ -58,7 +61,10 @@ impl Show {
 
 fn show_message(app: &App, id: SessionId, number: u32, radius: usize) -> Result<()> {
     if app.globals.json {
-        let messages = app.archive()?.messages_around(id, number, radius, radius)?;
+        let messages = app
+            .archive()?
+            .holder_of(id)?
+            .messages_around(id, number, radius, radius)?;
         app.console.json(messages.iter().map(json::message))
     } else {
         app.console.page(&excerpt(app, id, number, radius)?)
@@ -66,7 +72,10 @@ fn show_message(app: &App, id: SessionId, number: u32, radius: usize) -> Result<
 }
 
 fn show_range(app: &App, session: &Session, range: MessageRange) -> Result<()> {
-    let messages = app.archive()?.messages_in(session.id(), range)?;
+    let messages = app
+        .archive()?
+        .holder_of(session.id())?
+        .messages_in(session.id(), range)?;
     if app.globals.json {
         return app.console.json(messages.iter().map(json::message));
     }
@@ -138,6 +147,7 @@ fn facts(session: &Session) -> Vec<(&'static str, String)> {
     if let Some(model) = session.model() {
         facts.push(("Model", model.into()));
     }
+    facts.extend(header.author.clone().map(|author| ("Author", author)));
     if let Some(machine) = session.machine() {
         facts.push(("Machine", machine.into()));
     }

@@ -10,6 +10,7 @@ use crate::cli::console::note;
 use crate::cli::filters::Filters;
 use crate::cli::table::Column::{Number, Text, Wide};
 use crate::cli::table::Table;
+use crate::cli::team_flags::TeamFilter;
 use crate::error::Result;
 use crate::render::json::usage::UsageJson;
 use crate::render::{human, money};
@@ -39,6 +40,8 @@ pub struct Usage {
     by: Grouping,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    team: TeamFilter,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum, strum::IntoStaticStr)]
@@ -51,6 +54,7 @@ enum Grouping {
     Agent,
     Session,
     Branch,
+    Author,
 }
 
 impl From<Grouping> for UsageBy {
@@ -64,6 +68,7 @@ impl From<Grouping> for UsageBy {
             Grouping::Agent => Self::Agent,
             Grouping::Session => Self::Session,
             Grouping::Branch => Self::Branch,
+            Grouping::Author => Self::Author,
         }
     }
 }
@@ -73,8 +78,11 @@ type Row<'a> = (Option<&'a str>, &'a Sum);
 
 impl Usage {
     pub fn run(self, app: &App) -> Result<()> {
-        let archive = app.caught_up_archive()?;
-        let report = archive.usage_report(&self.filters.resolve(app)?, self.by.into())?;
+        let archive = self.team.archive(app)?;
+        let report = archive.usage_report(
+            &self.team.narrow(app, self.filters.resolve(app)?)?,
+            self.by.into(),
+        )?;
         let rows = self.rows(&report);
         if rows.is_empty() {
             if !app.explain_if_empty()? {
@@ -151,9 +159,9 @@ impl Usage {
                     .saturating_sub(NUMBERS_WIDTH + SHORTEST_CHART);
                 end_of_path(&human::path(key.as_ref(), &app.environment), room)
             }
-            Grouping::Session => match app.archive()?.find_if_there(key)? {
-                Some(session) => format!("{} {}", session.id().short(), session.caption()),
-                None => key.into(),
+            Grouping::Session => match key.parse().map(|id| app.archive()?.session_by_id(id)) {
+                Ok(Ok(session)) => format!("{} {}", session.id().short(), session.caption()),
+                _ => key.into(),
             },
             _ => key.into(),
         })

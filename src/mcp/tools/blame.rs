@@ -27,6 +27,9 @@ pub fn blame(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> R
 fn entry_for_cause(cause: &Cause, redactor: &Redactor) -> Entry {
     let reference = format!("{}:{}", cause.session.id().short(), cause.message);
     let mut heading = format!("{reference}  {}, {}", cause.change, cause.time.on_screen());
+    if let Some(author) = &cause.session.header.author {
+        heading += &format!(", by {}", redactor.filter(author));
+    }
     if let Some(grounds) = &cause.grounds {
         heading += &in_words(grounds);
     }

@@ -50,5 +50,14 @@ pub fn call(
     arguments: Value,
     redactor: &Redactor,
 ) -> Result<String> {
-    tool(archive, &Arguments::parse(arguments)?, redactor)
+    let arguments = Arguments::parse(arguments)?;
+    if !arguments.wants_team() {
+        return tool(archive, &arguments, redactor);
+    }
+    let archive = archive.with_team()?;
+    let mut answer = tool(&archive, &arguments, redactor)?;
+    for warning in archive.take_team_warnings() {
+        answer += &format!("\nWarning: {}.", redactor.filter(&warning));
+    }
+    Ok(answer)
 }

@@ -56,6 +56,7 @@ pub fn read(archive: &Archive, arguments: &Arguments, redactor: &Redactor) -> Re
         return Ok(answer.finish());
     }
 
+    let archive = archive.holder_anywhere(wanted)?;
     let (session, referenced) = archive.find_reference(wanted)?;
     let title = Entry::of_session(&session, redactor);
     answer.quote(&title.heading, &title.text);

@@ -36,12 +36,17 @@ impl Change {
         }
     }
 
-    /// False for an edit that came after the commit as it now stands.
+    /// The time after which an edit cannot be in the commit as it now stands.
+    pub fn latest_edit(&self) -> Option<Timestamp> {
+        let commit = self.commit.as_ref()?;
+        let latest = commit.committed.max(commit.authored);
+        Some(Timestamp::from_millis(
+            latest.millis() + Timestamp::CLOCK_TOLERANCE_MILLIS,
+        ))
+    }
+
     pub fn may_hold(&self, edited: Timestamp) -> bool {
-        self.commit.as_ref().is_none_or(|commit| {
-            let latest = commit.committed.max(commit.authored);
-            edited.millis() <= latest.millis() + Timestamp::CLOCK_TOLERANCE_MILLIS
-        })
+        self.latest_edit().is_none_or(|latest| edited <= latest)
     }
 
     /// True for an edit that only an amendment or a squash can have brought in.

@@ -39,13 +39,27 @@ pub fn find(db: &Db, places: &mut Places, commit: &Commit) -> Result<Vec<Maker>>
     Ok(makers)
 }
 
-fn by_hash(db: &Db, places: &mut Places, commit: &Commit) -> Result<Vec<Maker>> {
+/// Finds the texts that have the commit's hash, however short.
+pub fn expression_for(commit: &Commit) -> String {
     let hash = Term {
         is_hash: true,
         ..Term::plain(vec![commit.id.as_str().into()])
     };
+    hash.expression()
+}
+
+/// When the result of the call that made a commit can have come.
+pub fn period_of(commit: &Commit) -> (Timestamp, Timestamp) {
+    let end = commit.authored.millis() + LONGEST_CALL.as_millis() as i64;
+    (
+        commit.authored.before(TIME_TOLERANCE),
+        Timestamp::from_millis(end),
+    )
+}
+
+fn by_hash(db: &Db, places: &mut Places, commit: &Commit) -> Result<Vec<Maker>> {
     let mut makers = Vec::new();
-    for text in db.matches(&hash.expression())? {
+    for text in db.matches(&expression_for(commit))? {
         for result in db.holders(text)? {
             if let Some(call) = committing_call(db, places, &result)?
                 && call.made.iter().any(|made| has_hash_of(made, commit))
@@ -65,8 +79,7 @@ fn by_subject(db: &Db, places: &mut Places, commit: &Commit) -> Result<Option<Ma
         let hash_allows = commit.is_rewritten() || made.hash.is_none() || has_hash_of(made, commit);
         made.subject == commit.subject && hash_allows
     };
-    let from = commit.authored.before(TIME_TOLERANCE);
-    let to = Timestamp::from_millis(commit.authored.millis() + LONGEST_CALL.as_millis() as i64);
+    let (from, to) = period_of(commit);
     let mut makers = Vec::new();
     for result in db.results_between(from, to)? {
         if let Some(call) = committing_call(db, places, &result)?

@@ -7,6 +7,7 @@
 mod candidates;
 mod cause;
 mod change;
+mod clues;
 mod credit;
 mod deeds;
 mod explain;
@@ -20,6 +21,7 @@ mod traced;
 mod tree;
 
 pub use cause::{Cause, Evidence, Grounds};
-pub use file::{locate, of_file};
+pub use clues::clues;
+pub use file::locate;
 pub use target::{LineRange, Target};
-pub use traced::{of_commit, of_lines};
+pub use traced::of;

@@ -37,31 +37,11 @@ impl Rules {
             origin: Origin::Source,
             overrides_tombstones: true,
             seen: HashMap::default(),
-            excluded: home
-                .config
-                .exclude_projects
-                .iter()
-                .map(|path| environment.expand(path))
-                .collect(),
+            excluded: home.config.excluded_projects(environment),
             user_home: environment.user_home(),
             claims: Claims::default(),
             check: Check::Whole,
         }
-    }
-
-    /// An absolute path excludes all below it, and a name excludes projects by that name.
-    fn excludes(&self, header: &Header) -> bool {
-        let folders = || header.cwd.iter().chain(&header.project).map(Path::new);
-        let covers = |excluded: &PathBuf, folder: &Path| {
-            if excluded.has_root() {
-                folder.starts_with(excluded)
-            } else {
-                folder.ends_with(excluded)
-            }
-        };
-        self.excluded.iter().any(|excluded| {
-            !excluded.as_os_str().is_empty() && folders().any(|folder| covers(excluded, folder))
-        })
     }
 }
 
@@ -213,7 +193,7 @@ impl<'a> Reading<'a> {
 
     /// Decides whether a session comes in, and if so begins its merge.
     fn admit(&mut self, header: Box<Header>, start: Start) -> Result<(State, Owner)> {
-        if self.rules.excludes(&header) {
+        if header.is_in_any(&self.rules.excluded) {
             return Ok((State::PassedOver, Owner::Excluded));
         }
         match self.tools.db.tombstone_covering(&header)? {

@@ -16,6 +16,7 @@ use crate::model::{
 use crate::ops::context::record::{self, NewSession};
 use crate::ops::context::snapshot::Snapshot;
 use crate::ops::import::{self, StoredFiles};
+use crate::store::Store;
 
 const TITLE_SUFFIX: &str = " (fork)";
 
@@ -23,6 +24,8 @@ const TITLE_SUFFIX: &str = " (fork)";
 pub struct Forker<'a> {
     pub home: &'a Home,
     pub environment: &'a Environment,
+    /// What holds the parent. For a teammate's session, that is not the home.
+    pub source: &'a Store,
     pub parent: &'a Session,
     /// The folder that the user named.
     pub cwd: Option<&'a Path>,
@@ -61,7 +64,7 @@ impl Forker<'_> {
         let origin = Origin {
             session: self.parent,
             folder: &self.folder()?,
-            snapshot: Snapshot::of(&self.home.store.read()?, self.parent.id())?,
+            snapshot: Snapshot::of(&self.source.read()?, self.parent.id())?,
         };
         let messages = handoff::within(branch, &origin, budget);
         // Even a title that comes from a prompt is passed on, since that prompt may not be.
@@ -99,7 +102,7 @@ impl Forker<'_> {
         if agent == self.parent.agent() {
             draft.model.clone_from(&self.parent.header.model);
             if restorer.records_provider() {
-                let db = self.home.store.connection()?;
+                let db = self.source.connection()?;
                 draft.provider = StoredFiles::findings(&db, self.parent)?.evidence.provider;
             }
         }

@@ -28,13 +28,21 @@ pub fn find_invocation(running: &Path, database: &Path, environment: &Environmen
 }
 
 /// Lines for cron that import every hour and back up every week, and with a `remote` sync too.
-pub fn crontab(invocation: &Invocation, backups: &Path, remote: Option<&str>) -> String {
+pub fn crontab(
+    invocation: &Invocation,
+    backups: &Path,
+    remote: Option<&str>,
+    is_in_team: bool,
+) -> String {
     let program = shell::start(Shell::Posix, invocation);
     let mut lines = vec![format!("17 * * * * {program} import --quiet")];
     if let Some(remote) = remote {
         // By name, so that a later sync with another remote does not redirect the job.
         let remote = quoted(Path::new(remote));
         lines.push(format!("27 * * * * {program} sync {remote} --quiet"));
+    }
+    if is_in_team {
+        lines.push(format!("37 * * * * {program} team push --quiet"));
     }
     let backups = quoted(backups);
     lines.push(format!(

@@ -11,6 +11,7 @@ pub mod results;
 pub mod resume;
 pub mod shell;
 pub mod stats;
+pub mod team;
 pub mod upkeep;
 pub mod usage;
 

@@ -30,6 +30,7 @@ pub struct SessionJson {
     tokens: Tokens,
     machine: Option<String>,
     tags: Vec<String>,
+    author: Option<String>,
 }
 
 impl SessionJson {
@@ -57,6 +58,7 @@ impl SessionJson {
             cost: CostJson::of(&session.cost),
             tokens: session.tokens(),
             machine: header.machine.clone(),
+            author: header.author.clone(),
             tags: session.tags().map(String::from).collect(),
         }
     }
@@ -84,6 +86,7 @@ impl SessionJson {
             cost: CostJson::default(),
             tokens: Tokens::default(),
             machine: None,
+            author: None,
             tags: Vec::new(),
         }
     }

@@ -10,9 +10,10 @@ use super::bm25;
 use super::postings::{Extent, QueryPostings};
 use crate::error::Result;
 use crate::search::clause_set::ClauseSet;
+use crate::search::corpus::Corpus;
 use crate::search::query::Query;
 use crate::search::scope::{Scope, SharedText};
-use crate::store::{Db, FactReader, Store, TextFacts, TextId};
+use crate::store::{TextFacts, TextId};
 
 /// BM25's `b` for texts, and the number of words that it takes as their average.
 const LENGTH_WEIGHT: f32 = 0.6;
@@ -73,19 +74,14 @@ impl Matches {
     }
 }
 
-pub fn of_query(
-    store: &Store,
-    db: &Db,
-    query: &Query,
-    scope: &mut Scope,
-    extent: Extent,
-) -> Result<Matches> {
+pub fn of_query(query: &Query, scope: &mut Scope, extent: Extent) -> Result<Matches> {
     if query.clauses.is_empty() {
         return Ok(Matches::default());
     }
+    let corpus = scope.corpus;
     let keywords = query.keywords();
     if keywords.is_empty() {
-        return of_stop_words(db, query, scope);
+        return of_stop_words(corpus, query, scope);
     }
 
     let mut matches = Matches {
@@ -103,9 +99,9 @@ pub fn of_query(
             matches.weights.push(1.0);
         }
     }
-    let mut postings = QueryPostings::read(store, db, query, extent)?;
+    let mut postings = QueryPostings::read(corpus, query, extent)?;
     matches.is_partial = postings.keywords.iter().any(|keyword| keyword.is_spared);
-    matches.texts = score_texts(db, &mut postings, &matches.weights)?;
+    matches.texts = score_texts(corpus, &mut postings, &matches.weights)?;
     reward_complete_matches(&mut matches.texts, &mut postings);
     Ok(matches)
 }
@@ -119,8 +115,12 @@ fn term_frequency(repeated: ClauseSet, keyword: usize) -> f32 {
 }
 
 /// Walks all keywords' postings side by side, and gives each text in them its BM25.
-fn score_texts(db: &Db, postings: &mut QueryPostings, weights: &[f32]) -> Result<Vec<Match>> {
-    let (text_count, _) = db.index_size()?;
+fn score_texts(
+    corpus: &Corpus,
+    postings: &mut QueryPostings,
+    weights: &[f32],
+) -> Result<Vec<Match>> {
+    let (text_count, _) = corpus.index_size()?;
     let mut weighted_idfs = Vec::new();
     for (keyword, weight) in postings.keywords.iter().zip(weights) {
         let holding = keyword.document_frequency;
@@ -131,10 +131,9 @@ fn score_texts(db: &Db, postings: &mut QueryPostings, weights: &[f32]) -> Result
         bm25::length_norm(TextFacts::words(length as u8), AVERAGE_WORDS, LENGTH_WEIGHT)
     });
 
-    let mut fact_reader = FactReader::new(db);
     let mut texts = Vec::new();
     while let Some(text) = postings.next_text() {
-        let facts = fact_reader.get(text)?;
+        let facts = corpus.facts(text)?;
         let length_norm = length_norms[usize::from(facts.map_or(0, |facts| facts.length))];
         let mut score = 0.0;
         let mut clauses = ClauseSet::EMPTY;
@@ -186,30 +185,29 @@ fn reward_complete_matches(texts: &mut [Match], postings: &mut QueryPostings) {
 }
 
 /// Answers a query of nothing but stop words.
-fn of_stop_words(db: &Db, query: &Query, scope: &mut Scope) -> Result<Matches> {
+fn of_stop_words(corpus: &Corpus, query: &Query, scope: &mut Scope) -> Result<Matches> {
     // `to be or not to be` is best answered as a phrase.
     if let Some(phrase) = query.phrase_expression() {
-        let texts = latest_texts(db, &phrase, scope)?;
+        let texts = latest_texts(corpus, &phrase, scope)?;
         if !texts.is_empty() {
-            return of_texts(db, &texts);
+            return of_texts(corpus, &texts);
         }
     }
-    of_texts(db, &latest_texts(db, &query.expression(), scope)?)
+    of_texts(corpus, &latest_texts(corpus, &query.expression(), scope)?)
 }
 
 /// The newest texts in scope that match. Once there are many, older ones are taken only to fill
 /// the page: one for each further session, or all when one session is searched.
-fn latest_texts(db: &Db, expression: &str, scope: &mut Scope) -> Result<Vec<TextId>> {
+fn latest_texts(corpus: &Corpus, expression: &str, scope: &mut Scope) -> Result<Vec<TextId>> {
     let shared = if scope.is_narrowed() {
         SharedText::AllHolders
     } else {
         SharedText::OneHolder
     };
-    let mut fact_reader = FactReader::new(db);
     let mut texts = Vec::new();
     let mut sessions = HashSet::default();
-    db.latest_matches(expression, |text| {
-        if let Some(facts) = fact_reader.get(text)? {
+    corpus.latest_matches(expression, |text| {
+        if let Some(facts) = corpus.facts(text)? {
             let mut is_in_scope = false;
             let mut adds_session = false;
             scope.each_occurrence(text, facts, shared, |occurrence| {
@@ -229,11 +227,10 @@ fn latest_texts(db: &Db, expression: &str, scope: &mut Scope) -> Result<Vec<Text
 }
 
 /// Texts that all match equally well. They are taken to have one keyword, of no weight.
-pub fn of_texts(db: &Db, ids: &[TextId]) -> Result<Matches> {
-    let mut fact_reader = FactReader::new(db);
+pub fn of_texts(corpus: &Corpus, ids: &[TextId]) -> Result<Matches> {
     let mut texts = Vec::new();
     for &text in ids {
-        if let Some(facts) = fact_reader.get(text)? {
+        if let Some(facts) = corpus.facts(text)? {
             texts.push(Match {
                 text,
                 facts,

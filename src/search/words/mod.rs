@@ -17,7 +17,6 @@ use super::options::{SearchMode, SearchOptions};
 use super::query::Query;
 use super::scope::Scope;
 use crate::error::Result;
-use crate::store::Store;
 use candidate::Candidate;
 use matches::Matches;
 use passages::Passage;
@@ -46,21 +45,20 @@ impl Ranking {
 
 /// `query` is what was `typed`, after any loosening.
 pub fn search(
-    store: &Store,
     scope: &mut Scope,
     typed: &str,
     query: &Query,
     options: &SearchOptions,
 ) -> Result<Ranking> {
     let extent = extent_for(scope, query, options)?;
-    let matches = matches::of_query(store, scope.db, query, scope, extent)?;
+    let matches = matches::of_query(query, scope, extent)?;
     let ranking = rank_matches(scope, typed, query, matches, options)?;
     // With several keywords, the texts that have them all were read in any case.
     let may_lack_results = ranking.matches.is_partial && ranking.matches.weights.len() == 1;
     if !may_lack_results || scope.is_filled_by(ranking.candidates.len()) {
         return Ok(ranking);
     }
-    let matches = matches::of_query(store, scope.db, query, scope, Extent::Whole)?;
+    let matches = matches::of_query(query, scope, Extent::Whole)?;
     rank_matches(scope, typed, query, matches, options)
 }
 
@@ -68,7 +66,11 @@ fn extent_for(scope: &Scope, query: &Query, options: &SearchOptions) -> Result<E
     // An error may differ from an old one in a number, and have only common words besides.
     let may_be_pasted = query.keywords().len() > 2 && !query.has_only_words;
     // An older analyzer did not mark the words of dialogue.
-    if may_be_pasted || scope.is_narrowed() || options.by_recency || scope.db.needs_reindexing()? {
+    if may_be_pasted
+        || scope.is_narrowed()
+        || options.by_recency
+        || scope.corpus.db.needs_reindexing()?
+    {
         Ok(Extent::Whole)
     } else {
         Ok(Extent::SparingAbove(options.common_from))

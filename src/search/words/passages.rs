@@ -8,10 +8,11 @@ use super::matches::{Match, Matches};
 use crate::error::Result;
 use crate::model::Kind;
 use crate::search::clause_set::ClauseSet;
+use crate::search::corpus::Corpus;
 use crate::search::marks;
 use crate::search::query::Query;
 use crate::search::scope::Scope;
-use crate::store::{Db, TextFacts, TextId};
+use crate::store::{TextFacts, TextId};
 use crate::text::passages;
 
 const MOST_TEXTS: usize = 60;
@@ -38,7 +39,7 @@ pub struct Passage {
 
 /// The passages that have a keyword, from the likeliest texts in scope.
 pub fn best(scope: &mut Scope, query: &Query, matches: &Matches) -> Result<Vec<Passage>> {
-    let scorer = Scorer::new(scope.db, query, matches)?;
+    let scorer = Scorer::new(scope.corpus, query, matches)?;
     let dialogue = matches
         .texts
         .iter()
@@ -48,37 +49,30 @@ pub fn best(scope: &mut Scope, query: &Query, matches: &Matches) -> Result<Vec<P
         .collect();
     likeliest.sort_by(|a, b| b.0.total_cmp(&a.0));
 
-    let mut scored = Vec::new();
-    let mut texts_read = 0;
+    let mut texts = Vec::new();
     for (_, found) in likeliest {
         if scope.holds(found.text, found.facts)? {
-            scored.extend(scorer.passages_of(found)?);
-            texts_read += 1;
+            texts.push(found.text);
         }
-        if texts_read == MOST_TEXTS {
+        if texts.len() == MOST_TEXTS {
             break;
         }
     }
-    Ok(scored)
+    scorer.passages_in(&texts)
 }
 
 /// The passages of these texts that have a keyword.
 pub fn of_texts(
-    db: &Db,
+    corpus: &Corpus,
     query: &Query,
     matches: &Matches,
     texts: &[TextId],
 ) -> Result<Vec<Passage>> {
-    let scorer = Scorer::new(db, query, matches)?;
-    let mut scored = Vec::new();
-    for found in texts.iter().filter_map(|text| matches.of_text(*text)) {
-        scored.extend(scorer.passages_of(found)?);
-    }
-    Ok(scored)
+    Scorer::new(corpus, query, matches)?.passages_in(texts)
 }
 
 /// What each keyword is worth. Code has other common words than talk, so only dialogue is counted.
-fn weights_in_dialogue(db: &Db, matches: &Matches) -> Result<Vec<f32>> {
+fn weights_in_dialogue(corpus: &Corpus, matches: &Matches) -> Result<Vec<f32>> {
     let mut holding = vec![0.0; matches.weights.len()];
     for found in matches
         .texts
@@ -89,32 +83,31 @@ fn weights_in_dialogue(db: &Db, matches: &Matches) -> Result<Vec<f32>> {
             *count += f32::from(found.clauses.contains(keyword));
         }
     }
-    let (text_count, _) = db.index_size()?;
-    let documents = text_count as f32 * db.share_of_dialogue()?;
+    let documents = corpus.dialogue_size()?;
     let weights = holding.into_iter().zip(&matches.weights);
     Ok(weights
         .map(|(holding, weight)| weight * bm25::inverse_document_frequency(documents, holding))
         .collect())
 }
 
-struct Scorer<'a> {
-    db: &'a Db,
+struct Scorer<'a, 'c> {
+    corpus: &'a Corpus<'c>,
     matches: &'a Matches,
     /// The query without its stop words, so that a clause's position is that of its keyword.
     keywords: Query,
     weights: Vec<f32>,
 }
 
-impl<'a> Scorer<'a> {
-    fn new(db: &'a Db, query: &Query, matches: &'a Matches) -> Result<Self> {
+impl<'a, 'c> Scorer<'a, 'c> {
+    fn new(corpus: &'a Corpus<'c>, query: &Query, matches: &'a Matches) -> Result<Self> {
         Ok(Self {
-            db,
+            corpus,
             matches,
             keywords: Query {
                 clauses: query.keywords().into_iter().cloned().collect(),
                 ..Query::default()
             },
-            weights: weights_in_dialogue(db, matches)?,
+            weights: weights_in_dialogue(corpus, matches)?,
         })
     }
 
@@ -135,8 +128,7 @@ impl<'a> Scorer<'a> {
     fn keywords_of_prompt(&self, found: &Match) -> Result<ClauseSet> {
         let session = found.facts.session;
         if found.facts.kind == Kind::Reply
-            && let Some(number) = self.db.number_of_text(found.text, session)?
-            && let Some(prompt) = self.db.prompt_before(session, number)?
+            && let Some(prompt) = self.corpus.prompt_before(found.text, session)?
             && let Some(prompt) = self.matches.of_text(prompt)
             && TextFacts::words(prompt.facts.length) <= MOST_WORDS_OF_A_PROMPT
         {
@@ -145,8 +137,17 @@ impl<'a> Scorer<'a> {
         Ok(ClauseSet::EMPTY)
     }
 
+    fn passages_in(&self, texts: &[TextId]) -> Result<Vec<Passage>> {
+        self.corpus.will_read(texts, &[])?;
+        let mut scored = Vec::new();
+        for found in texts.iter().filter_map(|text| self.matches.of_text(*text)) {
+            scored.extend(self.passages_of(found)?);
+        }
+        Ok(scored)
+    }
+
     fn passages_of(&self, found: &Match) -> Result<Vec<Passage>> {
-        let text = self.db.searchable_text(found.text)?;
+        let text = self.corpus.searchable_text(found.text)?;
         let text = &text[..text.floor_char_boundary(MOST_BYTES_OF_A_TEXT)];
         let mut marks = marks::of_query(&self.keywords, text).into_iter().peekable();
         let of_prompt = self.keywords_of_prompt(found)?;

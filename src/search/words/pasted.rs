@@ -37,7 +37,7 @@ pub fn is_pasted(scope: &mut Scope, typed: &str, matches: &Matches) -> Result<bo
         if !scope.holds(found.text, found.facts)? {
             continue;
         }
-        let text = scope.db.searchable_text(found.text)?;
+        let text = scope.corpus.searchable_text(found.text)?;
         let mut held: HashSet<&String> = HashSet::default();
         each_pair(
             &text[..text.floor_char_boundary(MOST_BYTES_OF_A_TEXT)],

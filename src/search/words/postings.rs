@@ -5,9 +5,10 @@
 //! and in the texts that have every keyword.
 
 use crate::error::Result;
+use crate::search::corpus::Corpus;
 use crate::search::query::{Clause, Query};
 use crate::search::term::quote;
-use crate::store::{Db, Store, TextId};
+use crate::store::{Db, TextId};
 use crate::text::{REPEATED, stem};
 
 const MOST_THREADS: usize = 4;
@@ -99,6 +100,18 @@ impl KeywordPostings {
         postings.document_frequency = postings.holding.ids.len() as f32;
         Ok(postings)
     }
+
+    fn add_teams(&mut self, corpus: &Corpus, keyword: &Clause) -> Result<()> {
+        let theirs = corpus.team_matches(&keyword.expression())?;
+        self.holding.add(&theirs.texts);
+        self.document_frequency += theirs.texts.len() as f32;
+        self.is_spared |= theirs.is_cut;
+        if let Some(expression) = repeated_expression(keyword).filter(|_| !theirs.texts.is_empty())
+        {
+            self.repeating.add(&corpus.team_matches(&expression)?.texts);
+        }
+        Ok(())
+    }
 }
 
 pub struct QueryPostings {
@@ -111,16 +124,22 @@ pub struct QueryPostings {
 }
 
 impl QueryPostings {
-    pub fn read(store: &Store, db: &Db, query: &Query, extent: Extent) -> Result<Self> {
+    pub fn read(corpus: &Corpus, query: &Query, extent: Extent) -> Result<Self> {
+        let (store, db) = (corpus.store, corpus.db);
         let clauses = query.keywords();
         let mut keywords = store.read_each(db, &clauses, MOST_THREADS, |db, keyword| {
             KeywordPostings::read(db, keyword, extent)
         })?;
+        if corpus.team.is_some() {
+            for (postings, keyword) in keywords.iter_mut().zip(&clauses) {
+                postings.add_teams(corpus, keyword)?;
+            }
+        }
         let mut with_every_keyword = in_all_unspared(&keywords);
         let is_any_spared = keywords.iter().any(|keyword| keyword.is_spared);
         if is_any_spared && keywords.len() > 1 && with_every_keyword != Some(Vec::new()) {
             let expressions: Vec<_> = clauses.iter().map(|clause| clause.expression()).collect();
-            let texts = db.matches(&expressions.join(" AND "))?;
+            let texts = corpus.matches(&expressions.join(" AND "))?;
             for keyword in keywords.iter_mut().filter(|keyword| keyword.is_spared) {
                 keyword.holding.add(&texts);
             }
@@ -142,6 +161,11 @@ impl QueryPostings {
                 .as_ref()
                 .map_or(Ok(Vec::new()), |expression| db.matches(expression))
         })?;
+        for (list, expression) in lists.iter_mut().zip(&expressions) {
+            if let Some(expression) = expression {
+                list.extend(corpus.team_matches(expression)?.texts);
+            }
+        }
         let phrase = lists.pop().unwrap_or_default();
         let every_clause = lists.pop().unwrap_or_default();
         // With one keyword, a text that has all the words may be among those that were spared.

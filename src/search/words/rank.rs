@@ -187,7 +187,7 @@ fn add_session_scores(
         lengths.push(messages.max(1) as f32);
     }
     let average_length = lengths.iter().sum::<f32>() / lengths.len() as f32;
-    let (_, session_count) = scope.db.index_size()?;
+    let (_, session_count) = scope.corpus.index_size()?;
 
     for (keyword, weight) in matches.weights.iter().enumerate() {
         let has_keyword = |candidate: &&Candidate| candidate.clauses.contains(keyword);

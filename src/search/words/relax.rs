@@ -3,10 +3,10 @@
 use super::spelling;
 use crate::error::Result;
 use crate::search::clause_set::MOST_CLAUSES;
+use crate::search::corpus::Corpus;
 use crate::search::query::{Clause, Query};
 use crate::search::results::Correction;
 use crate::search::term::Term;
-use crate::store::Db;
 use crate::text::is_unspaced;
 
 /// Each attempt to correct a word costs hundreds of lookups.
@@ -21,18 +21,18 @@ pub struct Loosened {
 }
 
 /// Splits each plain clause that no text has into its words, and corrects those that are absent.
-pub fn loosen(db: &Db, query: &mut Query) -> Result<Loosened> {
+pub fn loosen(corpus: &Corpus, query: &mut Query) -> Result<Loosened> {
     let mut loosened = Loosened::default();
     let mut clauses = Vec::new();
     for clause in std::mem::take(&mut query.clauses) {
         if let Some(term) = clause.plain_term()
             && !clause.is_stop_word()
-            && is_absent(db, &clause)?
+            && is_absent(corpus, &clause)?
         {
             query.is_loosened = true;
             for piece in split(term) {
                 if !piece.is_stop_word() {
-                    clauses.push(correct_if_absent(db, piece, &mut loosened)?);
+                    clauses.push(correct_if_absent(corpus, piece, &mut loosened)?);
                 }
             }
         } else {
@@ -44,13 +44,13 @@ pub fn loosen(db: &Db, query: &mut Query) -> Result<Loosened> {
     Ok(loosened)
 }
 
-fn is_absent(db: &Db, clause: &Clause) -> Result<bool> {
-    Ok(db.count_matches(&clause.expression(), 1)? == 0)
+fn is_absent(corpus: &Corpus, clause: &Clause) -> Result<bool> {
+    Ok(corpus.count_matches(&clause.expression(), 1)? == 0)
 }
 
 /// The clause to search for in place of `clause`. An absent word is noted in `loosened`.
-fn correct_if_absent(db: &Db, clause: Clause, loosened: &mut Loosened) -> Result<Clause> {
-    if !is_absent(db, &clause)? {
+fn correct_if_absent(corpus: &Corpus, clause: Clause, loosened: &mut Loosened) -> Result<Clause> {
+    if !is_absent(corpus, &clause)? {
         return Ok(clause);
     }
     if let Some(term) = clause.plain_term().filter(|term| term.may_be_hash()) {
@@ -58,7 +58,7 @@ fn correct_if_absent(db: &Db, clause: Clause, loosened: &mut Loosened) -> Result
             is_hash: true,
             ..term.clone()
         });
-        if !is_absent(db, &as_hash)? {
+        if !is_absent(corpus, &as_hash)? {
             return Ok(as_hash);
         }
     }
@@ -69,7 +69,7 @@ fn correct_if_absent(db: &Db, clause: Clause, loosened: &mut Loosened) -> Result
         .collect();
     let attempts = loosened.corrections.len() + loosened.missing.len();
     if attempts < MOST_ATTEMPTS
-        && let Some(searched) = spelling::correct(db, &typed)?
+        && let Some(searched) = spelling::correct(corpus, &typed)?
     {
         let terms = vec![Term::plain(vec![searched.clone()])];
         loosened.corrections.push(Correction { typed, searched });

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::error::Result;
+use crate::search::corpus::Corpus;
 use crate::search::term::quote;
-use crate::store::Db;
 use crate::text::{is_stop_word, stem};
 
 const SHORTEST_CORRECTED: usize = 4;
@@ -23,7 +23,7 @@ const MOST_COUNTED: u32 = 500;
 const MOST_TEXTS_READ: usize = 100;
 
 /// The most used word that is one edit away from `word`, by the likeliest kind of edit.
-pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
+pub fn correct(corpus: &Corpus, word: &str) -> Result<Option<String>> {
     let has_correctable_length = (SHORTEST_CORRECTED..=LONGEST_CORRECTED).contains(&word.len());
     if !has_correctable_length || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return Ok(None);
@@ -37,7 +37,7 @@ pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
         &kinds[..]
     };
     for edits in plausible {
-        if let Some(spelling) = most_used(db, edits(word), &mut absent_stems)? {
+        if let Some(spelling) = most_used(corpus, edits(word), &mut absent_stems)? {
             return Ok(Some(spelling));
         }
     }
@@ -46,10 +46,14 @@ pub fn correct(db: &Db, word: &str) -> Result<Option<String>> {
 
 /// The spelling that most texts have. A tie goes to the last in the alphabet.
 fn most_used(
-    db: &Db,
+    corpus: &Corpus,
     spellings: Vec<String>,
     absent_stems: &mut BTreeSet<String>,
 ) -> Result<Option<String>> {
+    if corpus.team.is_some() {
+        let expression = |spelling: &String| quote(&[stem(spelling).into_owned()]);
+        corpus.will_ask(&Vec::from_iter(spellings.iter().map(expression)))?;
+    }
     let mut counted = Vec::new();
     for spelling in spellings {
         if spelling.len() < SHORTEST_CORRECTED || is_stop_word(&spelling) {
@@ -60,10 +64,10 @@ fn most_used(
             continue;
         }
         let expression = quote(std::slice::from_ref(&term));
-        let count = db.count_matches(&expression, MOST_COUNTED)?;
+        let count = corpus.count_matches(&expression, MOST_COUNTED)?;
         if count == 0 {
             absent_stems.insert(term);
-        } else if term == spelling || is_written(db, &expression, &spelling)? {
+        } else if term == spelling || is_written(corpus, &expression, &spelling)? {
             counted.push((count, spelling));
         }
     }
@@ -71,11 +75,14 @@ fn most_used(
 }
 
 /// The index has only stems, and `braed` has that of `bra`. So some text must have the spelling itself.
-fn is_written(db: &Db, expression: &str, spelling: &str) -> Result<bool> {
+fn is_written(corpus: &Corpus, expression: &str, spelling: &str) -> Result<bool> {
     let mut texts_read = 0;
     let mut is_found = false;
-    db.latest_matches(expression, |text| {
-        is_found = db.searchable_text(text)?.to_lowercase().contains(spelling);
+    corpus.latest_matches(expression, |text| {
+        is_found = corpus
+            .searchable_text(text)?
+            .to_lowercase()
+            .contains(spelling);
         texts_read += 1;
         Ok(!is_found && texts_read < MOST_TEXTS_READ)
     })?;

@@ -59,16 +59,18 @@ async function carryOut(address, fields) {
 
 /** @param {HTMLElement} link A message's number. */
 function openMessageDialog(link) {
-  const { session, program } = one(".session").dataset;
+  const { session, program, flags } = one(".session").dataset;
   const number = numberOf(link);
   const bookmark = maybe(`#m${number} .bookmark`);
   const dialog = /** @type {HTMLDialogElement} */ (one("#message"));
   dialog.dataset.step = number;
   one("#message-title").textContent = `Message ${number} · ${link.title}`;
   one("#copy-link").dataset.copy = location.origin + link.getAttribute("href");
-  one("#copy-fork").dataset.copy = `${program} fork ${session}:${number}`;
+  one("#copy-fork").dataset.copy = `${program} fork ${session}:${number}${flags ?? ""}`;
   field("#message [name=at]").value = bookmark?.dataset.on ?? number;
   field("#message [name=text]").value = bookmark?.textContent ?? "";
+  // A teammate's session is only read.
+  one("[data-verb]", dialog).hidden = Boolean(flags);
   dialog.showModal();
 }
 

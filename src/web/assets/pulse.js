@@ -22,7 +22,8 @@ export async function startPulse() {
 
 async function catchUp() {
   const page = one(".page");
-  const { session } = page.dataset;
+  // A page without a version is not kept up to date, and only wants the notice.
+  const session = page.dataset.version && page.dataset.session;
   /** @type {{ notice: string | null, version: string }} */
   const pulse = await (await ask(session ? `/pulse?session=${session}` : "/pulse")).json();
   if (!page.isConnected || maybe("[aria-busy]")) return;

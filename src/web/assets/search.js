@@ -59,7 +59,7 @@ const improveInAPause = afterPause(350, async () => {
 /** @param {HTMLElement} form */
 async function applyFilters(form) {
   /** @type {Record<string, string>} */
-  const fields = { page: "", pinned: "" };
+  const fields = { page: "", pinned: "", team: "" };
   for (const [name, value] of new FormData(/** @type {HTMLFormElement} */ (form))) {
     fields[name] = String(value).trim();
   }

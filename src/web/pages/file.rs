@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::filter_form::filter_form;
-use super::pieces::{line, masked, pager, problem, request, time};
+use super::filter_form::{filter_form, team_fields};
+use super::pieces::{self, line, masked, pager, request, time};
 use crate::archive::Archive;
 use crate::archive::blame::{Cause, Target};
 use crate::error::Result;
@@ -31,15 +31,17 @@ struct Query {
 pub fn page(archive: &Archive, encoded: &str) -> Result<Markup> {
     let path = parse::<Query>(encoded)?.path;
     let typed: TypedFilter = parse(encoded)?;
+    let archive = &typed.widen(archive)?;
     let content = history(archive, path.trim(), &typed, parse(encoded)?);
     let field = html! {
         input.wide name="path" value=(path) aria-label="File" placeholder="A file, or the end of its path";
+        (team_fields(archive, &typed)?)
     };
     Ok(html! {
         div.page data-title=(if path.is_empty() { "Files" } else { tool::file_name(&path) }) {
             h1.unseen { "A file's history" }
             (filter_form(archive, &typed, field)?)
-            div #content { (content.unwrap_or_else(|error| problem(&error))) }
+            (pieces::content(archive, content))
         }
     })
 }
@@ -82,6 +84,7 @@ fn change(cause: &Cause) -> Markup {
         }
         div.about {
             (time(cause.time))
+            @if let Some(author) = &session.header.author { b { (author) } }
             span { (session.agent().product()) }
             span { (session.caption()) }
         }

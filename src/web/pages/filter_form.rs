@@ -46,6 +46,16 @@ pub fn filter_form(archive: &Archive, typed: &TypedFilter, own_fields: Markup) -
     })
 }
 
+/// For the pages that can show the team's sessions too.
+pub fn team_fields(archive: &Archive, typed: &TypedFilter) -> Result<Markup> {
+    Ok(html! {
+        @if archive.is_in_team()? {
+            label { input type="checkbox" name="team" value="true" checked[typed.team == Some(true)]; " Team" }
+            input name="author" value=(typed.author) aria-label="Author" placeholder="Author";
+        }
+    })
+}
+
 /// A choice of one value, or of none. Each option is a value with its label.
 pub fn choice(
     name: &str,

@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
-use super::filter_form::{choice, filter_form};
-use super::pieces::{about, highlighted, line, masked, pager, problem};
+use super::filter_form::{choice, filter_form, team_fields};
+use super::pieces::{self, about, highlighted, line, masked, pager};
 use crate::archive::Archive;
 use crate::archive::search::{Hit, MatchKind, SearchBasis, SearchOptions, SearchResult, ToolGroup};
 use crate::archive::sessions::Depth;
@@ -40,9 +40,9 @@ enum Within {
 }
 
 pub fn page(site: &Site, encoded: &str) -> Result<Markup> {
-    let archive = &site.archive;
     let query: Query = parse(encoded)?;
     let typed: TypedFilter = parse(encoded)?;
+    let archive = &typed.widen(&site.archive)?;
     let paging: Paging = parse(encoded)?;
     let is_search = !query.q.trim().is_empty();
     let version = (!is_search).then(|| site.version_of_list()).transpose()?;
@@ -52,7 +52,7 @@ pub fn page(site: &Site, encoded: &str) -> Result<Markup> {
         let (content, has_more) = if is_search {
             results(archive, &query, filter, paging)?
         } else {
-            latest(site, &filter, paging)?
+            latest(site, archive, &filter, paging)?
         };
         Ok(html! { (content) (pager(paging, has_more, address)) })
     });
@@ -61,25 +61,30 @@ pub fn page(site: &Site, encoded: &str) -> Result<Markup> {
     let chosen = query.within.map(|place| place.to_string());
     let within = html! {
         @if is_search { (choice("within", "Anywhere", &chosen.unwrap_or_default(), places)) }
+        (team_fields(archive, &typed)?)
     };
     Ok(html! {
         div.page.list data-title=(if is_search { query.q.as_str() } else { "Sessions" })
-            data-version=[version] data-can-improve[is_search && query.words && archive.has_model()] {
+            data-version=[version] data-can-improve[is_search && query.words && archive.has_model() && !archive.includes_team()] {
             h1.unseen { "Sessions" }
             (filter_form(archive, &typed, within)?)
-            div #content { (content.unwrap_or_else(|error| problem(&error))) }
+            (pieces::content(archive, content))
         }
     })
 }
 
 /// A page of the list, and whether another follows.
-fn latest(site: &Site, filter: &Filter, paging: Paging) -> Result<(Markup, bool)> {
-    let archive = &site.archive;
+fn latest(
+    site: &Site,
+    archive: &Archive,
+    filter: &Filter,
+    paging: Paging,
+) -> Result<(Markup, bool)> {
     let skipped = paging.skipped(SESSIONS_PER_PAGE);
     let limit = skipped + SESSIONS_PER_PAGE;
     let total = archive.count_sessions(filter, Depth::Conversations)?;
     if total == 0 {
-        return Ok((nothing_listed(site)?, false));
+        return Ok((nothing_listed(site, archive)?, false));
     }
     let sessions = archive.list_up_to(filter, Depth::Conversations, Some(limit))?;
     let sessions: Vec<_> = sessions.iter().skip(skipped).map(masked).collect();
@@ -101,8 +106,7 @@ fn latest(site: &Site, filter: &Filter, paging: Paging) -> Result<(Markup, bool)
     Ok((markup, total > limit))
 }
 
-fn nothing_listed(site: &Site) -> Result<Markup> {
-    let archive = &site.archive;
+fn nothing_listed(site: &Site, archive: &Archive) -> Result<Markup> {
     Ok(html! {
         div.empty role="status" {
             @if site.watcher.is_importing() {

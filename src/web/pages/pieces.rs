@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use maud::{Markup, html};
 
-use crate::error::Error;
+use crate::archive::Archive;
+use crate::error::{Error, Result};
 use crate::model::ellipsis::cut_at_word;
 use crate::model::{Session, Timestamp};
 use crate::render::human::count;
@@ -37,6 +38,7 @@ pub fn about(session: &Session) -> Markup {
         div.about {
             @if session.is_live() { span.live { "Live" } }
             @if session.header.pinned.value { span.pinned { "Pinned" } }
+            @if let Some(author) = &session.header.author { b { (author) } }
             @if session.project().is_some() { span { (session.project_name()) } }
             @if let Some(branch) = &session.header.branch { span { (branch) } }
             span { (session.agent().product()) }
@@ -72,6 +74,18 @@ pub fn pager(paging: Paging, has_more: bool, address: impl Fn() -> Address) -> M
                 span { "Page " (number) }
                 @if has_more { a href=(address().and("page", number + 1)) { "Next →" } }
             }
+        }
+    }
+}
+
+/// A page's content, or why there is none, after what it lacks of the team's sessions.
+pub fn content(archive: &Archive, content: Result<Markup>) -> Markup {
+    html! {
+        div #content {
+            @for warning in archive.take_team_warnings() {
+                p.problem role="alert" { (as_sentence(&line(&warning, usize::MAX))) }
+            }
+            (content.unwrap_or_else(|error| problem(&error)))
         }
     }
 }

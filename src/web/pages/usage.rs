@@ -7,8 +7,8 @@ use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
 use super::chart::{SERIES, Stack, chart};
-use super::filter_form::{choice, filter_form};
-use super::pieces::{line, masked, pager, problem};
+use super::filter_form::{choice, filter_form, team_fields};
+use super::pieces::{self, line, masked, pager};
 use crate::archive::Archive;
 use crate::archive::usage::{Sum, UsageBy};
 use crate::archive::usage_over_time::{GroupKey, UsageOverTime};
@@ -39,6 +39,7 @@ enum Grouping {
     Project,
     Agent,
     Branch,
+    Author,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize, strum::Display, strum::VariantArray)]
@@ -55,6 +56,7 @@ impl Query {
             Some(Grouping::Project) => UsageBy::Project,
             Some(Grouping::Agent) => UsageBy::Agent,
             Some(Grouping::Branch) => UsageBy::Branch,
+            Some(Grouping::Author) => UsageBy::Author,
         }
     }
 
@@ -95,20 +97,24 @@ impl Query {
 pub fn page(archive: &Archive, encoded: &str) -> Result<Markup> {
     let query: Query = parse(encoded)?;
     let typed: TypedFilter = parse(encoded)?;
+    let archive = &typed.widen(archive)?;
     let content = figures(archive, &query, &typed, parse(encoded)?);
     let groupings = <Grouping as strum::VariantArray>::VARIANTS.iter();
+    let is_in_team = archive.is_in_team()?;
+    let groupings = groupings.filter(|by| is_in_team || !matches!(by, Grouping::Author));
     let groupings = groupings.map(|by| (by.to_string(), format!("By {by}")));
     let by = query.by.map(|by| by.to_string());
     let measure = query.measure.map(|measure| measure.to_string());
     let fields = html! {
         (choice("by", "By model", &by.unwrap_or_default(), groupings))
         (choice("measure", "Cost", &measure.unwrap_or_default(), [(Measure::Tokens.to_string(), "Tokens".into())]))
+        (team_fields(archive, &typed)?)
     };
     Ok(html! {
         div.page data-title="Usage" {
             h1.unseen { "Usage" }
             (filter_form(archive, &typed, fields)?)
-            div #content { (content.unwrap_or_else(|error| problem(&error))) }
+            (pieces::content(archive, content))
         }
     })
 }

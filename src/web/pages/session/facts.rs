@@ -23,6 +23,9 @@ pub fn panel(site: &Site, id: SessionId) -> Result<Markup> {
     let is_kept = !site.archive.is_throwaway();
     Ok(html! {
         @if is_kept { (buttons(site, &session)) }
+        @if session.is_from_team() {
+            button data-copy={ (site.program) " resume " (id) " --team" } { "Copy the command that goes on from it" }
+        }
         (figures(&session))
         @if is_kept { (labels(&overview, &session)) }
         (lists(&overview))

@@ -57,7 +57,8 @@ fn page(site: &Site, reading: &Reading, version: &str) -> Result<Markup> {
     let id = session.id();
     Ok(html! {
         div.page.session data-title=(masked(session).caption()) data-session=(id)
-            data-version=(version) data-program=(site.program) {
+            data-version=[(!session.is_from_team()).then_some(version)] data-program=(site.program)
+            data-flags=[session.is_from_team().then_some(" --team")] {
             nav #outline aria-label="Prompts" {}
             div.conversation {
                 header #heading { (heading(&site.archive, session)?) }
