@@ -10,7 +10,7 @@ use crate::support::*;
 const FRONT_ENDS: [&str; 8] = [
     "cli", "picker", "reader", "terminal", "web", "mcp", "hook", "render",
 ];
-const BELOW_THE_ARCHIVE: [&str; 5] = ["store", "ops", "search", "bundle", "home"];
+const BELOW_THE_ARCHIVE: [&str; 6] = ["store", "team", "ops", "search", "bundle", "home"];
 
 /// The segments of a path from the root of the crate.
 type ItemPath = Vec<String>;

@@ -80,6 +80,7 @@ mod summarizer;
 mod sync;
 mod sync_damage;
 mod sync_remotes;
+mod team;
 mod titles;
 mod unread;
 mod upkeep;
