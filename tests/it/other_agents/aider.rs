@@ -1,6 +1,6 @@
 //! Aider.
 
-use super::facts::{changed_files, claimant, handed_over, tokens};
+use super::views::{changed_files, claimant, handed_over, tokens};
 use crate::support::*;
 
 const HISTORY: &str = ".aider.chat.history.md";

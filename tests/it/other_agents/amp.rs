@@ -26,7 +26,10 @@ fn a_thread_is_read_without_the_login_beside_it() {
     assert_eq!(changes(&sandbox), ["/home/dev/mill/gears.txt | modified"]);
     assert_eq!(usage(&sandbox), "2 | 10 | 80 | 1400 | 180");
     sandbox.assert_archive_lacks("planted-login");
-    assert_continues(&sandbox, "last", &["Oil the mill.", "squeak", "are oiled"]);
+    has_all(
+        &handed_over(&sandbox, "last"),
+        &["Oil the mill.", "squeak", "are oiled"],
+    );
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use super::context;
-use super::steps::{continued_in_claude, failures, file_changes};
+use super::views::{changes, failures, handed_over};
 use crate::support::*;
 
 const ROOT: &str = ".gemini/antigravity-cli";
@@ -30,8 +30,8 @@ fn a_conversation_has_all_that_its_transcript_tells() {
     let failures = failures(&sandbox, ID);
     assert_eq!(failures.len(), 1);
     has(&failures[0], "no pump");
-    assert_eq!(file_changes(&sandbox), "modified /home/dev/ferns/schedule");
-    has_all(&continued_in_claude(&sandbox, ID), &[PROMPT, "./water"]);
+    assert_eq!(changes(&sandbox), ["/home/dev/ferns/schedule | modified"]);
+    has_all(&handed_over(&sandbox, ID), &[PROMPT, "./water"]);
     sandbox.assert_archive_lacks("made-up-login");
     sandbox.assert_archive_lacks("an unrelated prompt");
     sandbox.assert_sound();

@@ -43,9 +43,8 @@ fn a_session_and_its_subagent_are_read_without_the_login_beside_them() {
     );
     assert_eq!(usage(&sandbox), "8 | 8000 | 400 | 1600 | 0");
     sandbox.assert_archive_lacks("planted-login");
-    assert_continues(
-        &sandbox,
-        ID,
+    has_all(
+        &handed_over(&sandbox, ID),
         &["Make the lamp", "DELAY = 5", "thirty seconds"],
     );
 }
@@ -112,7 +111,10 @@ fn a_task_with_calls_in_xml_is_read() {
         ["/home/dev/kiln (old)/fire.py | modified"]
     );
     assert_eq!(usage(&sandbox), "5 | 500 | 50 | 250 | 0");
-    assert_continues(&sandbox, TASK, &["Slow the kiln", r"-RATE = 9\n+RATE = 3"]);
+    has_all(
+        &handed_over(&sandbox, TASK),
+        &["Slow the kiln", r"-RATE = 9\n+RATE = 3"],
+    );
 }
 
 #[test]

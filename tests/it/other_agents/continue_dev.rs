@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::facts::{changed_files, claimant, handed_over, tokens};
+use super::views::{changed_files, claimant, handed_over, tokens};
 use crate::support::*;
 
 const SESSION: &str = "86c39fe5-c129-4769-bffb-ed5014ed8030";

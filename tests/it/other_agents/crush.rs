@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::facts::{changed_files, claimant, handed_over};
+use super::views::{changed_files, claimant, handed_over};
 use crate::support::*;
 
 const SESSION: &str = "8fa1a75d-075b-43b1-a94c-b6942178e8b6";

@@ -1,5 +1,5 @@
 use super::exported;
-use super::steps::{continued_in_claude, failures, file_changes};
+use super::views::{changes, failures, handed_over};
 use crate::support::*;
 
 const ID: &str = "c0550000-0000-4000-8000-000000000001";
@@ -94,8 +94,11 @@ fn a_conversation_has_all_that_its_rows_tell() {
         ["The file is read-only", "1 failed"]
     );
     assert_eq!(
-        file_changes(&sandbox),
-        "created /home/dev/tide-tables/UNITS.md, modified /home/dev/tide-tables/tides.py"
+        changes(&sandbox),
+        [
+            "/home/dev/tide-tables/tides.py | modified",
+            "/home/dev/tide-tables/UNITS.md | created"
+        ]
     );
     let edit: Value = serde_json::from_str(&sandbox.texts(ID, "tool_call")[0]).unwrap();
     assert_eq!(edit["edits"][0]["new_string"], "import csv\nUNIT = \"m\"\n");
@@ -103,7 +106,7 @@ fn a_conversation_has_all_that_its_rows_tell() {
     assert_eq!(sandbox.ids(&["list", "--subagents"]).len(), 3);
     assert_eq!(sandbox.show(OLD)["cwd"], "/home/dev/sea buoys");
     assert_eq!(sandbox.texts(OLD, "reply"), ["Its battery is flat."]);
-    has_all(&continued_in_claude(&sandbox, ID), &[PROMPT, "pytest"]);
+    has_all(&handed_over(&sandbox, ID), &[PROMPT, "pytest"]);
     sandbox.assert_sound();
 }
 
@@ -114,8 +117,8 @@ fn a_transcript_alone_is_a_session_that_keeps_what_is_rewritten() {
     assert_eq!(sandbox.texts(ID, "prompt"), [PROMPT]);
     assert_eq!(sandbox.texts(ID, "reply"), REPLIES);
     has(
-        &file_changes(&sandbox),
-        "modified /home/dev/tide-tables/tides.py",
+        &changes(&sandbox).concat(),
+        "/home/dev/tide-tables/tides.py | modified",
     );
     let count = sandbox.show(ID)["messages"].as_u64().unwrap();
 
@@ -129,7 +132,7 @@ fn a_transcript_alone_is_a_session_that_keeps_what_is_rewritten() {
     write(&path, rewritten.lines().next().unwrap());
     sandbox.ok(&["import", "--reparse"]);
     assert_eq!(sandbox.show(ID)["messages"], count + 1);
-    has_all(&continued_in_claude(&sandbox, ID), &[PROMPT, "All metric."]);
+    has_all(&handed_over(&sandbox, ID), &[PROMPT, "All metric."]);
 }
 
 #[test]
@@ -137,7 +140,7 @@ fn a_conversation_in_both_stores_is_the_editors_whichever_is_met_first() {
     let alone = Sandbox::with_agent_samples(&[EDITOR]);
     let assert_is_editors = |sandbox: &Sandbox| {
         assert_eq!(branch(sandbox), branch(&alone));
-        assert_eq!(file_changes(sandbox), file_changes(&alone));
+        assert_eq!(changes(sandbox), changes(&alone));
         for fact in ["messages", "title", "tokens", "started"] {
             assert_eq!(sandbox.show(ID)[fact], alone.show(ID)[fact], "{fact}");
         }
@@ -282,7 +285,7 @@ fn other_peoples_files_are_read() {
         assert_eq!(sandbox.texts(id, "tool_call").len(), calls);
     }
     assert_eq!(failures(&sandbox, in_editor).len(), 1);
-    assert_eq!(file_changes(&sandbox).matches("created").count(), 2);
+    assert_eq!(changes(&sandbox).concat().matches("created").count(), 2);
     assert_eq!(sandbox.ids(&["list", "--subagents"]).len(), 2);
     sandbox.assert_sound();
 }

@@ -42,7 +42,10 @@ fn a_session_and_its_fork_are_read_without_the_login_beside_them() {
         json!({ "input": 7000, "output": 560, "cache_read": 1400, "cache_write": 0 })
     );
     sandbox.assert_archive_lacks("planted-login");
-    assert_continues(&sandbox, FORK, &["Change the lamp", "Green would work"]);
+    has_all(
+        &handed_over(&sandbox, FORK),
+        &["Change the lamp", "Green would work"],
+    );
 }
 
 #[test]

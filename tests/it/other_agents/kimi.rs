@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::facts::{changed_files, claimant, handed_over, tokens};
+use super::views::{changed_files, claimant, handed_over, tokens};
 use crate::support::*;
 
 const SESSION: &str = "session_eec52419-0671-4912-9c02-4163530577aa";

@@ -1,5 +1,5 @@
 use super::exported;
-use super::steps::{continued_in_claude, failures, file_changes};
+use super::views::{changes, failures, handed_over};
 use crate::support::*;
 
 const ID: &str = "41200000-0000-4000-8000-000000000001";
@@ -24,8 +24,8 @@ fn a_session_has_all_that_its_files_tell() {
         failures(&sandbox, ID),
         ["Permission denied", "no rule for check"]
     );
-    assert_eq!(file_changes(&sandbox), "modified /home/dev/kiln/kiln.toml");
-    has_all(&continued_in_claude(&sandbox, ID), &[PROMPT, "make check"]);
+    assert_eq!(changes(&sandbox), ["/home/dev/kiln/kiln.toml | modified"]);
+    has_all(&handed_over(&sandbox, ID), &[PROMPT, "make check"]);
     sandbox.assert_archive_lacks("made-up-login");
 }
 

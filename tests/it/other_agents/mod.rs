@@ -11,7 +11,6 @@ mod copilot;
 mod crush;
 mod cursor;
 mod droid;
-mod facts;
 mod gemini;
 mod hermes;
 mod kimi;
@@ -19,7 +18,6 @@ mod kiro;
 mod pi;
 mod qwen;
 mod roo;
-mod steps;
 mod views;
 mod vscode;
 

@@ -42,9 +42,8 @@ fn a_task_is_read_without_the_login_beside_it() {
     assert_eq!(changes(&sandbox), ["/home/dev/loom/weave.py | modified"]);
     assert_eq!(usage(&sandbox), USAGE);
     sandbox.assert_archive_lacks("planted-login");
-    assert_continues(
-        &sandbox,
-        "last",
+    has_all(
+        &handed_over(&sandbox, "last"),
         &[r"diff\n-WIDTH = 60\n+WIDTH = 90", "Add a fringe."],
     );
 }

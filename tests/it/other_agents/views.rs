@@ -1,4 +1,4 @@
-//! What the archive's views say of the sessions in a sandbox, a line for each row.
+//! What was read of the sessions in a sandbox, in forms that are short to write out.
 
 use crate::support::*;
 
@@ -52,14 +52,41 @@ pub fn rewrite(sandbox: &Sandbox, name: &str, change: impl FnOnce(&mut Value)) {
     write(&path, format!("\u{feff}{value:#}").replace('\n', "\r\n"));
 }
 
-/// Hands a session to Claude Code, whose transcript must then hold these words.
-#[track_caller]
-pub fn assert_continues(sandbox: &Sandbox, session: &str, words: &[&str]) {
-    let folder = sandbox.path("shop");
-    sandbox.ok(&[
-        "resume", session, "--to", "claude", "--print", "--cwd", &folder,
-    ]);
+/// The transcript that is written when the session goes on in Claude Code.
+pub fn handed_over(sandbox: &Sandbox, session: &str) -> String {
+    sandbox.ok(&["resume", session, "--to", "claude", "--cwd", ".", "--print"]);
     let written = files_under(&sandbox.home.join(".claude/projects"));
     assert_eq!(written.len(), 1);
-    has_all(&read(&written[0]), words);
+    read(&written[0])
+}
+
+/// Input, output, and tokens read from the cache.
+pub fn tokens(session: &Value) -> [u64; 3] {
+    ["input", "output", "cache_read"].map(|name| session["tokens"][name].as_u64().unwrap())
+}
+
+/// The names of the files that any session changed, in their order.
+pub fn changed_files(sandbox: &Sandbox) -> Vec<String> {
+    let paths = rows(
+        sandbox,
+        "SELECT DISTINCT path FROM file_changes ORDER BY path",
+    );
+    let names = paths.iter().filter_map(|path| path.rsplit('/').next());
+    names.map(Into::into).collect()
+}
+
+pub fn failures(sandbox: &Sandbox, id: &str) -> Vec<String> {
+    let mut messages = sandbox.json(&["load", "--full", id]);
+    messages.retain(|message| message["failed"] == true);
+    field(&messages, "text")
+        .into_iter()
+        .map(Into::into)
+        .collect()
+}
+
+/// The agent that takes a file when it is named to `import`, in an archive that has nothing else.
+pub fn claimant(file: &std::path::Path) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["import", file.to_str().unwrap()]);
+    text(&sandbox.first_json(&["list"])["agent"]).into()
 }
