@@ -6,10 +6,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::support::export::tree::{Step, Tree, read_tree};
+use super::support::export::tree::{Step, Tree};
 use super::support::export::{ExportFormat, Fields};
 use super::support::json::{Lenient, text_of};
-use super::support::lines;
 use super::{Descriptor, Files, Probe, Reader, Sink, Source};
 use crate::error::Result;
 use crate::model::{Agent, Header, Kind, Label, Message, Skipped, Timestamp};
@@ -33,15 +32,7 @@ impl Reader for ChatGpt {
     }
 
     fn read(&self, _: Agent, files: &dyn Files, sink: &mut dyn Sink) -> Result<()> {
-        for name in files.transcripts() {
-            let json = lines::whole(files, &name)?;
-            let (id, fields) = FORMAT.parse(&json, &files.path(&name))?;
-            let tree = tree_of(&id, &fields);
-            // A long conversation need not be in memory once more while it is stored.
-            drop(json);
-            read_tree(tree, sink)?;
-        }
-        Ok(())
+        FORMAT.read(files, tree_of, sink)
     }
 }
 

@@ -22,8 +22,7 @@ use super::support::json::{Lenient, text_of};
 use super::support::lines::mend_surrogates;
 use super::tools::{Argument, ToolKind};
 use super::{
-    Descriptor, Dump, Files, Links, Place, Probe, Reader, Sink, Source, SourceFile, Walk, editors,
-    is_rows,
+    Descriptor, Dump, Files, Links, Place, Probe, Reader, Sink, Source, Walk, editors, is_rows,
 };
 use crate::error::Result;
 use crate::model::Agent;
@@ -132,11 +131,8 @@ impl Reader for Cursor {
     }
 
     fn gather(&self, source: &mut Source) -> Result<()> {
-        if let Some(project) = project_of(source.name())
-            && let Some(file) =
-                SourceFile::find(&source.root, &format!("{project}/{TRUST_FILE}"), false)
-        {
-            source.add(file);
+        if let Some(project) = project_of(source.name()) {
+            source.add_side_file(&format!("{project}/{TRUST_FILE}"));
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ use super::support::source::split_name;
 use super::tools::ToolKind;
 use super::{
     Descriptor, Draft, Files, HookEvent, Hooks, Links, Place, Probe, Reader, Restorer, Sink,
-    Source, SourceFile, Walk, Written,
+    Source, Walk, Written,
 };
 use crate::error::Result;
 use crate::model::{Agent, ForkStyle, Session};
@@ -121,10 +121,8 @@ impl Reader for Qwen {
     }
 
     fn gather(&self, source: &mut Source) -> Result<()> {
-        if let Some(name) = description_of(source.name())
-            && let Some(file) = SourceFile::find(&source.root, &name, false)
-        {
-            source.add(file);
+        if let Some(name) = description_of(source.name()) {
+            source.add_side_file(&name);
         }
         Ok(())
     }

@@ -148,6 +148,13 @@ impl Source {
         }
     }
 
+    /// Adds a file that is no transcript, if it exists.
+    pub fn add_side_file(&mut self, name: &str) {
+        if let Some(file) = SourceFile::find(&self.root, name, false) {
+            self.add(file);
+        }
+    }
+
     fn file(&self, name: &str) -> Option<&SourceFile> {
         self.files.iter().find(|file| file.name == name)
     }

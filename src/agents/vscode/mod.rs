@@ -81,10 +81,8 @@ impl Reader for VsCode {
     }
 
     fn gather(&self, source: &mut Source) -> Result<()> {
-        if let Some(name) = workspace::description_of(source.name())
-            && let Some(file) = SourceFile::find(&source.root, &name, false)
-        {
-            source.add(file);
+        if let Some(name) = workspace::description_of(source.name()) {
+            source.add_side_file(&name);
         }
         Ok(())
     }

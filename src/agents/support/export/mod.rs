@@ -18,13 +18,14 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::json::Lenient;
-use super::lines::LONGEST_LINE;
+use super::lines::{self, LONGEST_LINE};
 use super::source::{Source, SourceFile};
-use crate::agents::{self, Files, is_safe_id};
+use crate::agents::{self, Files, Sink, is_safe_id};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::model::{Agent, Digest};
 use items::{Item, Items, LARGEST_ITEM};
+use tree::{Tree, read_tree};
 
 /// How many items are looked at to tell whose export a file is. The first may be damaged.
 const MOST_ITEMS_SAMPLED: usize = 8;
@@ -39,13 +40,27 @@ pub struct ExportFormat {
 }
 
 impl ExportFormat {
-    /// One conversation's id and fields. `path` names it in an error.
-    pub fn parse<'a>(&self, json: &'a str, path: &Path) -> Result<(String, Fields<'a>)> {
-        let fields = Fields::parse(json).unwrap_or_default();
-        match self.id_in(&fields) {
-            Some(id) => Ok((id, fields)),
-            None => Err(problem(&path.display().to_string(), &NO_CONVERSATION, "")),
+    /// Reads the conversations that [`split_export`] has passed on. `tree_of` is given each one's id
+    /// and fields.
+    pub fn read(
+        &self,
+        files: &dyn Files,
+        tree_of: fn(&str, &Fields) -> Tree,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        for name in files.transcripts() {
+            let json = lines::whole(files, &name)?;
+            let fields = Fields::parse(&json).unwrap_or_default();
+            let Some(id) = self.id_in(&fields) else {
+                let label = files.path(&name).display().to_string();
+                return Err(problem(&label, &NO_CONVERSATION, ""));
+            };
+            let tree = tree_of(&id, &fields);
+            // A long conversation need not be in memory once more while it is stored.
+            drop(json);
+            read_tree(tree, sink)?;
         }
+        Ok(())
     }
 
     /// `None` for anything but one of this service's conversations.
