@@ -8,6 +8,7 @@ use crate::agents::Sink;
 use crate::agents::support::conversation::Conversation;
 use crate::error::Result;
 use crate::model::{Header, Kind, Label, Message, MessageKey, Request, Timestamp, Tokens};
+use crate::text::marker;
 
 const SHELL_COMMANDS: [&str; 3] = ["!", "/run ", "/test "];
 
@@ -22,6 +23,13 @@ pub fn launch(launch: &Launch, id: &str, cwd: Option<String>, sink: &mut dyn Sin
         notices: Vec::new(),
         last_reply: String::new(),
     };
+    if marker::is_in(launch.text.as_bytes())
+        && let Some(held) = sink.held(reading.conversation.header.id)?
+    {
+        reading
+            .conversation
+            .keep_keys_through_redaction(&held.messages);
+    }
     for entry in launch.entries() {
         let text = entry.text();
         match entry.speaker {

@@ -14,7 +14,7 @@ use crate::agents::support::json::{Lenient, text_of};
 use crate::agents::support::{lines, uri};
 use crate::agents::{Files, Sink};
 use crate::error::{Error, Result};
-use crate::model::{Header, Kind, MessageKey, Request, Timestamp, Tokens};
+use crate::model::{Header, Kind, Message, MessageKey, Request, Timestamp, Tokens};
 
 /// The titles of sessions that have none.
 const NO_TITLES: [&str; 2] = ["Untitled Session", "New Session"];
@@ -48,6 +48,7 @@ pub fn session(files: &dyn Files, name: &str, sink: &mut dyn Sink) -> Result<()>
         conversation: Conversation::new(header),
         answered_calls: HashSet::default(),
     };
+    reading.conversation.keep_keys_through_redaction(&held);
     let mut key = MessageKey::default();
     for item in history {
         key = key_after(key, item);
@@ -100,18 +101,19 @@ impl Reading {
                 _ => {}
             }
             let key = item_key.join(name);
-            let time = self.held_times.get(&key).copied().unwrap_or(time);
-            message.time = time;
+            message.time = self.held_times.get(&key).copied().unwrap_or(time);
             message.model.clone_from(&model);
+            let tip_before = self.conversation.tip;
             self.conversation.push(sink, key, message)?;
             // The counts go on the first part, which every later form of the item still has.
-            if self.conversation.tip == Some(key)
+            if self.conversation.tip != tip_before
+                && let Some(&mut Message { key, time, .. }) = self.conversation.last()
                 && let Some(tokens) = unbilled.take()
                 && tokens != Tokens::default()
             {
                 self.conversation.bill_request(Request {
                     // A fork repeats the items, and so this id.
-                    id: Some(item_key.join(usage.to_string())),
+                    id: Some(key.join(usage.to_string())),
                     time,
                     model: model.clone(),
                     tokens,

@@ -48,8 +48,9 @@ pub fn read(files: &dyn Files, name: &str, sink: &mut dyn Sink) -> Result<()> {
     if known == 0 || known < messages.len() {
         conversation.note_passed(sink, files, name, passed);
     }
-    let held = held.iter().flat_map(|held| &held.messages);
-    let held: HashMap<_, _> = held.map(|message| (message.key, message)).collect();
+    let held = held.map(|held| held.messages).unwrap_or_default();
+    conversation.keep_keys_through_redaction(&held);
+    let held: HashMap<_, _> = held.iter().map(|message| (message.key, message)).collect();
     let mut positions = Positions::default();
     for (index, message) in messages.into_iter().enumerate() {
         let mut key = positions

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::calls::Calls;
 use super::decisions::Decisions;
 use super::lines::Passed;
+use super::redacted::Redacted;
 use crate::agents::{Files, Sink};
 use crate::error::Result;
 use crate::model::{Header, Kind, Message, MessageKey, Relation, Request, Timestamp, Tokens};
@@ -35,6 +36,8 @@ pub struct Conversation {
     #[serde(with = "crate::model::message_form::many")]
     waiting: Vec<Message>,
     is_open: bool,
+    #[serde(skip)]
+    redacted: Option<Redacted>,
 }
 
 impl Conversation {
@@ -51,7 +54,14 @@ impl Conversation {
             occurrences: HashMap::default(),
             waiting: Vec::new(),
             is_open: false,
+            redacted: None,
         }
+    }
+
+    /// For a reader whose keys derive from content, which a redaction changes. A message that the
+    /// archive holds then keeps its key, so the tip may differ from the key that was pushed.
+    pub fn keep_keys_through_redaction(&mut self, held: &[Message]) {
+        self.redacted = Redacted::of(held);
     }
 
     /// A record's time, else that of the record before it.
@@ -92,8 +102,12 @@ impl Conversation {
         message.inherited |= self.inheriting;
         if message.kind.is_in_tree() {
             message.parent = self.end_of_branch();
-            self.tip = Some(key);
+            if let Some(redacted) = &mut self.redacted {
+                redacted.recognise(&mut message);
+            }
+            self.tip = Some(message.key);
         }
+        let key = message.key;
         self.calls
             .annotate(&mut message, self.header.cwd.as_deref());
         self.header.span(message.time);

@@ -13,6 +13,7 @@ pub mod lines;
 pub mod parents;
 pub mod probe;
 pub mod recent;
+mod redacted;
 pub mod repeats;
 pub mod shell;
 pub mod source;

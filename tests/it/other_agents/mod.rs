@@ -17,6 +17,7 @@ mod kimi;
 mod kiro;
 mod pi;
 mod qwen;
+mod redacting;
 mod roo;
 mod views;
 mod vscode;

@@ -18,6 +18,7 @@ use crate::agents::support::conversation::Conversation;
 use crate::agents::support::json::{Lenient, text_of};
 use crate::error::Result;
 use crate::model::{Header, Kind, Message, MessageKey, Request, Timestamp, Tokens};
+use crate::text::marker;
 
 pub fn task(
     header: Header,
@@ -33,6 +34,13 @@ pub fn task(
         anchor: None,
     };
     reader.conversation.clock = started;
+    if history.iter().any(has_marker)
+        && let Some(held) = sink.held(reader.conversation.header.id)?
+    {
+        reader
+            .conversation
+            .keep_keys_through_redaction(&held.messages);
+    }
     if history.is_empty() {
         reader.fill_gap(None, None, sink)?;
     }
@@ -40,6 +48,15 @@ pub fn task(
         reader.read_record(position, record, sink)?;
     }
     reader.conversation.finish(sink)
+}
+
+fn has_marker(value: &Value) -> bool {
+    match value {
+        Value::String(text) => marker::is_in(text.as_bytes()),
+        Value::Array(items) => items.iter().any(has_marker),
+        Value::Object(fields) => fields.values().any(has_marker),
+        _ => false,
+    }
 }
 
 struct Reader {
