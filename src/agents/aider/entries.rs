@@ -78,6 +78,17 @@ impl<'a> Launch<'a> {
         self.text.split_inclusive('\n').next().unwrap_or_default()
     }
 
+    /// Without a last line that is still being written, or was cut. Aider ends every line.
+    pub fn without_torn_line(&self) -> Self {
+        let whole_lines = self.text.trim_end_matches(|c| c != '\n');
+        // In a trimmed file, a torn line cannot be told from one that an editor left unended.
+        let is_torn = !is_ended(self.text) && whole_lines.lines().any(is_ended);
+        Self {
+            text: if is_torn { whole_lines } else { self.text },
+            ..*self
+        }
+    }
+
     /// Every line after the heading is in one of these.
     pub fn entries(&self) -> Vec<Entry<'a>> {
         // An editor may have trimmed the ends of all lines, and then only the marks are left.

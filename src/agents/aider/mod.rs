@@ -111,7 +111,7 @@ fn folder_file_of(launch: &str) -> String {
 /// worktrees in which a script starts one prompt at once. `None` until something has been typed.
 fn identity_of(launch: &Launch) -> Option<MessageKey> {
     let mut identity = MessageKey::of(&launch.started.to_string());
-    for entry in launch.entries() {
+    for entry in launch.without_torn_line().entries() {
         let text = entry.text();
         if entry.speaker == Speaker::Person {
             return Some(identity.join(text));

@@ -30,7 +30,7 @@ pub fn launch(launch: &Launch, id: &str, cwd: Option<String>, sink: &mut dyn Sin
             .conversation
             .keep_keys_through_redaction(&held.messages);
     }
-    for entry in launch.entries() {
+    for entry in launch.without_torn_line().entries() {
         let text = entry.text();
         match entry.speaker {
             _ if text.is_empty() => {}
@@ -85,10 +85,14 @@ impl Reading {
     fn reply(&mut self, text: &str, sink: &mut dyn Sink) -> Result<()> {
         let (thinking, reply) = split_thinking(text).unwrap_or(("", text));
         self.last_reply = reply.into();
+        self.flush_notices(sink)?;
         for (kind, text) in [(Kind::Thinking, thinking), (Kind::Reply, reply)] {
             let mut message = Message::new(kind, self.conversation.clock, text.trim());
             message.model.clone_from(&self.conversation.header.model);
-            self.push(message, sink)?;
+            // By its place and not its words, so that the whole of it completes what was cut.
+            let place = self.conversation.tip.unwrap_or_default();
+            let key = place.join(<&str>::from(kind));
+            self.conversation.push(sink, key, message)?;
         }
         Ok(())
     }

@@ -114,8 +114,15 @@ fn a_file_that_grows_or_is_cut_loses_and_doubles_nothing() {
     let path = sandbox.project.join(HISTORY);
     for mark in [
         "#### Fix",
+        "trait bounds",
         "The bound",
+        "is missing",
+        "=======",
+        "kens: 1.2k",
         "> Applied",
+        "edit to lib.rs",
+        "missing.rs",
+        "output to the chat?",
         "> Added 1 line",
         "> Only 3",
     ] {
