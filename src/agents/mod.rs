@@ -91,7 +91,7 @@ pub use restorer::{Client, Draft, Restorer, Rows, Written, is_safe_id};
 pub use support::calls::Calls;
 pub use support::database::Dump;
 pub use support::decisions::is_declined;
-pub use support::export::{ExportFormat, Exported, split_export};
+pub use support::export::{ExportFormat, Exported, may_be_export, split_export};
 pub use support::lines::open as open_transcript;
 pub use support::probe::{Probe, flaw, probe};
 pub use support::repeats::{is_rows, repeats_rows};

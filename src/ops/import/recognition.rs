@@ -136,6 +136,13 @@ impl Search {
                 }
                 self.found.push(found);
             }
+            // A download that broke off must not pass for an export that was imported.
+            Ok(None) if agents::may_be_export(path) => {
+                if let Some(flaw) = agents::flaw(path) {
+                    let problem = format!("{}: {flaw}", path.display());
+                    self.failures.push(Error::invalid(problem, ""));
+                }
+            }
             Ok(None) => {}
             Err(error) => self.failures.push(error),
         }

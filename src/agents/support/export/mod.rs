@@ -132,6 +132,15 @@ pub fn is_zip(path: &Path) -> bool {
     read.is_ok() && matches!(&start, b"PK\x03\x04" | b"PK\x05\x06")
 }
 
+/// True for a file that is named as an export's conversations are, or a zip file that may hold one.
+pub fn may_be_export(path: &Path) -> bool {
+    if is_zip(path) {
+        !zipped::is_unrelated(path)
+    } else {
+        zipped::is_part_name(files::name_of(path))
+    }
+}
+
 /// Why a zip file is no export.
 pub fn flaw_of_zip(path: &Path) -> String {
     zipped::flaw(path).unwrap_or_else(|| "it holds no conversation in a known format".into())

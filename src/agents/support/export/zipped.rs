@@ -22,6 +22,8 @@ const MOST_UNPACKED_BYTES: u64 = 32 << 30;
 const HIGHEST_RATIO: u64 = 200;
 const ALWAYS_UNPACKED_BYTES: u64 = 16 << 20;
 
+const NO_PARTS: &str = "it holds no conversations.json";
+
 /// True for `conversations.json`, and for `conversations-000.json` and so on.
 pub fn is_part_name(name: &str) -> bool {
     let stem = name.strip_suffix(".json").unwrap_or_default();
@@ -34,6 +36,11 @@ pub fn is_part_name(name: &str) -> bool {
 /// Why the file has no conversations to read, if it has none.
 pub fn flaw(path: &Path) -> Option<String> {
     open(path, &Cell::default()).err()
+}
+
+/// True for a sound zip file that holds only other things.
+pub fn is_unrelated(path: &Path) -> bool {
+    flaw(path).is_some_and(|flaw| flaw == NO_PARTS)
 }
 
 pub fn each_part(path: &Path, visit: VisitPart) -> Result<()> {
@@ -126,7 +133,7 @@ fn open<'a>(
         }
     }
     if parts.is_empty() {
-        return Err("it holds no conversations.json".into());
+        return Err(NO_PARTS.into());
     }
     parts.sort();
     Ok((archive, parts))

@@ -73,3 +73,25 @@ fn with_empty_entries(entries: usize, name_length: usize) -> Vec<u8> {
     }
     zip.finish().unwrap().into_inner()
 }
+
+#[test]
+fn a_damaged_export_in_a_named_folder_is_reported() {
+    let list = sample("chatgpt").to_string();
+    let sound = zipped(&[("conversations.json", &list)]);
+    for (name, bytes, said) in [
+        ("export.zip", &sound[..200], "damaged or cut short"),
+        (
+            "conversations.json",
+            &list.as_bytes()[..200],
+            "not valid JSON",
+        ),
+        ("conversations-001.json", &[][..], "it is empty"),
+    ] {
+        let sandbox = Sandbox::new();
+        write(&sandbox.project.join(name), bytes);
+        write(&sandbox.project.join("sound.zip"), &sound);
+        let ran = sandbox.run(&["import", "--mine", "."]).partly_fails(said);
+        has(&ran.err, name);
+        assert_eq!(sandbox.ids(&["list"]), [BOAT, LOAF]);
+    }
+}
