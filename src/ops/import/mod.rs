@@ -27,7 +27,7 @@ use crate::error::{Error, Result};
 use crate::home::Environment;
 use crate::home::LockedHome;
 use crate::model::{SessionId, Skipped};
-use crate::store::Tally;
+use crate::store::{Db, Tally};
 use pipeline::Job;
 use reading::Rules;
 use unread::Unread;
@@ -62,6 +62,23 @@ impl Report {
     fn add(&mut self, tally: &mut Tally) {
         self.sessions.extend(tally.changed.drain());
         self.messages += std::mem::take(&mut tally.messages);
+    }
+
+    /// A parent may name a sub-agent of which nothing is left. Its row only waits for messages, and
+    /// is no session to the user.
+    fn leave_out_absent_subagents(&mut self, db: &Db) -> Result<()> {
+        let ids: Vec<_> = self.sessions.union(&self.reread).copied().collect();
+        for id in ids {
+            if let Some(session) = db.find_session(id)?
+                && session.messages == 0
+                && session.header.supervisor().is_some()
+            {
+                self.sessions.remove(&id);
+                self.reread.remove(&id);
+                self.mended.remove(&id);
+            }
+        }
+        Ok(())
     }
 }
 

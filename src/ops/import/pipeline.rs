@@ -43,6 +43,7 @@ pub fn run(
     writer.commit()?;
     writer.trim_free_space()?;
     report.add(&mut writer.tally);
+    report.leave_out_absent_subagents(&writer)?;
     Ok(writer.tally.lifted)
 }
 

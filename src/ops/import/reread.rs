@@ -111,6 +111,7 @@ fn reread(
     writer.commit()?;
     report.mended.extend(&writer.tally.changed);
     report.add(&mut writer.tally);
+    report.leave_out_absent_subagents(&writer)?;
     Ok(ids.len() - done)
 }
 

@@ -83,3 +83,15 @@ fn other_peoples_files_are_read() {
     assert_eq!(sandbox.texts(id, "reply"), ["done"]);
     has(&sandbox.texts(id, "tool_result")[0], "hello");
 }
+
+#[test]
+fn a_subagent_that_is_only_named_is_not_counted() {
+    let sandbox = Sandbox::with_agent_samples(&[".gemini"]);
+    let subagent = ".gemini/antigravity-cli/brain/a9700000-0000-4000-8000-000000000002";
+    std::fs::remove_dir_all(sandbox.home.join(subagent)).unwrap();
+    has(&sandbox.run(&["import"]).err, "into 1 session.");
+    has(
+        &sandbox.run(&["import", "--reparse"]).err,
+        "Read 1 session again",
+    );
+}
