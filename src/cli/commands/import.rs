@@ -10,8 +10,14 @@ use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note, warn};
 use crate::error::Result;
+use crate::model::SessionId;
 use crate::render::human::count;
 use crate::render::json::upkeep::ImportJson;
+
+/// An export may have thousands of conversations, for which a query is shown instead.
+const MOST_IDS_SHOWN: usize = 8;
+const FOREIGN_COPIES: &str = "SELECT id FROM sessions WHERE is_foreign AND is_listed \
+    AND (agent, native_id) IN (SELECT agent, native_id FROM sessions WHERE NOT is_foreign)";
 
 /// Read your agents' history, or given files, into the archive
 #[derive(clap::Args)]
@@ -121,14 +127,7 @@ impl Import {
         let total = count(imported.total, "session");
         note(format!("{news}. The archive holds {total}."));
         if self.mine {
-            let copies = app.archive()?.foreign_copies(report)?;
-            let ids: Vec<_> = copies.iter().map(ToString::to_string).collect();
-            if !ids.is_empty() {
-                note(format!(
-                    "To remove the copies that came in without --mine: sessions delete {}",
-                    ids.join(" ")
-                ));
-            }
+            note_foreign_copies(&app.archive()?.foreign_copies(report)?);
         }
         if report.left_deleted > 0 {
             let conversations = count(report.left_deleted, "conversation");
@@ -151,6 +150,17 @@ impl Import {
         }
         Ok(())
     }
+}
+
+fn note_foreign_copies(copies: &[SessionId]) {
+    let sessions = match copies.len() {
+        0 => return,
+        1..=MOST_IDS_SHOWN => Vec::from_iter(copies.iter().map(ToString::to_string)).join(" "),
+        _ => format!("$(sessions sql \"{FOREIGN_COPIES}\")"),
+    };
+    note(format!(
+        "To remove the copies that came in without --mine: sessions delete {sessions}"
+    ));
 }
 
 /// [`Archive::catch_up_fully`], with a progress bar and its warnings.

@@ -49,6 +49,30 @@ fn the_user_is_told_how_to_make_it_their_own() {
 }
 
 #[test]
+fn many_foreign_copies_are_removed_by_a_short_command() {
+    let sandbox = Sandbox::new();
+    let numbered = |number: u32| {
+        let mut conversation = sample("claude-ai")[0].clone();
+        conversation["uuid"] = json!(format!("conversation-{number}"));
+        conversation
+    };
+    let all = Value::from_iter((0..31).map(numbered));
+    write(&sandbox.project.join("all.json"), all.to_string());
+    sandbox.ok(&["import", "all.json"]);
+    let told = import(&sandbox, &Value::from_iter((0..30).map(numbered)));
+    assert!(told.len() < 400, "{told}");
+    let query = told.split('"').nth(1).unwrap();
+    let copies = sandbox.ok(&["sql", query]);
+    let mut command = vec!["delete", "--yes"];
+    command.extend(copies.lines());
+    sandbox.ok(&command);
+    let mut left = sandbox.json(&["list", "-n", "100"]);
+    assert_eq!(left.len(), 31);
+    left.retain(|session| session["foreign"] == true);
+    assert_eq!(field(&left, "native_id"), ["conversation-30"]);
+}
+
+#[test]
 fn an_export_as_an_editor_saves_it_reads_the_same() {
     let sandbox = Sandbox::new();
     import(&sandbox, &sample("chatgpt"));
