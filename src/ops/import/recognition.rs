@@ -1,5 +1,6 @@
 //! Finds out what a named path is, or what a named folder holds. The readers' own tests decide.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::agents::{self, Descriptor, Files, Probe, Source, Walk};
@@ -9,7 +10,9 @@ use crate::home;
 use crate::model::Agent;
 
 /// In a folder, other files are not opened.
-const EXTENSIONS: [&str; 7] = ["json", "jsonl", "ndjson", "zst", "db", "sqlite", "zip"];
+const EXTENSIONS: [&str; 8] = [
+    "json", "jsonl", "ndjson", "zst", "db", "sqlite", "vscdb", "zip",
+];
 const SKIPPED_FOLDERS: [&str; 2] = [".git", "node_modules"];
 const DEEPEST_FOLDER: usize = 12;
 /// How many files are opened to tell an agent's root from a folder that only looks like one.
@@ -71,6 +74,7 @@ impl Search {
             self.add_sources_of(descriptor, folder);
         }
         if self.found.len() > found_before {
+            self.add_nested_roots(folder);
             return;
         }
 
@@ -110,6 +114,31 @@ impl Search {
         let mut sample = walk.sources.iter().take(FILES_SAMPLED);
         if sample.any(|source| is_written_by(descriptor.agent, source)) {
             self.add_walk(walk);
+        }
+    }
+
+    /// An agent's root is not searched, but may hold another agent's, as an editor's folder holds
+    /// those of its extensions.
+    fn add_nested_roots(&mut self, folder: &Path) {
+        // Only how the roots lie to each other matters, so any folder can stand for the home.
+        let roots_of = |descriptor: &Descriptor| {
+            let places = descriptor.place.iter();
+            Vec::from_iter(places.flat_map(|place| place.roots(Some(folder), &|_| None)))
+        };
+        let all_roots: BTreeSet<_> = agents::all().flat_map(roots_of).collect();
+        for descriptor in agents::all() {
+            let mut nested = BTreeSet::new();
+            for root in roots_of(descriptor) {
+                let outer = root
+                    .ancestors()
+                    .skip(1)
+                    .find(|above| all_roots.contains(*above));
+                let below = outer.and_then(|outer| root.strip_prefix(outer).ok());
+                nested.extend(below.map(|below| folder.join(below)));
+            }
+            for root in nested {
+                self.add_walk(discover(descriptor, &root));
+            }
         }
     }
 

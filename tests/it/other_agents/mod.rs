@@ -104,6 +104,25 @@ fn a_list_of_messages_counts_cached_tokens_once_in_every_form() {
     }
 }
 
+#[test]
+fn a_copied_folder_gives_every_agent_that_keeps_history_in_it() {
+    let agents_in = |folder: &std::path::Path| {
+        let sandbox = Sandbox::new();
+        sandbox.ok(&["import", folder.to_str().unwrap()]);
+        views::rows(&sandbox, "SELECT DISTINCT agent FROM sessions ORDER BY 1")
+    };
+    let old = Sandbox::with_agent_samples(&[".config", ".gemini"]);
+    let gemini = repository().join("samples/home/.gemini");
+    copy_tree(&gemini, &old.home.join(".gemini"));
+    for (folder, agents) in [
+        (".config/Code/User", &["cline", "roo", "vscode"][..]),
+        (".config/Cursor/User/globalStorage", &["cursor"]),
+        (".gemini", &["antigravity", "gemini"]),
+    ] {
+        assert_eq!(agents_in(&old.home.join(folder)), agents);
+    }
+}
+
 /// All that a reader decides about the sessions and their messages, by id and key.
 fn reading(sandbox: &Sandbox) -> BTreeMap<String, Vec<Value>> {
     sandbox.ok(&["import"]);
