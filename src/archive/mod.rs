@@ -11,6 +11,8 @@ pub(crate) mod backup;
 #[cfg(feature = "cli")]
 pub(crate) mod blame;
 #[cfg(feature = "cli")]
+mod borrowing;
+#[cfg(feature = "cli")]
 pub(crate) mod browsing;
 pub(crate) mod catching_up;
 pub(crate) mod export;

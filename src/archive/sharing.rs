@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::{Archive, Progress};
 use crate::error::{Error, Result};
-use crate::model::{Filter, Session, SessionId};
+use crate::model::{Filter, Session, Timestamp};
+pub(crate) use crate::ops::team::Pushed;
 use crate::ops::team::{self, Choice, Settings, Share};
-pub(crate) use crate::ops::team::{PRIVATE_TAG, Pushed};
 use crate::store::Depth;
-use crate::team::{Address, Patience, Reason, Selection, Server};
+use crate::team::{Address, Patience, Reason, Selection, Server, Withdrawal};
 
 /// How a login was let in.
 pub(crate) struct Admission {
@@ -172,15 +172,17 @@ impl Archive {
         let is_meant =
             |share: &Share| share.overlaps(&named) || project == Path::new(&share.name());
         let (meant, remaining): (Vec<_>, Vec<_>) = settings.shares.into_iter().partition(is_meant);
-        if meant.is_empty() {
+        // The server may have what was shared before this archive joined under its present URL.
+        let mut sessions = top_level(server.own_summaries(None)?);
+        let shares = || meant.iter().chain([&named]);
+        sessions.retain(|session| shares().any(|share| share.covers(&session.header)));
+        if meant.is_empty() && sessions.is_empty() {
             let problem = format!("{} is not shared", project.display());
             return Err(Error::not_found(
                 problem,
                 "`sessions team status` says what is",
             ));
         }
-        let mut sessions = top_level(server.own_summaries(None)?);
-        sessions.retain(|session| meant.iter().any(|share| share.covers(&session.header)));
         Ok(WithdrawalPlan {
             sessions,
             remaining_shares: Some(remaining),
@@ -222,17 +224,28 @@ impl Archive {
         let (mut settings, server) = self.team_server()?;
         let ids: Vec<_> = plan.sessions.iter().map(Session::id).collect();
         let Some(shares) = &plan.remaining_shares else {
-            return server.remove(&ids, Some(Reason::Withdrawn));
+            let withdrawal = |id| Withdrawal {
+                id,
+                reason: Reason::Withdrawn,
+                since: Timestamp::now(),
+            };
+            return server.withdraw(&Vec::from_iter(ids.into_iter().map(withdrawal)));
         };
-        server.remove(&ids, None)?;
+        server.remove(&ids)?;
         settings.shares.clone_from(shares);
         settings.save(&self.home)
     }
 
     /// Lets a push send a withdrawn session again. Returns whether it was withdrawn.
-    pub(crate) fn undo_withdrawal(&self, id: SessionId) -> Result<bool> {
-        let (_, server) = self.team_server()?;
-        Ok(server.lift_withdrawals(&[id], Reason::Withdrawn)? > 0)
+    pub(crate) fn undo_withdrawal(&self, wanted: &str) -> Result<bool> {
+        /// A shorter start of an id that is only on the server is too easily another's.
+        const SHORTEST_ID: usize = 8;
+        let id = match self.find_if_there(wanted)? {
+            Some(session) => session.id().to_string(),
+            None if wanted.len() >= SHORTEST_ID => wanted.to_lowercase(),
+            None => return Err(Error::NotFound(wanted.into())),
+        };
+        self.team_server()?.1.undo_withdrawal(&id)
     }
 
     pub(crate) fn push_to_team(&self, progress: Progress) -> Result<Pushed> {
@@ -246,7 +259,7 @@ impl Archive {
         )
     }
 
-    /// Carries erasures and redactions to the server, and sends nothing new. `None` outside a team.
+    /// Carries erasures and redactions to the server, and sends no new session. `None` outside a team.
     pub(crate) fn clear_from_team(&self) -> Result<Option<Pushed>> {
         let Some(settings) = Settings::load(&self.home)? else {
             return Ok(None);
@@ -260,8 +273,8 @@ impl Archive {
         let own = server.own_sessions("")?;
         let held: BTreeSet<_> = own.iter().map(|each| each.id).collect();
         let withdrawals = server.withdrawals()?.into_iter();
-        let withdrawn = withdrawals.filter(|(_, reason)| *reason == Reason::Withdrawn);
-        let withdrawn: BTreeSet<_> = withdrawn.map(|(id, _)| id).collect();
+        let withdrawn = withdrawals.filter(|each| each.reason == Reason::Withdrawn);
+        let withdrawn: BTreeSet<_> = withdrawn.map(|each| each.id).collect();
         let mut projects = Vec::new();
         for share in &settings.shares {
             let choice = Choice::of(&self.home, &self.environment, std::slice::from_ref(share))?;

@@ -22,6 +22,18 @@ pub(crate) struct Annotations {
 impl Annotations {
     pub const WHOLE_SESSION: MessageKey = MessageKey(0);
 
+    /// Keeps a session from a team, with all that comes from it.
+    pub const PRIVATE_TAG: &str = "private";
+
+    /// Whether the tag for that is set, and since when. `None` if it never was.
+    pub fn privacy(&self) -> Option<Latest<bool>> {
+        let tags = self.tags.iter();
+        let states = tags.filter(|(tag, _)| tag.eq_ignore_ascii_case(Self::PRIVATE_TAG));
+        states
+            .map(|(_, state)| state.clone())
+            .max_by_key(|state| (state.value, state.at))
+    }
+
     /// True when nothing was ever set.
     pub fn is_empty(&self) -> bool {
         self.tags.is_empty() && self.notes.is_empty()

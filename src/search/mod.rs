@@ -107,12 +107,19 @@ pub(crate) fn search(
     let page = &ranking.candidates[..most_results.min(ranking.candidates.len())];
     hits::prepare(&corpus, page)?;
     for candidate in page {
-        found.results.push(SearchResult {
-            session: corpus.session_at(candidate.top_level)?,
-            fit: fit_of(candidate, &pattern, &ranking.matches),
-            is_weak,
-            hits: hits::of(&scope, candidate, &pattern, redactor)?,
+        let result = corpus.session_at(candidate.top_level).and_then(|session| {
+            Ok(SearchResult {
+                session,
+                fit: fit_of(candidate, &pattern, &ranking.matches),
+                is_weak,
+                hits: hits::of(&scope, candidate, &pattern, redactor)?,
+            })
         });
+        match result {
+            // A teammate's row that cannot be read is reported by itself, and costs no other result.
+            Err(Error::NotFound(_)) if team.is_some() => {}
+            result => found.results.push(result?),
+        }
     }
     Ok(found)
 }

@@ -30,6 +30,7 @@ mod owed_scrub;
 mod packs;
 mod parallel;
 mod patience;
+mod privacy;
 mod projects;
 mod redactions;
 mod reindex;

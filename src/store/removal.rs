@@ -34,6 +34,7 @@ impl Writer {
         let family = self.family(id)?;
         let last_active = family.iter().map(|member| member.last_active()).max();
         for member in &family {
+            self.note_privacy(member)?;
             self.leave_tombstone(member, id, removal, last_active)?;
             self.remove_rows(self.row_of(member.id())?)?;
         }

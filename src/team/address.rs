@@ -89,15 +89,15 @@ impl<'a> Url<'a> {
             .iter()
             .find(|known| known.eq_ignore_ascii_case(scheme));
         let scheme = known.ok_or_else(|| wrong_url("it does not begin with postgresql://"))?;
-        let (user_and_password, rest) = match rest.rsplit_once('@') {
-            // After a path and a question mark, an @ is part of a parameter.
-            Some((before, after)) if !(before.contains('/') && before.contains('?')) => {
-                (Some(before), after)
-            }
-            _ => (None, rest),
+        let (user_and_password, rest) = match rest.split_once('@') {
+            Some((before, after)) => (Some(before), after),
+            None => (None, rest),
         };
-        if user_and_password.is_some_and(|both| both.contains('@')) {
-            return Err(wrong_url("an @ in a name or a password is written %40"));
+        // Where it is unclear what the password is, part of it might be stored.
+        if rest.contains('@') || user_and_password.is_some_and(|both| both.contains(['/', '?'])) {
+            return Err(wrong_url(
+                "in a name or a password, write @ as %40, / as %2F and ? as %3F",
+            ));
         }
         let (hosts_and_database, query) = rest.split_once('?').unwrap_or((rest, ""));
         let parameters = query.split('&').filter(|pair| !pair.is_empty());
@@ -247,10 +247,14 @@ mod tests {
                 "postgresql://jo@db.test/team?sslmode=verify-full"
             );
         }
-        let refusal = parse("postgresql://jo:s3@cret@db.test/team", &[])
-            .err()
-            .unwrap();
-        assert!(!refusal.with_hint().contains("cret"));
+        for rest in [
+            "jo:s3@cret@db.test",
+            "jo:s/3?cret@db.test",
+            "db.test/team?password=s3@cret",
+        ] {
+            let refusal = parse(&format!("postgresql://{rest}"), &[]).err().unwrap();
+            assert!(!refusal.with_hint().contains("cret"));
+        }
     }
 
     #[test]

@@ -18,7 +18,7 @@ mod tls;
 pub use address::Address;
 pub use excerpts::Sought;
 pub use index::{Posting, SessionNode};
-pub use publishing::{HeldMessage, OwnSession, Reason};
+pub use publishing::{HeldMessage, OwnSession, Reason, Withdrawal};
 pub use reading::Selection;
 pub use rows::{ChangeRow, MessageRow, RequestRow, TermRow};
 pub use server::{Patience, Server};

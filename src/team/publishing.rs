@@ -6,7 +6,7 @@ use serde_json::json;
 use super::rows::{ChangeRow, MessageRecord, MessageRow, RequestRow, Summary, TermRow};
 use super::server::{Server, Value};
 use crate::error::Result;
-use crate::model::{Digest, Message, MessageKey, ReaderVersion, Session, SessionId};
+use crate::model::{Digest, Message, MessageKey, ReaderVersion, Session, SessionId, Timestamp};
 
 /// How much JSON one statement carries.
 const BATCH_BYTES: usize = 4 << 20;
@@ -31,10 +31,16 @@ pub struct HeldMessage {
     pub partial: bool,
 }
 
-/// Why a session was taken back.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::Display)]
+/// Keeps all of a member's machines from sending a session.
+#[derive(Serialize, Deserialize)]
+pub struct Withdrawal {
+    pub id: SessionId,
+    pub reason: Reason,
+    pub since: Timestamp,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
 pub enum Reason {
     /// It is tagged so, and may return when the tag is removed.
     Private,
@@ -74,18 +80,9 @@ impl Server {
             .collect())
     }
 
-    pub fn withdrawals(&self) -> Result<Vec<(SessionId, Reason)>> {
-        #[derive(Deserialize)]
-        struct Record {
-            id: SessionId,
-            reason: Reason,
-        }
-        let sql = "SELECT id, reason FROM sessions.withdrawals WHERE author = session_user";
-        let records: Vec<Record> = self.records(sql, &[])?;
-        Ok(records
-            .into_iter()
-            .map(|each| (each.id, each.reason))
-            .collect())
+    pub fn withdrawals(&self) -> Result<Vec<Withdrawal>> {
+        let sql = "SELECT id, reason, since FROM sessions.withdrawals WHERE author = session_user";
+        self.records(sql, &[])
     }
 
     /// Makes this member's other machines wait until the transaction ends.
@@ -99,30 +96,45 @@ impl Server {
         Ok(!self.rows(sql, &[ids])?.is_empty())
     }
 
-    /// Removes sessions with their sub-agents. With a reason, no machine sends them again.
-    pub fn remove(&self, ids: &[SessionId], reason: Option<Reason>) -> Result<()> {
+    /// Removes sessions with their sub-agents. Another machine may send them again.
+    pub fn remove(&self, ids: &[SessionId]) -> Result<()> {
+        let sql = "DELETE FROM sessions.session_rows
+            WHERE author = session_user AND (id = ANY($1) OR owner = ANY($1))";
+        self.rows(sql, &[Value::texts(ids)]).map(drop)
+    }
+
+    /// Removes sessions for good. Each may be named once.
+    pub fn withdraw(&self, withdrawals: &[Withdrawal]) -> Result<()> {
         self.write(|| {
             self.take_turn()?;
-            let sql = "DELETE FROM sessions.session_rows
-                WHERE author = session_user AND (id = ANY($1) OR owner = ANY($1))";
-            self.rows(sql, &[Value::texts(ids)])?;
-            if let Some(reason) = reason {
-                let sql = "INSERT INTO sessions.withdrawals
-                    SELECT DISTINCT session_user::text, unnest($1), $2
-                    ON CONFLICT (author, id) DO UPDATE SET reason = $2 WHERE $2 = 'withdrawn'";
-                self.rows(sql, &[Value::texts(ids), Value::text(reason)])?;
-            }
-            Ok(())
+            self.remove(&Vec::from_iter(withdrawals.iter().map(|each| each.id)))?;
+            let sql = "INSERT INTO sessions.withdrawals AS held
+                SELECT session_user, id, reason, since
+                FROM json_populate_recordset(NULL::sessions.withdrawals, $1::json)
+                ON CONFLICT (author, id) DO UPDATE
+                SET reason = excluded.reason, since = greatest(excluded.since, held.since)
+                WHERE held.reason = 'private'";
+            self.rows(sql, &[Value::json(&withdrawals)]).map(drop)
         })
     }
 
-    /// Returns how many had been taken back for this reason.
-    pub fn lift_withdrawals(&self, ids: &[SessionId], reason: Reason) -> Result<usize> {
-        let sql = "DELETE FROM sessions.withdrawals
-            WHERE author = session_user AND id = ANY($1) AND reason = $2 RETURNING 1";
-        Ok(self
-            .rows(sql, &[Value::texts(ids), Value::text(reason)])?
-            .len())
+    /// For private sessions, each with the time at which its tag was removed. A machine that has
+    /// only seen an earlier removal lifts nothing.
+    pub fn release(&self, untagged: &[(SessionId, Timestamp)]) -> Result<()> {
+        let sql = "DELETE FROM sessions.withdrawals w USING unnest($1, $2) AS u (id, millis)
+            WHERE w.author = session_user AND w.id = u.id AND w.reason = 'private'
+                AND w.since < to_timestamp(u.millis / 1000.0)";
+        let ids = Value::texts(untagged.iter().map(|(id, _)| id));
+        let times = Value::Numbers(untagged.iter().map(|(_, time)| time.millis()).collect());
+        self.rows(sql, &[ids, times]).map(drop)
+    }
+
+    /// By the start of its own id, or of the one that it had among the team. Returns whether one fitted.
+    pub fn undo_withdrawal(&self, start: &str) -> Result<bool> {
+        let sql =
+            "DELETE FROM sessions.withdrawals WHERE author = session_user AND reason = 'withdrawn'
+            AND (starts_with(id, $1) OR starts_with(sessions.team_id(author, id), $1)) RETURNING 1";
+        Ok(!self.rows(sql, &[Value::text(start)])?.is_empty())
     }
 
     pub fn held_messages(&self, id: SessionId) -> Result<Vec<HeldMessage>> {
@@ -131,9 +143,7 @@ impl Server {
         self.records(sql, &[Value::text(id)])
     }
 
-    /// A copy that lacks some of the server's messages wins only if it was active later. Returns
-    /// whether it won.
-    pub fn put_session(&self, session: &Session, is_complete: bool) -> Result<bool> {
+    pub fn put_session(&self, session: &Session) -> Result<()> {
         const COLUMNS: &str =
             "parent, owner, agent, title, project, remote, branch, model, machine,
             tags, started, last_active, is_conversation, summary";
@@ -156,13 +166,12 @@ impl Server {
         });
         let sent = "json_populate_record(NULL::sessions.session_rows, $2::json)";
         let sql = format!(
-            "INSERT INTO sessions.session_rows AS held (author, id, {COLUMNS})
+            "INSERT INTO sessions.session_rows (author, id, {COLUMNS})
             SELECT session_user, $1, {COLUMNS} FROM {sent}
-            ON CONFLICT (author, id) DO UPDATE SET ({COLUMNS}) = (SELECT {COLUMNS} FROM {sent})
-            WHERE {is_complete} OR excluded.last_active > held.last_active RETURNING 1"
+            ON CONFLICT (author, id) DO UPDATE SET ({COLUMNS}) = (SELECT {COLUMNS} FROM {sent})"
         );
-        let written = self.rows(&sql, &[Value::text(session.id()), Value::json(&row)])?;
-        Ok(!written.is_empty())
+        self.rows(&sql, &[Value::text(session.id()), Value::json(&row)])
+            .map(drop)
     }
 
     /// Replaces the messages of these numbers, with their terms and changes.

@@ -20,6 +20,10 @@ pub fn of_length(length: usize) -> Vec<u8> {
     marker
 }
 
+pub fn count_in(text: &str) -> usize {
+    text.matches(OPENING).count()
+}
+
 /// True when `bytes` hold a marker. A plain `[REDACTED]`, which programs often print, is none.
 pub fn is_in(bytes: &[u8]) -> bool {
     memmem::find_iter(bytes, OPENING).any(|start| {

@@ -13,6 +13,7 @@ use crate::cli::table::Column::{Text, Wide};
 use crate::cli::table::Table;
 use crate::cli::team_flags::TeamFilter;
 use crate::error::Result;
+use crate::model::Session;
 use crate::render;
 use crate::render::json::blame::CauseJson;
 use crate::render::screen::fit;
@@ -108,7 +109,7 @@ fn with_diffs(console: &Console, causes: &[Cause]) -> String {
             one_line(&cause.prompt)
         );
         if let Some(grounds) = &cause.grounds {
-            text += &grounds_text(console, grounds);
+            text += &grounds_text(console, &cause.session, grounds);
         }
         for line in diff(cause).lines() {
             text += &painted(console, line);
@@ -142,12 +143,12 @@ fn paragraph(console: &Console, cause: &Cause) -> String {
         console.paint(BOLD, prompt)
     );
     if let Some(grounds) = &cause.grounds {
-        text += &grounds_text(console, grounds);
+        text += &grounds_text(console, &cause.session, grounds);
     }
     text
 }
 
-fn grounds_text(console: &Console, grounds: &Grounds) -> String {
+fn grounds_text(console: &Console, session: &Session, grounds: &Grounds) -> String {
     let mut facts = Vec::new();
     if !grounds.lines.is_empty() {
         facts.push(("Lines", grounds.line_ranges()));
@@ -155,7 +156,12 @@ fn grounds_text(console: &Console, grounds: &Grounds) -> String {
     facts.push(("Commit", grounds.short_commit().into()));
     facts.push(("Evidence", grounds.explanation()));
     let reference = grounds.reasoning_reference();
-    facts.push(("Reasoning", format!("sessions show {reference} -C 2")));
+    let flag = if session.is_from_team() {
+        " --team"
+    } else {
+        ""
+    };
+    facts.push(("Reasoning", format!("sessions show {reference} -C 2{flag}")));
     let mut text = String::new();
     for (name, value) in facts {
         text += &format!("  {}{value}\n", console.paint(DIM, format!("{name:11}")));

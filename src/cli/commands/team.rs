@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use super::delete::show_plan;
 use super::import::catch_up_fully;
 use super::team_clearing::report_clearing;
-use crate::archive::sharing::{PRIVATE_TAG, WithdrawalPlan};
+use crate::archive::sharing::WithdrawalPlan;
 use crate::cli::Exit;
 use crate::cli::app::App;
 use crate::cli::consent::{Consent, Unattended};
 use crate::cli::console::{Meter, note, warn};
 use crate::error::{Error, Result};
+use crate::model::Annotations;
 use crate::render::human::count;
 use crate::render::json::team::{PushJson, StatusJson};
-use crate::text::one_line;
+use crate::text::{Redactor, one_line};
 
 const ADMINISTRATOR: &str = "this login can change or empty everybody's rows; \
     for daily use, join with a member's login";
@@ -147,7 +148,7 @@ fn join(app: &App, url: &str) -> Result<()> {
     }
     let member = one_line(&admission.member);
     note(format!(
-        "Joined as {member}. Nothing leaves until you run `sessions team share PATH`."
+        "Joined as {member}. Only what you choose with `sessions team share PATH` leaves."
     ));
     Ok(())
 }
@@ -156,7 +157,9 @@ fn share(app: &App, project: &Path, consent: Consent) -> Result<()> {
     let archive = app.writable_archive()?;
     catch_up_fully(archive)?;
     let plan = archive.plan_share(project)?;
-    show_plan(app, &plan.going)?;
+    let redactor = Redactor::masking();
+    let masked = plan.going.iter().map(|session| redactor.session(session));
+    show_plan(app, &Vec::from_iter(masked))?;
     let name = one_line(&plan.project());
     note(format!(
         "{} of {name}, and all later ones, would go to {}.",
@@ -170,7 +173,10 @@ fn share(app: &App, project: &Path, consent: Consent) -> Result<()> {
     ));
     if !plan.private.is_empty() {
         let kept = count(plan.private.len(), "session");
-        note(format!("The tag {PRIVATE_TAG} keeps back {kept}."));
+        note(format!(
+            "The tag {} keeps back {kept}.",
+            Annotations::PRIVATE_TAG
+        ));
     }
     if !plan.excluded.is_empty() {
         note(format!(
@@ -224,7 +230,7 @@ fn withdraw(app: &App, plan: &WithdrawalPlan, consent: Consent) -> Result<()> {
 
 fn undo_withdrawal(app: &App, wanted: &str) -> Result<()> {
     let archive = app.caught_up_writable_archive()?;
-    if !archive.undo_withdrawal(archive.find(wanted)?.id())? {
+    if !archive.undo_withdrawal(wanted)? {
         return Err(Error::not_found(format!("{wanted} was not withdrawn"), ""));
     }
     note("The next push sends it again, if its project is shared.");

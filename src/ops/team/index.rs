@@ -221,12 +221,8 @@ impl Teammates for TeamIndex<'_> {
         let known = self.known.borrow();
         let node = self.session_node(row);
         let session = node.and_then(|node| known.sessions.get(&node.key)).cloned();
-        session.ok_or_else(|| {
-            let key = node
-                .map(|node| crate::text::one_line(&node.key))
-                .unwrap_or_default();
-            Error::unavailable(format!("the team's session {key} cannot be read"), "")
-        })
+        session
+            .ok_or_else(|| Error::NotFound(node.map(|node| node.key.clone()).unwrap_or_default()))
     }
 
     fn facts(&self, text: TextId) -> Option<TextFacts> {

@@ -3,6 +3,7 @@
 
 use foldhash::HashMap;
 
+use super::withholding::{NOT_SHARED, withhold_in};
 use crate::agents::tools::Call;
 use crate::error::Result;
 use crate::model::{
@@ -11,13 +12,8 @@ use crate::model::{
 use crate::ops::usage;
 use crate::store::{Db, Encoder, TextFacts};
 use crate::team::{ChangeRow, HeldMessage, MessageRow, RequestRow, TermRow, vectors_of};
-use crate::text::{ANALYZER_VERSION, Redactor};
+use crate::text::{ANALYZER_VERSION, Redactor, marker};
 
-/// Stands for what an agent injected, and for our own answers to it. Those hold memories, and
-/// quote sessions that are not shared.
-const NOT_SHARED: &str = "(not shared)";
-/// How both a mask and a redaction's marker begin.
-const MARKER_START: &str = "[REDACTED";
 const LONGEST_TEXT: usize = 8 << 20;
 
 pub struct Outgoing {
@@ -44,6 +40,7 @@ impl Outgoing {
     pub fn of(db: &Db, session: &Session, redactor: &Redactor) -> Result<Self> {
         let mut messages = db.transcript(session.id())?.messages;
         messages.retain(|message| !matches!(message.kind, Kind::Snapshot | Kind::Title));
+        withhold_in(&mut messages);
         for message in &mut messages {
             mask_message(message, redactor);
         }
@@ -78,7 +75,8 @@ impl Outgoing {
                     last_number
                 }
             };
-            let mut row = row_of(message, number);
+            let is_indexed = message.text != NOT_SHARED && !(message.inherited && is_parent_shared);
+            let mut row = row_of(message, number, is_indexed);
             match message.kind {
                 Kind::ToolCall => drop(calls.insert(&message.call_id, (number, message))),
                 Kind::ToolResult => {
@@ -92,7 +90,7 @@ impl Outgoing {
                 _ => {}
             }
             if held.is_none_or(|held| replaces(&row, held)) {
-                if message.text != NOT_SHARED && !(message.inherited && is_parent_shared) {
+                if is_indexed {
                     news.terms
                         .extend(term_rows(message, number, prompt, encoder));
                 }
@@ -128,10 +126,6 @@ impl Outgoing {
 }
 
 fn mask_message(message: &mut Message, redactor: &Redactor) {
-    let is_injected = message.kind == Kind::Context && message.label().is_none();
-    if message.echo || is_injected {
-        message.text = NOT_SHARED.into();
-    }
     let paths = message.changes.iter_mut().map(|change| &mut change.path);
     let models = message
         .requests
@@ -175,7 +169,7 @@ fn mask_header(header: &mut Header, redactor: &Redactor) {
     }
 }
 
-fn row_of(message: &Message, number: u32) -> MessageRow {
+fn row_of(message: &Message, number: u32, is_indexed: bool) -> MessageRow {
     let mut rest = message.clone();
     let text = std::mem::take(&mut rest.text);
     let mut row = MessageRow {
@@ -188,14 +182,15 @@ fn row_of(message: &Message, number: u32) -> MessageRow {
         is_of_git: false,
         text,
         rest,
-        digest: Digest::of(&ANALYZER_VERSION.to_le_bytes()),
+        // How it is indexed goes into its digest too.
+        digest: Digest::of(format!("{ANALYZER_VERSION} {is_indexed}").as_bytes()),
         markers: 0,
         reader: message.reader,
         partial: message.partial,
     };
     let whole = serde_json::to_string(&row).unwrap_or_default();
     row.digest = Digest::of(whole.as_bytes());
-    row.markers = whole.matches(MARKER_START).count();
+    row.markers = marker::count_in(&whole);
     row
 }
 

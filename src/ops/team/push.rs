@@ -6,14 +6,15 @@
 use foldhash::{HashMap, HashSet};
 
 use super::choosing::Choice;
+use super::merging::merged;
 use super::outgoing::{Outgoing, request_rows};
 use super::settings::Settings;
 use crate::error::{Error, Result};
 use crate::home::{Environment, Home};
-use crate::model::{Digest, Session, SessionId};
+use crate::model::{Digest, Session, SessionId, Timestamp};
 use crate::ops::import::Progress;
 use crate::store::{Db, Encoder, Reach};
-use crate::team::{OwnSession, Reason, Server};
+use crate::team::{OwnSession, Reason, Server, Withdrawal};
 use crate::text::{ANALYZER_VERSION, Redactions, Redactor};
 
 #[derive(Default)]
@@ -37,7 +38,7 @@ struct Pusher<'a> {
     pushed: Pushed,
 }
 
-/// Without `progress`, it only takes back and redacts, and sends nothing new.
+/// Without `progress`, it sends no session that the server does not have yet.
 pub fn push(
     home: &Home,
     environment: &Environment,
@@ -59,10 +60,15 @@ pub fn push(
     let choice = Choice::of(home, environment, &settings.shares)?;
     pusher.take_back(&db, &choice)?;
     pusher.redact()?;
-    if let Some(progress) = progress {
-        server.lift_withdrawals(&choice.released, Reason::Private)?;
-        pusher.send_changed(&choice.going, &revisions, progress)?;
+    let mut going = choice.going;
+    if progress.is_some() {
+        server.release(&choice.released)?;
+    } else {
+        // A mask may have taken part of a secret, and only our own copy shows the rest for what it is.
+        let held = pusher.held()?;
+        going.retain(|session| held.contains_key(&session.id()));
     }
+    pusher.send_changed(&going, &revisions, progress.unwrap_or(&|_, _| {}))?;
     Ok(pusher.pushed)
 }
 
@@ -74,23 +80,38 @@ impl Pusher<'_> {
 
     fn take_back(&mut self, db: &Db, choice: &Choice) -> Result<()> {
         let held = self.held()?;
-        let known: HashMap<_, _> = self.server.withdrawals()?.into_iter().collect();
-        let mut erased = db.erased_sessions(Reach::Here)?;
-        erased.retain(|id| held.contains_key(id));
-        erased.extend(db.erased_sessions(Reach::Everywhere)?);
-        let elsewhere = choice.private_elsewhere.iter().copied();
-        let mut private = Vec::from_iter(elsewhere.filter(|id| held.contains_key(id)));
-        private.extend(choice.private.iter().map(Session::id));
-
-        for (mut ids, reason) in [(erased, Reason::Withdrawn), (private, Reason::Private)] {
-            ids.retain(|id| held.contains_key(id) || !known.contains_key(id));
-            if !ids.is_empty() {
-                self.server.remove(&ids, Some(reason))?;
+        let known = self.server.withdrawals()?;
+        let known: HashMap<_, _> = known.iter().map(|each| (each.id, each)).collect();
+        let mut wanted = HashMap::default();
+        let of_shared_projects: HashSet<_> = choice.private.iter().map(Session::id).collect();
+        for (&id, &since) in &choice.private_since {
+            let is_outdated = match known.get(&id) {
+                Some(known) => known.reason == Reason::Private && known.since < since,
+                None => of_shared_projects.contains(&id),
+            };
+            if is_outdated || held.contains_key(&id) {
+                let reason = Reason::Private;
+                wanted.insert(id, Withdrawal { id, reason, since });
             }
-            let removed = ids.iter().filter_map(|id| held.get(id));
-            self.pushed.removed += removed.filter(|each| each.owner.is_none()).count();
         }
-        Ok(())
+        let mut erased = db.erased_sessions(Reach::Everywhere)?;
+        erased.retain(|id| !known.contains_key(id));
+        erased.extend(
+            db.erased_sessions(Reach::Here)?
+                .into_iter()
+                .filter(|id| held.contains_key(id)),
+        );
+        for id in erased {
+            let (reason, since) = (Reason::Withdrawn, Timestamp::now());
+            wanted.insert(id, Withdrawal { id, reason, since });
+        }
+
+        let removed = wanted.keys().filter_map(|id| held.get(id));
+        self.pushed.removed = removed.filter(|each| each.owner.is_none()).count();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        self.server.withdraw(&Vec::from_iter(wanted.into_values()))
     }
 
     /// Names the set of redactions, so that a session is searched for them only once.
@@ -122,7 +143,7 @@ impl Pusher<'_> {
                 if self.redact_in(&mut copy) {
                     let parent = copy.session.header.parent;
                     self.store(
-                        &copy,
+                        &mut copy,
                         parent.is_some_and(|link| held.contains_key(&link.id)),
                     )?;
                     self.pushed.redacted += 1;
@@ -154,37 +175,42 @@ impl Pusher<'_> {
         progress: Progress,
     ) -> Result<()> {
         let held = self.held()?;
-        let withdrawn: HashMap<_, _> = self.server.withdrawals()?.into_iter().collect();
-        let mut shared = HashSet::default();
+        let withdrawn: HashSet<_> = self
+            .server
+            .withdrawals()?
+            .iter()
+            .map(|each| each.id)
+            .collect();
+        let is_withdrawn = |session: &Session| {
+            [session.id()]
+                .iter()
+                .chain(&session.owner)
+                .any(|id| withdrawn.contains(id))
+        };
+        let going = Vec::from_iter(going.iter().filter(|session| !is_withdrawn(session)));
+        let mut shared: HashSet<_> = held.keys().copied().collect();
+        shared.extend(going.iter().map(|session| session.id()));
         let mut changed = Vec::new();
         for session in going {
             let id = session.id();
-            if [id]
-                .iter()
-                .chain(&session.owner)
-                .any(|id| withdrawn.contains_key(id))
-            {
-                continue;
-            }
-            shared.insert(id);
+            let is_parent_shared = session
+                .header
+                .parent
+                .is_some_and(|link| shared.contains(&link.id));
             let state = (
                 revisions.get(&id),
                 session.last_active(),
                 &session.header.remote,
+                is_parent_shared,
             );
             let stamp = Digest::of(format!("{state:?} {ANALYZER_VERSION}").as_bytes()).to_string();
             if held.get(&id).and_then(|each| each.stamp.as_ref()) != Some(&stamp) {
-                changed.push((session, stamp));
+                changed.push((session, stamp, is_parent_shared));
             }
         }
-        for (done, (session, stamp)) in changed.iter().enumerate() {
+        for (done, (session, stamp, is_parent_shared)) in changed.iter().enumerate() {
             progress(done as u64, changed.len() as u64);
-            let parent = session.header.parent;
-            match self.send(
-                session,
-                stamp,
-                parent.is_some_and(|link| shared.contains(&link.id)),
-            ) {
+            match self.send(session, stamp, *is_parent_shared) {
                 // It was removed from the archive meanwhile.
                 Ok(()) | Err(Error::NotFound(_)) => {}
                 Err(error) if error.is_damage() => {
@@ -212,7 +238,7 @@ impl Pusher<'_> {
             if server.is_withdrawn(session)? {
                 return Ok(());
             }
-            let (messages, is_complete) = self.store(&outgoing, is_parent_shared)?;
+            let (messages, is_complete) = self.store(&mut outgoing, is_parent_shared)?;
             server.put_requests(id, &requests, is_complete)?;
             server.stamp(id, &self.archive, stamp)?;
             // What another machine has sent is searched by the next push.
@@ -226,16 +252,15 @@ impl Pusher<'_> {
     }
 
     /// Returns how many messages were written, and whether this copy has all that the server had.
-    fn store(&mut self, copy: &Outgoing, is_parent_shared: bool) -> Result<(usize, bool)> {
+    fn store(&mut self, copy: &mut Outgoing, is_parent_shared: bool) -> Result<(usize, bool)> {
         let id = copy.session.id();
         let held = self.server.held_messages(id)?;
         let is_complete = copy.includes(&held);
-        let mut news = copy.news(&held, is_parent_shared, &mut self.encoder);
-        if !self.server.put_session(&copy.session, is_complete)? {
-            // The title goes with the header.
-            news.messages.retain(|row| row.number > 0);
-            news.terms.retain(|row| row.number > 0);
+        if let Some(theirs) = self.server.own_summaries(Some(id))?.pop() {
+            copy.session = merged(copy.session.clone(), theirs, is_complete);
         }
+        let news = copy.news(&held, is_parent_shared, &mut self.encoder);
+        self.server.put_session(&copy.session)?;
         self.server
             .put_messages(id, &news.messages, &news.terms, &news.changes)?;
         let written = news.messages.iter().filter(|row| row.number > 0).count();

@@ -1,4 +1,5 @@
 -- Every key begins with the author, so that no member's rows can stand in the way of another's.
+-- The author has the collation of session_user, or no index would serve a comparison of the two.
 
 -- What a member's session is called among the team. The last digit marks it as foreign.
 CREATE FUNCTION sessions.team_id(author text, id text) RETURNS text
@@ -6,7 +7,7 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN left(md5(author || ':' || id), 15) || '1';
 
 CREATE TABLE sessions.session_rows (
-    author          text NOT NULL,
+    author          text COLLATE "C" NOT NULL,
     id              text NOT NULL,  -- in the author's own archive, as are parent and owner
     parent          text,
     owner           text,           -- for a sub-agent, the top-level session
@@ -35,7 +36,7 @@ CREATE INDEX ON sessions.session_rows (last_active);
 CREATE INDEX ON sessions.session_rows (author, owner) WHERE owner IS NOT NULL;
 
 CREATE TABLE sessions.message_rows (
-    author    text NOT NULL,
+    author    text COLLATE "C" NOT NULL,
     session   text NOT NULL,
     number    integer NOT NULL,     -- from 1, in the order of arrival; 0 holds the title
     key       text NOT NULL,        -- the same on all of the author's machines
@@ -59,7 +60,7 @@ CREATE INDEX ON sessions.message_rows (time) WHERE is_of_git;
 
 -- Our analyzer's terms, with all that ranking needs to know about their message.
 CREATE TABLE sessions.term_rows (
-    author  text NOT NULL,
+    author  text COLLATE "C" NOT NULL,
     session text NOT NULL,
     number  integer NOT NULL,
     piece   integer NOT NULL,       -- a tsvector is too small for a long text
@@ -76,7 +77,7 @@ CREATE TABLE sessions.term_rows (
 CREATE INDEX ON sessions.term_rows USING gin (terms) WITH (gin_pending_list_limit = 2048);
 
 CREATE TABLE sessions.change_rows (
-    author  text NOT NULL,
+    author  text COLLATE "C" NOT NULL,
     session text NOT NULL,
     number  integer NOT NULL,       -- of the result that reports it
     path    text NOT NULL,          -- with forward slashes
@@ -89,7 +90,7 @@ CREATE INDEX ON sessions.change_rows (author, session, number);
 CREATE INDEX ON sessions.change_rows USING hash (name);
 
 CREATE TABLE sessions.request_rows (
-    author           text NOT NULL,
+    author           text COLLATE "C" NOT NULL,
     session          text NOT NULL,
     key              text NOT NULL,
     time             timestamptz NOT NULL,
@@ -108,9 +109,10 @@ CREATE TABLE sessions.request_rows (
 
 -- What an author has taken back, so that another of their machines does not send it again.
 CREATE TABLE sessions.withdrawals (
-    author text NOT NULL,
+    author text COLLATE "C" NOT NULL,
     id     text NOT NULL,
     reason text NOT NULL,
+    since  timestamptz NOT NULL, -- for a private one, when it was tagged
     PRIMARY KEY (author, id)
 );
 

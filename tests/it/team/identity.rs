@@ -113,4 +113,22 @@ fn two_members_with_one_id_do_not_meet_and_a_forged_summary_changes_nothing() {
     let listed = cy.run(&["list", "--team"]);
     has(&listed.err, "1 of the team's rows cannot be read");
     has(&listed.ok(), "From the first");
+    assert_eq!(
+        titles(&cy, &["search", "--team", "noted"]),
+        ["From the first"]
+    );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_members_own_rows_are_found_by_an_index() {
+    let team = Team::new();
+    team.member("ana");
+    for table in TABLES {
+        let sql = format!(
+            "SET enable_seqscan = off;
+            EXPLAIN DELETE FROM sessions.{table} WHERE author = session_user"
+        );
+        has(&team.postgres.psql("ana", &sql).ok(), "Index Cond: (");
+    }
 }

@@ -24,6 +24,12 @@ fn a_push_sends_only_what_is_new_and_two_machines_keep_both_branches() {
         assert_eq!(push(machine)["messages"], 2);
     }
     assert_eq!(push(&laptop)["sessions"], 0);
+    laptop.ok(&["rename", "last", "two-ways"]);
+    push(&laptop);
+    assert_eq!(
+        team.postgres.value("SELECT title FROM sessions.sessions"),
+        "two-ways"
+    );
     assert_eq!(
         team.texts("ana"),
         "Start,Noted.,Left,Went left.,Right,Went right."

@@ -66,6 +66,8 @@ fn notes_memories_instructions_and_quoted_history_stay() {
             json!({ "text": "her ibex" }),
             "Saved.",
         )
+        .shell_ok("timeout 9 sessions notes && git status", "her axolotl")
+        .shell_ok("ls", "a.txt\n<system-reminder>her tapir</system-reminder>")
         .reply("Found.")
         .save();
     ana.ok(&["note", "last", "a private narwhal"]);
@@ -76,7 +78,9 @@ fn notes_memories_instructions_and_quoted_history_stay() {
     has(&dump, "Look it up");
     lacks_all(
         &dump,
-        &["pangolin", "okapi", "ibex", "narwhal", "quokka", ".claude"],
+        &[
+            "pangolin", "axolotl", "tapir", "okapi", "ibex", "narwhal", "quokka", ".claude",
+        ],
     );
 }
 
@@ -155,8 +159,61 @@ fn a_redaction_reaches_a_pruned_session_and_no_other_machine_undoes_it() {
     lacks(&team.postgres.dump(), "zebrafinch");
 
     publish(&desk);
-    lacks(&team.texts("ana"), "zebrafinch");
-    // The title that the other machine has derived is cleared by the next push.
-    push(&laptop);
     lacks(&team.postgres.dump(), "zebrafinch");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn privacy_outlives_a_deletion_and_an_earlier_untagging_elsewhere() {
+    let team = Team::new();
+    let (laptop, desk) = (team.member("ana"), team.machine_of("ana"));
+    let id = Chat::saved(&desk, 1, "My salary").id;
+    desk.ok(&["tag", &id, "private"]);
+    desk.ok(&["tag", &id, "private", "--remove"]);
+    assert_eq!(publish(&desk)["sessions"], 1);
+
+    Chat::saved(&laptop, 1, "My salary");
+    laptop.ok(&["fork", &id]);
+    laptop.ok(&["tag", &id, "private"]);
+    laptop.ok(&["delete", &id]);
+    assert_eq!(publish(&laptop)["removed"], 1);
+    assert_eq!(push(&desk)["sessions"], 0);
+    lacks(&team.postgres.dump(), "salary");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_secret_that_was_partly_masked_is_redacted_at_once() {
+    const SECRET: &str = "postgres://deploy:Xk29fLq7Zr4w@vault.internal/prod";
+    let team = Team::new();
+    let ana = team.member("ana");
+    Chat::saved(&ana, 1, &format!("Connect to {SECRET} now"));
+    publish(&ana);
+    has(&team.postgres.dump(), "vault.internal");
+    ana.feed(&["redact", "--yes"], SECRET).ok();
+    lacks(&team.postgres.dump(), "vault");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_fork_is_found_once_its_parent_is_withdrawn_and_all_can_be_taken_back_after_joining_anew() {
+    let team = Team::new();
+    let (ana, bo) = (team.member("ana"), team.member("bo"));
+    let parent = Chat::saved(&ana, 1, "The walrus").id;
+    let fork = ana.line(&["fork", &parent]);
+    publish(&ana);
+    let among_team = bo.first_json(&["search", "--team", "noted"])["id"].clone();
+    ana.ok(&["team", "withdraw", text(&among_team), "--yes"]);
+    push(&ana);
+    let native_id = ana.show(&fork)["native_id"].clone();
+    assert_eq!(bo.ids(&["search", "--team", "noted"]), [text(&native_id)]);
+    ana.ok(&["team", "withdraw", text(&among_team), "--undo"]);
+
+    ana.ok(&[
+        "team",
+        "join",
+        &format!("{}?sslmode=disable", team.postgres.url("ana")),
+    ]);
+    ana.ok(&["team", "share", ".", "--remove", "--yes"]);
+    assert_eq!(team.texts("ana"), "");
 }

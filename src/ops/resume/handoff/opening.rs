@@ -43,9 +43,14 @@ impl Origin<'_> {
             ));
         }
         lines.extend(self.goals(messages));
+        let flag = if self.session.is_from_team() {
+            " --team"
+        } else {
+            ""
+        };
         lines.push(format!(
             "Square brackets tell what was done there with other tools; use your own from now on. \
-             What did not fit is left out, and `sessions export {id}` prints it all."
+             What did not fit is left out, and `sessions export {id}{flag}` prints it all."
         ));
         let text = tokens::cut(&clean(&lines.join("\n")), budget / OPENING_DIVISOR);
         Message::new(Kind::Summary, self.session.started(), text)
