@@ -1,7 +1,7 @@
-//! Wiring this program into agents.
+//! Wiring this program into agents and schedulers.
 //!
 //! These functions need to know only where the archive would be. They never create it,
-//! and take no lock, since they change nothing but the agents' settings.
+//! and take no lock, since they change nothing but their settings.
 
 use std::path::Path;
 
@@ -12,8 +12,9 @@ use crate::agents;
 pub(crate) use crate::agents::installer::{Change, Invocation};
 use crate::error::Result;
 use crate::model::Agent;
-pub(crate) use crate::ops::setup::Request as SetupRequest;
+pub(crate) use crate::ops::setup::schedule::{CrontabEdit, Schedule, Scheduler};
 use crate::ops::setup::{self, Edit};
+pub(crate) use crate::ops::setup::{Request as SetupRequest, Running};
 use crate::text::Redactor;
 
 /// The changes to an agent's settings files.
@@ -24,6 +25,10 @@ pub(crate) struct SetupPlan {
 }
 
 impl SetupPlan {
+    pub fn files(&self) -> Vec<&Path> {
+        self.edits.iter().map(Edit::path).collect()
+    }
+
     /// A unified diff for each file that changes. The lines around a change may hold the user's
     /// keys, so secrets are masked.
     pub fn diffs(&self) -> Vec<String> {
@@ -34,23 +39,40 @@ impl SetupPlan {
 }
 
 impl Archive {
-    /// How other programs start the one at `running`, so that it uses the archive at `location`.
+    /// How other programs start the running one, so that it uses the archive at `location`. Fails
+    /// if new settings would name a program that will soon be gone.
     pub(crate) fn invocation(
-        running: &Path,
+        running: &Running,
+        change: Change,
         location: &Location,
         environment: &Environment,
-    ) -> Invocation {
-        setup::find_invocation(running, &location.database, environment)
+    ) -> Result<Invocation> {
+        let invocation = setup::find_invocation(running, &location.database, environment);
+        if change == Change::Install {
+            setup::refuse_temporary(&invocation.program, environment)?;
+        }
+        Ok(invocation)
     }
 
-    /// Lines for cron that import regularly, back up into the folder `backups`, and sync with the
-    /// remote that the archive at `location` used last, if there is one.
-    pub(crate) fn crontab(
-        invocation: &Invocation,
+    /// Whether an upgrade would put the program somewhere else.
+    pub(crate) fn moves_with_upgrade(invocation: &Invocation) -> bool {
+        setup::names_version(&invocation.program)
+    }
+
+    /// The agents on this machine that can be set up.
+    pub(crate) fn installed_agents(environment: &Environment) -> Vec<Agent> {
+        let is_installed = |agent: &Agent| setup::is_installed(*agent, environment);
+        agents::installable().filter(is_installed).collect()
+    }
+
+    /// Jobs that import regularly, back up into the folder `backups`, and reach the remote and the
+    /// team of the archive at `location`, if it has any.
+    pub(crate) fn schedule<'a>(
+        invocation: &'a Invocation,
         backups: &Path,
         location: &Location,
         environment: &Environment,
-    ) -> Result<String> {
+    ) -> Result<Schedule<'a>> {
         let mut remote = None;
         let mut is_in_team = false;
         if location.database.exists() {
@@ -58,12 +80,21 @@ impl Archive {
             remote = archive.last_remote()?;
             is_in_team = archive.is_in_team()?;
         }
-        Ok(setup::crontab(
-            invocation,
-            &environment.resolve(backups),
-            remote.as_deref(),
-            is_in_team,
-        ))
+        let backups = environment.resolve(backups);
+        Schedule::new(invocation, &backups, remote.as_deref(), is_in_team)
+    }
+
+    /// `None` if the crontab would stay as it is.
+    pub(crate) fn plan_crontab(
+        schedule: &Schedule,
+        change: Change,
+        environment: &Environment,
+    ) -> Result<Option<CrontabEdit>> {
+        CrontabEdit::plan(schedule, change, environment)
+    }
+
+    pub(crate) fn apply_crontab(edit: &CrontabEdit) -> Result<()> {
+        edit.apply()
     }
 
     pub(crate) fn plan_setup(

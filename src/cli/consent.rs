@@ -33,18 +33,35 @@ impl Consent {
             return Ok(true);
         }
         if app.console.can_ask() {
-            let answer = app.console.ask(&format!("{question} [y/N]"))?;
-            return match answer.to_lowercase().as_str() {
-                "y" | "yes" => Ok(true),
-                _ => Err(Error::invalid("nothing was changed", "")),
+            return if says_yes(app, question)? {
+                Ok(true)
+            } else {
+                Err(Error::invalid("nothing was changed", ""))
             };
         }
         match unattended {
             Unattended::GoAhead => Ok(true),
-            Unattended::NeedsYes => Err(Error::unavailable(
-                "there is no terminal to ask at",
-                "add --yes to go ahead",
-            )),
+            Unattended::NeedsYes => Err(needs_yes()),
         }
     }
+
+    /// For one of several parts, any of which the user may pass over.
+    pub fn accepts_offer(self, app: &App, question: &str) -> Result<bool> {
+        if self.dry_run || self.yes {
+            Ok(!self.dry_run)
+        } else if app.console.can_ask() {
+            says_yes(app, question)
+        } else {
+            Err(needs_yes())
+        }
+    }
+}
+
+fn says_yes(app: &App, question: &str) -> Result<bool> {
+    let answer = app.console.ask(&format!("{question} [y/N]"))?;
+    Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+}
+
+fn needs_yes() -> Error {
+    Error::unavailable("there is no terminal to ask at", "add --yes to go ahead")
 }

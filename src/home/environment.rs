@@ -32,6 +32,12 @@ impl Environment {
         self.variable(name).map(PathBuf::from)
     }
 
+    /// A program on the `PATH`.
+    #[cfg(feature = "cli")]
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        which::which_in(name, self.variable("PATH"), &self.cwd).ok()
+    }
+
     /// Expands a leading `~`, as a shell would have.
     pub fn expand(&self, path: &Path) -> PathBuf {
         match (path.strip_prefix("~"), self.user_home()) {

@@ -36,6 +36,10 @@ impl Edit {
         }))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn diff(&self) -> String {
         let before = self.before.as_deref().unwrap_or_default();
         let after = self.after.as_deref().unwrap_or_default();

@@ -5,7 +5,10 @@ mod edit;
 mod entries;
 mod invocation;
 mod json;
+pub mod schedule;
 mod shell;
+
+use std::path::PathBuf;
 
 use crate::agents;
 use crate::agents::installer::{Change, Entries, Installation, Invocation, Shell};
@@ -13,7 +16,7 @@ use crate::error::{Error, Result, choose_from};
 use crate::home::Environment;
 use crate::model::Agent;
 pub use edit::Edit;
-pub use invocation::{crontab, find_invocation};
+pub use invocation::{Running, find_invocation, names_version, refuse_temporary};
 
 /// What is to be done, and to which agent.
 pub struct Request<'a> {
@@ -36,10 +39,7 @@ pub fn plan(request: &Request, environment: &Environment) -> Result<Vec<Edit>> {
         .user_home()
         .ok_or_else(|| Error::unavailable("there is no home folder", "set HOME"))?;
     let variable = |name: &str| environment.variable(name);
-    let roots = match agents::place(agent) {
-        Some(place) => place.roots(Some(&user_home), &variable),
-        None => Vec::new(),
-    };
+    let roots = roots(agent, environment);
     let installation = Installation {
         invocation: request.invocation,
         root: roots.first().unwrap_or(&user_home),
@@ -67,4 +67,20 @@ pub fn plan(request: &Request, environment: &Environment) -> Result<Vec<Edit>> {
         edits.extend(edit);
     }
     Ok(edits)
+}
+
+/// Whether the agent has left a folder on this machine, or can be started.
+pub fn is_installed(agent: Agent, environment: &Environment) -> bool {
+    let executable = agents::descriptor(agent).and_then(|descriptor| descriptor.executable);
+    roots(agent, environment).iter().any(|root| root.exists())
+        || executable.is_some_and(|name| environment.find_program(name).is_some())
+}
+
+fn roots(agent: Agent, environment: &Environment) -> Vec<PathBuf> {
+    let user_home = environment.user_home();
+    let variable = |name: &str| environment.variable(name);
+    let place = agents::place(agent);
+    place.map_or_else(Vec::new, |place| {
+        place.roots(user_home.as_deref(), &variable)
+    })
 }

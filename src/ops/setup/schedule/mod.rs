@@ -1,0 +1,80 @@
+//! The regular imports, syncs and backups, in the language of each system's scheduler.
+
+mod cron;
+mod crontab;
+mod jobs;
+mod launchd;
+mod systemd;
+mod windows;
+
+use crate::agents::installer::Change;
+pub use crontab::CrontabEdit;
+pub use jobs::Schedule;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheduler {
+    Cron,
+    Launchd,
+    Systemd,
+    /// The Task Scheduler.
+    Windows,
+}
+
+impl Scheduler {
+    /// The one that suits a machine. `os` is named as in [`std::env::consts::OS`].
+    pub fn usual(os: &str, has_program: impl Fn(&str) -> bool) -> Self {
+        match os {
+            // Unlike cron, it makes up for a job that fell into the machine's sleep.
+            "macos" => Self::Launchd,
+            "windows" => Self::Windows,
+            _ if !has_program("crontab") && has_program("systemctl") => Self::Systemd,
+            _ => Self::Cron,
+        }
+    }
+
+    /// The one that `setup cron` writes for. Scripts count on its lines wherever cron is or could
+    /// be installed.
+    pub fn nearest_to_cron(os: &str, has_program: impl Fn(&str) -> bool) -> Self {
+        match Self::usual(os, &has_program) {
+            Self::Systemd => Self::Cron,
+            _ if has_program("crontab") => Self::Cron,
+            usual => usual,
+        }
+    }
+
+    /// For cron, the lines to add or remove. For the others, a script that does so.
+    pub fn text(self, schedule: &Schedule, change: Change) -> String {
+        let lines = match (self, change) {
+            (Self::Cron, _) => cron::lines(schedule),
+            (Self::Launchd, Change::Install) => launchd::installation(schedule),
+            (Self::Launchd, Change::Remove) => launchd::removal(),
+            (Self::Systemd, Change::Install) => systemd::installation(schedule),
+            (Self::Systemd, Change::Remove) => systemd::removal(),
+            (Self::Windows, Change::Install) => windows::installation(schedule),
+            (Self::Windows, Change::Remove) => windows::removal(),
+        };
+        lines.join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Scheduler::{self, *};
+
+    #[test]
+    fn each_system_gets_a_scheduler_that_it_has() {
+        let cases: [(&str, &[&str], _, _); 6] = [
+            ("linux", &["crontab", "systemctl"], Cron, Cron),
+            ("linux", &["systemctl"], Systemd, Cron),
+            ("linux", &[], Cron, Cron),
+            ("macos", &["crontab"], Launchd, Cron),
+            ("macos", &[], Launchd, Launchd),
+            ("windows", &[], Windows, Windows),
+        ];
+        for (os, programs, usual, nearest_to_cron) in cases {
+            let has_program = |name: &str| programs.contains(&name);
+            assert_eq!(Scheduler::usual(os, has_program), usual);
+            assert_eq!(Scheduler::nearest_to_cron(os, has_program), nearest_to_cron);
+        }
+    }
+}
