@@ -70,6 +70,7 @@ mod place;
 mod reader;
 mod registry;
 mod restorer;
+mod retention;
 mod support;
 #[cfg(test)]
 mod tests;
@@ -88,6 +89,7 @@ pub use registry::{
 #[cfg(feature = "cli")]
 pub use registry::{installable, installer};
 pub use restorer::{Client, Draft, Restorer, Rows, Written, is_safe_id};
+pub use retention::{Loss, Retention};
 pub use support::calls::Calls;
 pub use support::database::Dump;
 pub use support::decisions::is_declined;

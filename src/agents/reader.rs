@@ -6,6 +6,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::retention::{Loss, Retention};
 use super::support::database::count_history_rows;
 use super::{Dump, Probe, Source, Walk};
 use crate::error::Result;
@@ -55,9 +56,9 @@ pub trait Reader: Sync {
         Ok(Continuation::Failed)
     }
 
-    /// How long the agent keeps history, in words.
-    fn retention(&self, _agent: Agent, _root: &Path) -> String {
-        "keeps sessions until they are deleted".into()
+    /// How long the agent keeps history in this root.
+    fn retention(&self, _agent: Agent, _root: &Path) -> Retention {
+        Retention::new(Loss::Never, "keeps sessions until they are deleted")
     }
 
     /// A name under which this reader takes a file for a transcript.

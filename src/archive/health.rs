@@ -179,7 +179,7 @@ impl Archive {
 impl FoundRoot {
     fn of(agent: Agent, path: &Path) -> Self {
         let retention = match agents::descriptor(agent) {
-            Some(descriptor) => descriptor.reader.retention(agent, path),
+            Some(descriptor) => descriptor.reader.retention(agent, path).description,
             None => "not read by this release".into(),
         };
         Self {

@@ -17,6 +17,8 @@ pub(crate) mod browsing;
 pub(crate) mod catching_up;
 pub(crate) mod export;
 #[cfg(feature = "cli")]
+pub(crate) mod findings;
+#[cfg(feature = "cli")]
 pub(crate) mod fork;
 #[cfg(feature = "cli")]
 pub(crate) mod health;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::console::{Console, Meter, note, warn};
 use super::globals::Globals;
+use super::welcome::welcome;
 use crate::archive::catching_up::{AutoImport, CatchUp, Report};
 use crate::archive::opening::Location;
 use crate::archive::{Archive, Environment};
@@ -102,11 +103,17 @@ impl App {
     /// that import fails.
     pub fn caught_up_archive(&self) -> Result<&Archive> {
         let archive = self.archive()?;
+        let is_first_run = self.is_first_run();
         let meter = Meter::of_bytes("Importing");
         let outcome = archive.catch_up(&meter.report());
         drop(meter);
         match outcome {
-            CatchUp::Done(report) => warn_of(&report),
+            CatchUp::Done(report) => {
+                warn_of(&report);
+                if is_first_run && let Some(welcome) = self.welcome()? {
+                    note(format!("{welcome}\n"));
+                }
+            }
             CatchUp::Busy => {
                 note("Another import is running, so the newest messages may be missing.")
             }
@@ -117,6 +124,19 @@ impl App {
             )),
         }
         Ok(archive)
+    }
+
+    /// Whether the archive has yet to get its first session, and words are wanted about that.
+    pub fn is_first_run(&self) -> bool {
+        // An archive that cannot answer fails the request itself, with a better message.
+        let is_empty = |archive: &Archive| archive.is_empty().unwrap_or(false);
+        !self.globals.json && self.archive.get().is_some_and(is_empty)
+    }
+
+    /// What the first import found. `None` if that is nothing.
+    pub fn welcome(&self) -> Result<Option<String>> {
+        let findings = self.archive()?.findings()?;
+        Ok(welcome(&findings, &self.environment))
     }
 
     /// [`Self::caught_up_archive`], for a command that changes a session.

@@ -4,34 +4,48 @@ use clap::CommandFactory;
 use clap::error::{ContextKind, ErrorKind};
 
 use super::Cli;
-use super::groups::{GROUPS, is_command, see_help};
+use super::groups::{GROUPS, Group, is_command, see_help};
 use crate::error::Error;
 
 const CLOSING: &str = "Examples:
   sessions                          Pick a session
   sessions search connection pool   Find one by its words
   sessions -c                       Go on with the latest in this project
+  sessions setup                    Keep archiving, and wire up your agents
 
 A SESSION is an id, the start of one, or a name; `last` and part of a title
 work where nothing is removed. `sessions COMMAND --help` says more.";
 
+/// How much the top-level help says of the commands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    /// The first group is described, and the others are named.
+    Short,
+    Full,
+}
+
 /// The whole command line. Its help lists the commands in groups, which clap cannot do by itself.
-pub fn command() -> clap::Command {
+pub fn command(listing: Listing) -> clap::Command {
     let command = Cli::command();
     let heading = *command.get_styles().get_header();
+    let (described, named) = match listing {
+        Listing::Short => GROUPS.split_at(1),
+        Listing::Full => GROUPS.split_at(GROUPS.len()),
+    };
     let template = format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n\
-         {}{heading}Options:{heading:#}\n{{options}}{{after-help}}",
-        grouped_commands(&command)
+         {}{}{heading}Options:{heading:#}\n{{options}}{{after-help}}",
+        described_commands(&command, described),
+        named_commands(&command, named)
     );
     command.after_help(CLOSING).help_template(template)
 }
 
-fn grouped_commands(command: &clap::Command) -> String {
+fn described_commands(command: &clap::Command, groups: &[Group]) -> String {
     let heading = command.get_styles().get_header();
     let literal = command.get_styles().get_literal();
     let mut out = String::new();
-    for group in GROUPS {
+    for group in groups {
         out += &format!("{heading}{}:{heading:#}\n", group.title);
         for name in group.commands {
             let subcommand = command.find_subcommand(name);
@@ -42,6 +56,23 @@ fn grouped_commands(command: &clap::Command) -> String {
         out.push('\n');
     }
     out
+}
+
+fn named_commands(command: &clap::Command, groups: &[Group]) -> String {
+    const NAMES_IN_A_LINE: usize = 8;
+    if groups.is_empty() {
+        return String::new();
+    }
+    let heading = command.get_styles().get_header();
+    let mut out = format!("{heading}More, which `sessions help` describes:{heading:#}\n");
+    for group in groups {
+        let mut title = group.title;
+        for names in group.commands.chunks(NAMES_IN_A_LINE) {
+            out += &format!("  {title:20} {}\n", names.join(" "));
+            title = "";
+        }
+    }
+    out + "\n"
 }
 
 /// clap's message without its usage, and with its first tip as the hint.
@@ -87,7 +118,7 @@ fn search_instead(mistake: &clap::Error) -> Option<String> {
 /// clap suggests a command for a mistyped one only where no positional argument could be meant, so
 /// this parses the arguments again without ours.
 fn mistyped_command() -> Option<clap::Error> {
-    command()
+    command(Listing::Short)
         .mut_arg("arguments", |arguments| {
             arguments.last(false).long("arguments")
         })
@@ -102,7 +133,7 @@ mod tests {
 
     #[test]
     fn every_command_is_in_one_group_and_has_a_plain_line_and_an_example() {
-        let command = command();
+        let command = command(Listing::Full);
         command.clone().debug_assert();
         for each in command.get_subcommands() {
             let name = each.get_name();

@@ -13,6 +13,7 @@ mod pager;
 mod table;
 mod team_flags;
 mod values;
+mod welcome;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -62,7 +63,11 @@ pub fn main() -> ExitCode {
 }
 
 fn parse() -> Result<Cli, clap::Error> {
-    Cli::from_arg_matches(&help::command().try_get_matches()?)
+    let listing = match std::env::args_os().nth(1) {
+        Some(word) if word == "help" => help::Listing::Full,
+        _ => help::Listing::Short,
+    };
+    Cli::from_arg_matches(&help::command(listing).try_get_matches()?)
 }
 
 /// clap stops with an error both for a mistake and for `--help` or `--version`.

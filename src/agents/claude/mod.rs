@@ -31,6 +31,7 @@ use super::{
     Continuation, Descriptor, Draft, Files, HookEvent, Hooks, Place, Probe, Reader, Recognition,
     Restorer, Sink, Source, SourceFile, Walk, Written,
 };
+use super::{Loss, Retention};
 use crate::error::Result;
 use crate::model::{Agent, ForkStyle, Session};
 
@@ -167,13 +168,16 @@ impl Reader for Claude {
         }
     }
 
-    fn retention(&self, _: Agent, root: &Path) -> String {
+    fn retention(&self, _: Agent, root: &Path) -> Retention {
         const DEFAULT_DAYS: u64 = 30;
         let settings = json_file(&root.join("settings.json"));
         let days = settings["cleanupPeriodDays"]
             .as_u64()
             .unwrap_or(DEFAULT_DAYS);
-        format!("deletes a transcript {days} days after its last change (cleanupPeriodDays)")
+        Retention::new(
+            Loss::after_hours(days.saturating_mul(24)),
+            format!("deletes a transcript {days} days after its last change (cleanupPeriodDays)"),
+        )
     }
 
     #[cfg(fuzzing)]

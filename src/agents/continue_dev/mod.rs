@@ -13,6 +13,7 @@ use super::support::shell::ShellWording;
 use super::support::source::split_name;
 use super::tools::{Argument, ToolKind};
 use super::{Descriptor, Files, Place, Probe, Reader, Restorer, Sink, Source, SourceFile, Walk};
+use super::{Loss, Retention};
 use crate::error::Result;
 use crate::files;
 use crate::model::{Agent, Session};
@@ -90,6 +91,11 @@ fn date_in_index(index: &str, id: &str) -> Option<String> {
 }
 
 impl Reader for Continue {
+    fn retention(&self, _: Agent, _: &Path) -> Retention {
+        let description = "destroys older messages whenever its CLI compacts: import often";
+        Retention::new(Loss::AnyTime, description)
+    }
+
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         for file in walk.list(SESSIONS).files {
             if file.name.ends_with(".json") && split_name(&file.name).1 != INDEX {

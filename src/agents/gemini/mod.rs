@@ -25,6 +25,7 @@ use super::{
     Descriptor, Draft, Files, HookEvent, Hooks, Links, Place, Probe, Reader, Restorer, Sink,
     Source, SourceFile, Walk, Written,
 };
+use super::{Loss, Retention};
 use crate::error::Result;
 use crate::model::{Agent, Session, Timestamp, tool};
 
@@ -86,6 +87,15 @@ fn marker_of(transcript: &str) -> Option<String> {
     Some(format!("{}/{MARKER}", transcript.split_once("/chats/")?.0))
 }
 
+/// Reads an age such as `30d`, in which `m` stands for months.
+fn hours_in(age: &str) -> Option<u64> {
+    const UNITS: [(char, u64); 4] = [('h', 1), ('d', 24), ('w', 7 * 24), ('m', 30 * 24)];
+    UNITS.into_iter().find_map(|(unit, hours)| {
+        let number: u64 = age.strip_suffix(unit)?.parse().ok()?;
+        number.checked_mul(hours)
+    })
+}
+
 impl Reader for Gemini {
     fn discover(&self, agent: Agent, walk: &mut Walk) {
         for project in walk.list("tmp").folders {
@@ -139,15 +149,17 @@ impl Reader for Gemini {
             .try_for_each(|name| read::chat(files, name, sink))
     }
 
-    fn retention(&self, _: Agent, root: &Path) -> String {
+    fn retention(&self, _: Agent, root: &Path) -> Retention {
         let retention = &json_file(&root.join("settings.json"))["general"]["sessionRetention"];
-        match retention["enabled"].as_bool() {
-            Some(false) => "keeps sessions (general.sessionRetention is off)".into(),
-            _ => format!(
-                "deletes sessions after {} (general.sessionRetention)",
-                retention["maxAge"].as_str().unwrap_or("30d")
-            ),
+        if retention["enabled"] == false {
+            let description = "keeps sessions (general.sessionRetention is off)";
+            return Retention::new(Loss::Never, description);
         }
+        let age = retention["maxAge"].as_str().unwrap_or("30d");
+        Retention::new(
+            hours_in(age).map_or(Loss::AnyTime, Loss::after_hours),
+            format!("deletes sessions after {age} (general.sessionRetention)"),
+        )
     }
 
     #[cfg(fuzzing)]

@@ -23,6 +23,7 @@ use super::support::database::{Database, database_of};
 use super::support::json::Lenient;
 use super::tools::ToolKind;
 use super::{Descriptor, Dump, Files, Place, Probe, Reader, Sink, Source, Walk};
+use super::{Loss, Retention};
 use crate::error::Result;
 use crate::model::Agent;
 
@@ -135,12 +136,12 @@ impl Reader for StateDb {
         read::memories(agent, files, &memories, sink)
     }
 
-    fn retention(&self, agent: Agent, _: &Path) -> String {
-        match agent {
+    fn retention(&self, agent: Agent, _: &Path) -> Retention {
+        let description = match agent {
             Agent::Edgecrab => "destroys older messages whenever it compacts: import often",
             _ => "keeps sessions, unless its automatic pruning is on",
-        }
-        .into()
+        };
+        Retention::new(Loss::AnyTime, description)
     }
 
     #[cfg(fuzzing)]

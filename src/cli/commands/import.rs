@@ -50,6 +50,7 @@ pub struct Import {
 impl Import {
     pub(in crate::cli) fn run(self, app: &App) -> Result<Exit> {
         let archive = app.writable_archive()?;
+        let is_first_run = self.paths.is_empty() && app.is_first_run();
         let imported =
             archive.run_import(self.request(), &Meter::of_bytes("Importing").report())?;
         warn_of(&imported.report);
@@ -57,6 +58,9 @@ impl Import {
             app.console.json([ImportJson::of(&imported)])?;
         } else if !self.quiet {
             self.describe(app, &imported)?;
+            if is_first_run && let Some(welcome) = app.welcome()? {
+                note(format!("\n{welcome}"));
+            }
         }
         self.embed(app, archive);
         if imported.report.failures.is_empty() {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::app::App;
-use crate::cli::help;
+use crate::cli::help::{self, Listing};
 use crate::error::{At, Result};
 
 /// Print the script that completes commands in a shell
@@ -30,7 +30,12 @@ pub struct Man {
 impl Completions {
     pub fn run(self, app: &App) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut help::command(), "sessions", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut help::command(Listing::Full),
+            "sessions",
+            &mut script,
+        );
         app.console.print(&String::from_utf8_lossy(&script))
     }
 }
@@ -39,10 +44,10 @@ impl Man {
     pub fn run(self, app: &App) -> Result<()> {
         if let Some(folder) = &self.output {
             std::fs::create_dir_all(folder).at(folder)?;
-            return clap_mangen::generate_to(help::command(), folder).at(folder);
+            return clap_mangen::generate_to(help::command(Listing::Full), folder).at(folder);
         }
         let mut page = Vec::new();
-        clap_mangen::Man::new(help::command())
+        clap_mangen::Man::new(help::command(Listing::Full))
             .render(&mut page)
             .at("stdout")?;
         app.console.print(&String::from_utf8_lossy(&page))
