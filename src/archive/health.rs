@@ -22,6 +22,8 @@ use crate::store::{Db, Depth};
 pub(crate) struct Checkup {
     pub database: PathBuf,
     pub bytes: u64,
+    /// The databases that upgrades have left.
+    pub old_copies: Vec<PathBuf>,
     pub health: Health,
     pub last_backup: Option<Timestamp>,
     /// Empty unless the archive is sound.
@@ -101,6 +103,7 @@ impl Archive {
             database: store.path().into(),
             // A damaged file may not tell its size, and its faults are still worth showing.
             bytes: store.bytes().unwrap_or_default(),
+            old_copies: store.migration_copies()?,
             health,
             last_backup: last_backup(&db),
             agents,

@@ -1,5 +1,7 @@
 //! Where an archive lies, and the ways to open one.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -39,6 +41,12 @@ impl Location {
         let absolute = |path: &Path| environment.cwd.join(environment.expand(path));
         let database = match named.map(absolute) {
             Some(folder) if folder.is_dir() => folder.join(home::DATABASE),
+            Some(file) if is_transcript(&file) => {
+                return Err(Error::invalid(
+                    format!("{} is not a database", file.display()),
+                    "read it with --from, or keep it with `sessions import`",
+                ));
+            }
             Some(file) => file,
             None => absolute(&usual_folder(environment)?).join(home::DATABASE),
         };
@@ -56,9 +64,26 @@ impl Location {
         ))
     }
 
+    /// Where the database is copied before it is brought to this release's format.
+    pub fn copy_before_upgrade(&self) -> PathBuf {
+        Store::copy_before_migration(&self.database)
+    }
+
     pub(super) fn config(&self) -> Result<Config> {
         Config::load(&home::beside(&self.database, home::CONFIG))
     }
+}
+
+/// A transcript or an export must not be taken for a damaged database, which a repair moves aside.
+fn is_transcript(file: &Path) -> bool {
+    const EXTENSIONS: [&str; 5] = ["json", "jsonl", "md", "zip", "zst"];
+    let extension = file.extension().unwrap_or_default();
+    let mut start = [0; 6];
+    EXTENSIONS
+        .iter()
+        .any(|each| extension.eq_ignore_ascii_case(each))
+        && File::open(file).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+        && &start != b"SQLite"
 }
 
 fn usual_folder(environment: &Environment) -> Result<PathBuf> {

@@ -69,7 +69,15 @@ impl App {
         } else {
             AutoImport::On
         };
+        let copy = location.copy_before_upgrade();
+        let had_copy = copy.exists();
         let archive = Archive::open_at(&location, &self.environment, auto_import)?;
+        if !had_copy && copy.exists() {
+            note(format!(
+                "Upgraded the archive. The old database is kept as {}; remove it when you are content.",
+                human::path(&copy, &self.environment)
+            ));
+        }
         if let Some(kind) = archive.network_file_system() {
             warn(format!(
                 "the archive is on {kind}, where SQLite is not safe; \

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::migrate::COPY_SUFFIX;
+use super::migrate::{COPY_SUFFIX, VERSION};
 use super::totals::{TOTALS, recount};
 use super::{Db, FactReader, SessionRow, Store, Writer};
 use crate::error::{At, Error, Result};
@@ -31,6 +31,11 @@ impl Store {
             )));
         }
         files::publish(staged, path)
+    }
+
+    /// Where the database at `path` is copied before it is migrated to this build's format.
+    pub fn copy_before_migration(path: &Path) -> PathBuf {
+        files::with_suffix(path, &format!("{COPY_SUFFIX}{VERSION}"))
     }
 
     /// The copies that were made before migrations.

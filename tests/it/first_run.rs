@@ -84,3 +84,22 @@ fn the_help_describes_six_commands_and_names_the_rest() {
         assert!(short.split_whitespace().any(|word| word == name), "{name}");
     }
 }
+
+#[test]
+fn an_export_that_is_named_as_the_database_is_not_repaired() {
+    let sandbox = Sandbox::with_samples();
+    let export = sandbox.ok(&["export", "last", "--format", "jsonl"]);
+    write(&sandbox.project.join("last.jsonl"), &export);
+    for command in [&["list"][..], &["check", "--repair"]] {
+        sandbox
+            .run(&[command, &["--db", "last.jsonl"]].concat())
+            .fails("--from");
+    }
+    assert_eq!(read(&sandbox.project.join("last.jsonl")), export);
+}
+
+#[test]
+fn a_flag_that_became_part_of_a_query_is_pointed_out() {
+    let ran = Sandbox::with_samples().run(&["search", "-F", "--", "--no-verify", "--here"]);
+    has(&ran.err, "--here was taken as a word");
+}

@@ -132,7 +132,12 @@ fn a_migration_leaves_a_private_copy_in_the_old_format() {
     );
     let count = "SELECT count(*) FROM messages";
     let messages: u64 = query(&sandbox.database(), count);
-    sandbox.ok(&["list"]);
+    has(
+        &sandbox.run(&["list"]).err,
+        "kept as ~/.local/share/sessions/sessions.db.before-v2",
+    );
+    lacks(&sandbox.run(&["list"]).err, "Upgraded");
+    has(&sandbox.ok(&["check"]), "sessions.db.before-v2");
     let copy = sandbox.archive().join("sessions.db.before-v2");
     assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(query::<u64>(&copy, "PRAGMA user_version"), 1);

@@ -110,6 +110,12 @@ fn describe_archive(app: &App, checkup: &Checkup, depth: CheckDepth) -> Vec<Stri
         None => "never; see `sessions backup`".into(),
     };
     lines.push(format!("Last backup  {last_backup}"));
+    for copy in &checkup.old_copies {
+        let copy = human::path(copy, &app.environment);
+        lines.push(format!(
+            "Old copy     {copy}, from before an upgrade; you may remove it"
+        ));
+    }
     if let Some(model) = &checkup.model {
         lines.push(format!("Meaning      {}", describe_model(model)));
     }

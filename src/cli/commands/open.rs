@@ -48,9 +48,11 @@ pub fn start_browser(environment: &Environment, page: &Path) -> Result<()> {
         None => open::that(page),
     };
     started.map_err(|cause| {
-        Error::unavailable(
-            format!("no browser could be started ({cause})"),
-            "set BROWSER, or open that file",
-        )
+        // Without an error of the system's, the cause is a launcher's exit status in debug form.
+        let problem = match cause.raw_os_error() {
+            Some(_) => format!("no browser could be started ({cause})"),
+            None => "no browser could be started".into(),
+        };
+        Error::unavailable(problem, "set BROWSER, or open that file")
     })
 }

@@ -133,6 +133,17 @@ impl Search {
                 note(remark);
             }
             explain_no_match(app, &query, &options.filter)?;
+            if let Some(flag) = self
+                .query
+                .iter()
+                .skip(1)
+                .find(|word| word.starts_with("--"))
+            {
+                let flag = one_line(flag);
+                note(format!(
+                    "{flag} was taken as a word. A flag goes before the `--`."
+                ));
+            }
             return Ok(Exit::NothingFound);
         }
         for remark in matches.sessions.remarks() {
