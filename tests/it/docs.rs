@@ -53,7 +53,7 @@ fn the_command_reference_is_the_help() {
     let sandbox = Sandbox::new();
     let top = sandbox.ok(&["help"]);
     let mut page = format!(
-        "# Commands\n\nGenerated from `sessions help`. The [guide](guide.md) goes by task, and \
+        "# Commands\n\nGenerated from `sessions help`. The [guide](guide/README.md) goes by task, and \
          [scripting](scripting.md) has the JSON and the exit codes.\n\n{}",
         fenced(&top)
     );
