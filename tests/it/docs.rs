@@ -1,6 +1,8 @@
 //! The manual says what the product does. `SESSIONS_WRITE_DOCS=1 cargo test docs` rewrites the
 //! generated pages.
 
+use std::path::PathBuf;
+
 use crate::support::*;
 
 fn assert_current(page: &str, generated: &str) {
@@ -89,6 +91,16 @@ fn the_schema_reference_is_the_migrations() {
     assert_current("docs/schema.md", &page);
 }
 
+/// Every page of the manual, and those at the top of the repository.
+fn pages() -> Vec<PathBuf> {
+    let mut pages = files_under(&repository().join("docs"));
+    pages.retain(|path| has_extension(path, "md"));
+    for name in ["README.md", "CHANGELOG.md", "DEVELOPERS.md"] {
+        pages.push(repository().join(name));
+    }
+    pages
+}
+
 fn without_trailing_spaces(text: &str) -> String {
     text.lines()
         .map(|line| format!("{}\n", line.trim_end()))
@@ -111,14 +123,12 @@ fn check_example(sandbox: &Sandbox, example: &str) {
 #[test]
 fn console_examples_print_what_the_docs_show() {
     let mut commands = 0;
-    for page in [
-        "README.md",
-        "docs/guide.md",
-        "docs/questions.md",
-        "docs/scripting.md",
-    ] {
+    for page in pages() {
+        let source = read(&page);
+        if !source.contains("```console") {
+            continue;
+        }
         let sandbox = Sandbox::with_samples();
-        let source = read(&repository().join(page));
         for rest in source.split("```console").skip(1) {
             let block = rest.split("```").next().unwrap();
             for example in block.split("\n$ ").skip(1) {
@@ -132,11 +142,7 @@ fn console_examples_print_what_the_docs_show() {
 
 #[test]
 fn links_between_pages_lead_somewhere() {
-    let mut pages = files_under(&repository().join("docs"));
-    pages.retain(|path| has_extension(path, "md"));
-    pages.push(repository().join("README.md"));
-    pages.push(repository().join("DEVELOPERS.md"));
-    for page in pages {
+    for page in pages() {
         for rest in read(&page).split("](").skip(1) {
             let link = rest.split([')', '#']).next().unwrap();
             assert!(
