@@ -62,9 +62,9 @@ pub fn refuse_temporary(program: &Path, environment: &Environment) -> Result<()>
 
 /// Whether an upgrade would put the program somewhere else.
 pub fn names_version(program: &Path) -> bool {
-    program
-        .to_string_lossy()
-        .contains(env!("CARGO_PKG_VERSION"))
+    let path = program.to_string_lossy();
+    path.split(|character: char| !character.is_ascii_digit() && character != '.')
+        .any(|number| number == env!("CARGO_PKG_VERSION"))
 }
 
 fn is_temporary(program: &Path, environment: &Environment) -> bool {
