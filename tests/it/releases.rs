@@ -124,6 +124,35 @@ fn every_released_home_opens_whole_before_and_after_it_is_read_again() {
 }
 
 #[test]
+fn format_2_keeps_its_notes_redactions_erasures_and_vectors() {
+    let release = repository().join("tests/data/releases/2");
+    for way in [&["import", "--mine", "home"][..], &["sync", "remote"]] {
+        let sandbox = Sandbox::new();
+        copy_tree(&release, &sandbox.project);
+        sandbox.ok(way);
+        assert_eq!(
+            field(&sandbox.json(&["notes"]), "text"),
+            ["Waiting for the upstream fix", "The lock is taken twice"]
+        );
+        let secret = "hunter2-of-the-fixture";
+        Chat::saved(&sandbox, 1, &format!("Here is {secret} again"));
+        // This is the one that was erased everywhere.
+        Chat::saved(&sandbox, 9, "Erase me");
+        let listed = sandbox.ok(&["list"]);
+        has(&listed, "Here is ");
+        lacks_all(&listed, &[secret, "Erase me"]);
+    }
+
+    let sandbox = Sandbox::new();
+    copy_tree(&release.join("home"), &sandbox.archive());
+    sandbox.ok(&["list"]);
+    assert_eq!(
+        query::<u64>(&sandbox.database(), "SELECT count(*) FROM vectors"),
+        69
+    );
+}
+
+#[test]
 fn a_migration_leaves_a_private_copy_in_the_old_format() {
     let sandbox = Sandbox::new();
     copy_tree(
