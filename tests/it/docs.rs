@@ -129,6 +129,9 @@ fn console_examples_print_what_the_docs_show() {
             continue;
         }
         let sandbox = Sandbox::with_samples();
+        if !source.contains("## The first run") {
+            sandbox.ok(&["import"]);
+        }
         for rest in source.split("```console").skip(1) {
             let block = rest.split("```").next().unwrap();
             for example in block.split("\n$ ").skip(1) {
