@@ -1,7 +1,5 @@
 //! Where an archive lies, and the ways to open one.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -64,6 +62,11 @@ impl Location {
         ))
     }
 
+    /// False where there is no database, or one that would be migrated by opening it.
+    pub(super) fn has_current_format(&self) -> Result<bool> {
+        Ok(self.database.exists() && Store::open_read_only(&self.database)?.is_current()?)
+    }
+
     /// Where the database is copied before it is brought to this release's format.
     pub fn copy_before_upgrade(&self) -> PathBuf {
         Store::copy_before_migration(&self.database)
@@ -77,13 +80,15 @@ impl Location {
 /// A transcript or an export must not be taken for a damaged database, which a repair moves aside.
 fn is_transcript(file: &Path) -> bool {
     const EXTENSIONS: [&str; 5] = ["json", "jsonl", "md", "zip", "zst"];
+    const SMALLEST_PAGE: u64 = 512;
     let extension = file.extension().unwrap_or_default();
-    let mut start = [0; 6];
+    // The size tells, and not the first bytes: to close a live database would drop its locks.
     EXTENSIONS
         .iter()
         .any(|each| extension.eq_ignore_ascii_case(each))
-        && File::open(file).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
-        && &start != b"SQLite"
+        && file
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() % SMALLEST_PAGE != 0)
 }
 
 fn usual_folder(environment: &Environment) -> Result<PathBuf> {

@@ -75,7 +75,8 @@ impl Archive {
     ) -> Result<Schedule<'a>> {
         let mut remote = None;
         let mut is_in_team = false;
-        if location.database.exists() {
+        // A plan must not migrate an older archive, which has neither in any case.
+        if location.has_current_format()? {
             let archive = Self::open_at(location, environment, AutoImport::Off)?;
             remote = archive.last_remote()?;
             is_in_team = archive.is_in_team()?;
@@ -84,12 +85,11 @@ impl Archive {
         Schedule::new(invocation, &backups, remote.as_deref(), is_in_team)
     }
 
-    /// `None` if the crontab would stay as it is.
     pub(crate) fn plan_crontab(
         schedule: &Schedule,
         change: Change,
         environment: &Environment,
-    ) -> Result<Option<CrontabEdit>> {
+    ) -> Result<CrontabEdit> {
         CrontabEdit::plan(schedule, change, environment)
     }
 

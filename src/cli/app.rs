@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::console::{Console, Meter, note, warn};
 use super::globals::Globals;
-use super::welcome::welcome;
+use super::welcome::{self, NEXT_STEPS};
 use crate::archive::catching_up::{AutoImport, CatchUp, Report};
 use crate::archive::opening::Location;
 use crate::archive::{Archive, Environment};
@@ -118,8 +118,8 @@ impl App {
         match outcome {
             CatchUp::Done(report) => {
                 warn_of(&report);
-                if is_first_run && let Some(welcome) = self.welcome()? {
-                    note(format!("{welcome}\n"));
+                if is_first_run && let Some(findings) = self.findings()? {
+                    note(format!("{findings}\n{NEXT_STEPS}\n"));
                 }
             }
             CatchUp::Busy => {
@@ -137,14 +137,18 @@ impl App {
     /// Whether the archive has yet to get its first session, and words are wanted about that.
     pub fn is_first_run(&self) -> bool {
         // An archive that cannot answer fails the request itself, with a better message.
-        let is_empty = |archive: &Archive| archive.is_empty().unwrap_or(false);
-        !self.globals.json && self.archive.get().is_some_and(is_empty)
+        let is_empty = |archive: &&Archive| archive.is_empty().unwrap_or(false);
+        let own = self
+            .archive
+            .get()
+            .filter(|archive| archive.imports_by_itself());
+        !self.globals.json && own.filter(is_empty).is_some()
     }
 
     /// What the first import found. `None` if that is nothing.
-    pub fn welcome(&self) -> Result<Option<String>> {
+    pub fn findings(&self) -> Result<Option<String>> {
         let findings = self.archive()?.findings()?;
-        Ok(welcome(&findings, &self.environment))
+        Ok(welcome::describe(&findings, &self.environment))
     }
 
     /// [`Self::caught_up_archive`], for a command that changes a session.

@@ -9,12 +9,12 @@ use crate::render::human::{self, count};
 const HOUR: u64 = 3600;
 const DAY: u64 = 24 * HOUR;
 
-const NEXT_STEPS: &str = "\
-Next: `sessions setup` keeps archiving without you, and lets your agents search their past.
+pub const NEXT_STEPS: &str = "\
+Next: `sessions setup` keeps archiving, and lets your agents search their past.
       `sessions serve` shows it all in the browser.";
 
 /// `None` if nothing was found.
-pub fn welcome(findings: &Findings, environment: &Environment) -> Option<String> {
+pub fn describe(findings: &Findings, environment: &Environment) -> Option<String> {
     let agents = &findings.agents;
     let name_width = agents.iter().map(|each| each.agent.product().len()).max()?;
     let total: usize = agents.iter().map(|each| each.sessions).sum();
@@ -32,7 +32,6 @@ pub fn welcome(findings: &Findings, environment: &Environment) -> Option<String>
             fate(&each.fate)
         ));
     }
-    lines.push(NEXT_STEPS.into());
     Some(lines.join("\n"))
 }
 

@@ -87,8 +87,8 @@ fn the_help_describes_six_commands_and_names_the_rest() {
 
 #[test]
 fn an_export_that_is_named_as_the_database_is_not_repaired() {
-    let sandbox = Sandbox::with_samples();
-    let export = sandbox.ok(&["export", "last", "--format", "jsonl"]);
+    let sandbox = Sandbox::new();
+    let export = read(&repository().join("tests/data/releases/1/export.jsonl"));
     write(&sandbox.project.join("last.jsonl"), &export);
     for command in [&["list"][..], &["check", "--repair"]] {
         sandbox

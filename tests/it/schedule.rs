@@ -1,5 +1,7 @@
 //! `setup` alone, the schedulers, and the path by which they start the program.
 
+use std::path::{Path, PathBuf};
+
 use crate::support::*;
 
 const OWN_JOBS: &str = "MAILTO=\"\"\n# it's mine\n5 4 * * * /usr/bin/report import --quiet\n";
@@ -44,38 +46,77 @@ fn setup_alone_shows_its_plan_then_wires_what_is_installed_and_takes_it_out_agai
         &[
             "~/.claude/settings.json",
             "~/.codex/config.toml",
-            "+ 17 * * * * ",
+            "add     17 * * * * ",
         ],
     );
     lacks_all(&plan, &["Gemini", "MAILTO"]);
     sandbox.run(&["setup"]).fails("--yes");
     assert!(contents(&sandbox.home) == before);
 
-    sandbox.ok(&["setup", "--yes"]);
+    has(&sandbox.run(&["setup", "--yes"]).err, "Archived 1 session");
     let scheduled = OWN_JOBS.to_owned() + &sandbox.ok(&["setup", "cron"]);
     assert_eq!(crontab(&sandbox), scheduled);
-    assert_eq!(sandbox.ok(&["setup"]).matches("already set up").count(), 3);
+    let again = sandbox.ok(&["setup"]);
+    assert_eq!(again.matches("already set up").count(), 2);
+    assert_eq!(again.matches("stays ").count(), 2);
 
     sandbox.ok(&["setup", "--remove", "--yes"]);
+    std::fs::remove_dir_all(sandbox.archive()).unwrap();
     assert!(contents(&sandbox.home) == before);
 }
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_job_that_the_user_changed_stays_and_one_whose_program_is_gone_is_renewed() {
+fn the_users_own_jobs_keep_their_times_and_arguments_and_get_this_program() {
     let sandbox = Sandbox::new();
     install_cron(&sandbox);
+    let jobs = |program: &str| {
+        format!(
+            "@daily nice {program} backup /mnt/b --keep 30\n\
+             */5 * * * * {program} import --quiet >/dev/null 2>&1\n"
+        )
+    };
+    let older = copy_to(&sandbox, "older/sessions");
+    write(&sandbox.home.join("crontab"), jobs(&older));
     sandbox.ok(&["setup", "--yes"]);
-    let written = crontab(&sandbox);
-    let import = written.lines().next().unwrap();
-    let own = "@daily sessions backup /mnt/b --keep 30\n\
-        1 * * * * SESSIONS_HOME=/other /gone/sessions import --quiet\n";
-    let stale = "17 * * * * /gone/sessions import --quiet";
-    write(&sandbox.home.join("crontab"), format!("{own}{stale}"));
+    assert_eq!(crontab(&sandbox), jobs(env!("CARGO_BIN_EXE_sessions")));
+    assert_eq!(
+        sandbox
+            .ok(&["setup", "--remove", "--yes"])
+            .matches("stays ")
+            .count(),
+        2
+    );
+    assert_eq!(crontab(&sandbox), jobs(env!("CARGO_BIN_EXE_sessions")));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn jobs_for_other_archives_and_other_sources_are_not_ours() {
+    let sandbox = Sandbox::new();
+    install_cron(&sandbox);
+    let above = "1 * * * * SESSIONS_HOME=/other /x/sessions import --quiet\n\
+        2 * * * * /x/sessions import /mnt/laptop\n\
+        3 * * * * /x/sessions backup /b --db /other/sessions.db\n";
+    let below = "SESSIONS_HOME = \"/third\"\n4 * * * * /x/sessions import --quiet\n";
+    write(&sandbox.home.join("crontab"), format!("{above}{below}"));
     sandbox.ok(&["setup", "--yes"]);
-    assert_eq!(crontab(&sandbox), format!("{own}{import}\n"));
+    let ours = sandbox.ok(&["setup", "cron"]);
+    assert_eq!(crontab(&sandbox), format!("{above}{ours}{below}"));
     sandbox.ok(&["setup", "--remove", "--yes"]);
-    assert_eq!(crontab(&sandbox), own);
+    assert_eq!(crontab(&sandbox), format!("{above}{below}"));
+}
+
+#[test]
+fn a_plan_does_not_migrate_an_older_archive() {
+    let sandbox = Sandbox::new();
+    copy_tree(
+        &repository().join("tests/data/releases/1/home"),
+        &sandbox.archive(),
+    );
+    sandbox.ok(&["setup", "--dry-run"]);
+    sandbox.ok(&["setup", "cron"]);
+    assert_eq!(query::<u64>(&sandbox.database(), "PRAGMA user_version"), 1);
 }
 
 #[test]
@@ -139,6 +180,14 @@ fn run_script(sandbox: &Sandbox, scheduler: &str, flags: &[&str]) {
         .assert_silent();
 }
 
+fn file_named(folder: &Path, task: &str, extension: &str) -> PathBuf {
+    let mut files = entries(folder).into_iter();
+    let names_task = |path: &Path| path.file_name().unwrap().to_str().unwrap().contains(task);
+    files
+        .find(|path| names_task(path) && has_extension(path, extension))
+        .unwrap()
+}
+
 fn with_awkward_home() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.set("SESSIONS_HOME", "/R&D/<it's> \"100%\" $HOME");
@@ -151,7 +200,7 @@ fn the_script_for_launchd_writes_its_jobs_and_removes_them() {
     run_script(&sandbox, "launchd", &["--backups", "/b&b"]);
     let folder = sandbox.home.join("Library/LaunchAgents");
     has_all(
-        &read(&folder.join("local.sessions.backup.plist")),
+        &read(&file_named(&folder, "backup", "plist")),
         &[
             "<string>backup</string><string>/b&amp;b</string>",
             "<key>Weekday</key><integer>1</integer>",
@@ -170,26 +219,32 @@ fn the_script_for_launchd_writes_its_jobs_and_removes_them() {
 
 #[test]
 fn the_script_for_systemd_writes_its_timers_and_removes_them() {
-    let sandbox = with_awkward_home();
+    let mut sandbox = with_awkward_home();
     run_script(&sandbox, "systemd", &[]);
     let folder = sandbox.home.join(".config/systemd/user");
     has_all(
-        &read(&folder.join("sessions-import.service")),
+        &read(&file_named(&folder, "import", "service")),
         &[
             r#"="SESSIONS_HOME=/R&D/<it's> \"100%%\" $HOME""#,
             r#"sessions" "import" "--quiet""#,
         ],
     );
     has(
-        &read(&folder.join("sessions-backup.timer")),
+        &read(&file_named(&folder, "backup", "timer")),
         "OnCalendar=Mon 12:43",
     );
     has(
         &read(&sandbox.home.join("calls")),
-        "enable --now sessions-import.timer sessions-backup.timer",
+        "enable --now sessions-import-",
     );
+
+    // The usual archive's timers stand beside these, and outlast them.
+    let own_home = sandbox.variables.pop().unwrap();
+    run_script(&sandbox, "systemd", &[]);
+    sandbox.variables.push(own_home);
     run_script(&sandbox, "systemd", &["--remove"]);
-    assert!(entries(&folder).is_empty());
+    assert_eq!(entries(&folder).len(), 4);
+    assert!(folder.join("sessions-import.timer").exists());
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::archive::meaning::Backlog;
 use crate::cli::Exit;
 use crate::cli::app::{App, warn_of};
 use crate::cli::console::{Meter, note, warn};
+use crate::cli::welcome::NEXT_STEPS;
 use crate::error::Result;
 use crate::model::SessionId;
 use crate::render::human::count;
@@ -58,8 +59,8 @@ impl Import {
             app.console.json([ImportJson::of(&imported)])?;
         } else if !self.quiet {
             self.describe(app, &imported)?;
-            if is_first_run && let Some(welcome) = app.welcome()? {
-                note(format!("\n{welcome}"));
+            if is_first_run && let Some(findings) = app.findings()? {
+                note(format!("\n{findings}\n{NEXT_STEPS}"));
             }
         }
         self.embed(app, archive);

@@ -9,6 +9,10 @@ use crate::picker::{self, Choice};
 
 pub fn pick(app: &App, query: &str, resume: &ResumeOptions) -> Result<()> {
     let archive = app.archive()?;
+    // Later imports run behind the picker. The first has something to say, and nothing to show yet.
+    if app.is_first_run() {
+        app.caught_up_archive()?;
+    }
     let options = picker::Options {
         query,
         colours: app.console.colours(),

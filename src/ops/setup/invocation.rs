@@ -1,6 +1,6 @@
 //! The command by which agents and schedulers start this program.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::agents::installer::Invocation;
 use crate::error::{Error, Result};
@@ -41,6 +41,7 @@ fn lasting_path(running: &Running, environment: &Environment) -> PathBuf {
         .into_iter()
         .flatten()
         .chain([as_called.components().collect()])
+        .filter(|link| !link.components().any(|part| part == Component::ParentDir))
         .filter(|link| files::real_path(link) == file)
         .find(|link| !is_temporary(link, environment) && !names_version(link))
         .unwrap_or(file)
@@ -48,6 +49,7 @@ fn lasting_path(running: &Running, environment: &Environment) -> PathBuf {
 
 /// Fails for a program that will be gone before the settings that name it.
 pub fn refuse_temporary(program: &Path, environment: &Environment) -> Result<()> {
+    let program = &files::real_path(program);
     if !is_temporary(program, environment) {
         return Ok(());
     }
@@ -64,7 +66,7 @@ pub fn refuse_temporary(program: &Path, environment: &Environment) -> Result<()>
 pub fn names_version(program: &Path) -> bool {
     let path = program.to_string_lossy();
     path.split(|character: char| !character.is_ascii_digit() && character != '.')
-        .any(|number| number == env!("CARGO_PKG_VERSION"))
+        .any(|number| number.trim_matches('.') == env!("CARGO_PKG_VERSION"))
 }
 
 fn is_temporary(program: &Path, environment: &Environment) -> bool {
@@ -77,7 +79,14 @@ fn is_temporary(program: &Path, environment: &Environment) -> bool {
 /// The folders that `npx`, `uvx`, `pnpm dlx`, `bunx` and `pipx run` make, wherever their caches
 /// are.
 fn is_in_runners_cache(program: &Path) -> bool {
-    const FOLDERS: [&str; 5] = ["/_npx/", "/archive-v0/", "/dlx/", "/bunx-", "/pipx/.cache/"];
+    const FOLDERS: [&str; 6] = [
+        "/_npx/",
+        "/archive-v0/",
+        "/pnpm/dlx/",
+        "/bunx-",
+        "/pipx/.cache/",
+        "/pipx/Cache/",
+    ];
     let path = program.to_string_lossy().replace('\\', "/");
     FOLDERS.iter().any(|folder| path.contains(folder))
 }
@@ -134,6 +143,7 @@ mod tests {
             "/home/dev/.local/share/uv/tools/sessiondb/bin/sessions",
             "/usr/lib/node_modules/sessiondb-linux-x64/bin/sessions",
             "/tmpfs/bin/sessions",
+            "/home/dlx/bin/sessions",
         ] {
             assert!(!is_temporary(program.as_ref(), &environment), "{program}");
         }

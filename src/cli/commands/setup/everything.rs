@@ -4,6 +4,8 @@ use super::wiring::Wiring;
 use super::{agent, schedule};
 use crate::archive::Archive;
 use crate::archive::setup::{Change, CrontabEdit, Scheduler, SetupPlan};
+use crate::cli::app::App;
+use crate::cli::commands::import::catch_up_fully;
 use crate::cli::consent::Consent;
 use crate::cli::console::{note, warn};
 use crate::error::{Error, Result};
@@ -40,8 +42,22 @@ pub fn offer(wiring: &Wiring, consent: Consent) -> Result<()> {
     }
     if consent.dry_run {
         note("Dry run: nothing was changed.");
+    } else if wiring.change == Change::Install {
+        failures.note(import_once(app));
     }
     failures.into_result()
+}
+
+/// A scheduled job has none of the variables that move an agent's folder, so the archive must have
+/// seen those folders before.
+fn import_once(app: &App) -> Result<()> {
+    let archive = app.writable_archive()?;
+    let is_first_run = app.is_first_run();
+    catch_up_fully(archive)?;
+    if is_first_run && let Some(findings) = app.findings()? {
+        note(format!("\n{findings}"));
+    }
+    Ok(())
 }
 
 /// Shows what would change for each agent, and returns those for which that is anything.
@@ -87,15 +103,15 @@ fn plan_agents(wiring: &Wiring, failures: &mut Failures) -> Result<Vec<(Agent, S
 fn plan_crontab(wiring: &Wiring) -> Result<Option<CrontabEdit>> {
     let app = wiring.app;
     let edit = Archive::plan_crontab(&wiring.schedule()?, wiring.change, &app.environment)?;
-    let lines = match &edit {
-        Some(edit) => edit.changed_lines(),
-        None => vec![wiring.unchanged_state().into()],
-    };
+    let mut lines = edit.lines();
+    if lines.is_empty() {
+        lines.push(wiring.unchanged_state().into());
+    }
     app.console.line(format!(
-        "\nThe hourly import and the weekly backup, in your crontab:\n  {}\n",
+        "\nRegular imports and backups, in your crontab:\n  {}\n",
         lines.join("\n  ")
     ))?;
-    Ok(edit)
+    Ok(edit.changes_anything().then_some(edit))
 }
 
 /// One agent's broken settings do not keep the others from being set up.

@@ -4,7 +4,7 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::cron;
+use super::cron_jobs::{self, Changed};
 use super::jobs::Schedule;
 use crate::agents::installer::Change;
 use crate::error::{At, Error, Result};
@@ -16,36 +16,38 @@ pub struct CrontabEdit {
     program: PathBuf,
     before: String,
     after: String,
+    kept: Vec<String>,
 }
 
 impl CrontabEdit {
-    /// `None` if the crontab would stay as it is.
-    pub fn plan(
-        schedule: &Schedule,
-        change: Change,
-        environment: &Environment,
-    ) -> Result<Option<Self>> {
+    pub fn plan(schedule: &Schedule, change: Change, environment: &Environment) -> Result<Self> {
         let program = environment
             .find_program("crontab")
             .ok_or_else(|| Error::unavailable("cron is not installed", ""))?;
         let before = read(&program)?;
-        let after = cron::changed(&before, schedule, change);
-        Ok((before != after).then_some(Self {
+        let Changed { crontab, kept } = cron_jobs::changed(&before, schedule, change);
+        Ok(Self {
             program,
             before,
-            after,
-        }))
+            after: crontab,
+            kept,
+        })
     }
 
-    /// The lines that go and those that come, marked as in a diff.
-    pub fn changed_lines(&self) -> Vec<String> {
-        let only_in = |text: &str, other: &str, sign: char| {
+    pub fn changes_anything(&self) -> bool {
+        self.before != self.after
+    }
+
+    /// The lines with our jobs, each marked with whether it stays, goes or comes.
+    pub fn lines(&self) -> Vec<String> {
+        let only_in = |text: &str, other: &str, mark: &str| {
             let lines = text.lines();
             let own = lines.filter(|line| !other.lines().any(|kept| kept == *line));
-            Vec::from_iter(own.map(|line| format!("{sign} {line}")))
+            Vec::from_iter(own.map(|line| format!("{mark:7} {line}")))
         };
-        let mut lines = only_in(&self.before, &self.after, '-');
-        lines.extend(only_in(&self.after, &self.before, '+'));
+        let mut lines = Vec::from_iter(self.kept.iter().map(|line| format!("stays   {line}")));
+        lines.extend(only_in(&self.before, &self.after, "remove"));
+        lines.extend(only_in(&self.after, &self.before, "add"));
         lines
     }
 

@@ -21,7 +21,7 @@ pub enum Time {
 impl Task {
     pub const ALL: [Self; 4] = [Self::Import, Self::Sync, Self::Push, Self::Backup];
 
-    /// The command that does it, which also names its job.
+    /// The command that does it.
     pub fn command(self) -> &'static str {
         match self {
             Self::Import => "import",
@@ -102,6 +102,18 @@ impl<'a> Schedule<'a> {
             }
         }
         Ok(Self { invocation, jobs })
+    }
+
+    /// What a task's job is called. Each archive has its own, so that none replaces another's.
+    pub(super) fn name(&self, task: Task) -> String {
+        let command = task.command();
+        match &self.invocation.home {
+            Some(home) => {
+                let hash = blake3::hash(home.as_os_str().as_encoded_bytes()).to_hex();
+                format!("sessions-{command}-{:.6}", hash.as_str())
+            }
+            None => format!("sessions-{command}"),
+        }
     }
 
     /// The program and its arguments.

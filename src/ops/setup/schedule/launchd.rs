@@ -6,39 +6,36 @@ use crate::agents::installer::HOME_VARIABLE;
 const FOLDER: &str = "~/Library/LaunchAgents";
 const DOMAIN: &str = "gui/$(id -u)";
 
-fn label(task: Task) -> String {
-    format!("local.sessions.{}", task.command())
+fn label(schedule: &Schedule, task: Task) -> String {
+    format!("local.{}", schedule.name(task))
 }
 
 pub fn installation(schedule: &Schedule) -> Vec<String> {
     let mut lines = vec![format!("mkdir -p {FOLDER}")];
     for job in &schedule.jobs {
-        let file = format!("{FOLDER}/{}.plist", label(job.task));
+        let label = label(schedule, job.task);
+        let file = format!("{FOLDER}/{label}.plist");
         lines.extend([
             format!(
                 "cat > {file} <<'END'\n{}\nEND",
                 property_list(schedule, job)
             ),
             // launchd refuses a job that it has already.
-            unloading(job.task),
+            unloading(&label),
             format!("launchctl bootstrap {DOMAIN} {file}"),
         ]);
     }
     lines
 }
 
-pub fn removal() -> Vec<String> {
-    let remove = |task| {
-        [
-            unloading(task),
-            format!("rm -f {FOLDER}/{}.plist", label(task)),
-        ]
-    };
-    Task::ALL.into_iter().flat_map(remove).collect()
+pub fn removal(schedule: &Schedule) -> Vec<String> {
+    let labels = Task::ALL.map(|task| label(schedule, task));
+    let remove = |label: &String| [unloading(label), format!("rm -f {FOLDER}/{label}.plist")];
+    labels.iter().flat_map(remove).collect()
 }
 
-fn unloading(task: Task) -> String {
-    format!("launchctl bootout {DOMAIN}/{} 2>/dev/null", label(task))
+fn unloading(label: &str) -> String {
+    format!("launchctl bootout {DOMAIN}/{label} 2>/dev/null")
 }
 
 fn property_list(schedule: &Schedule, job: &Job) -> String {
@@ -54,7 +51,7 @@ fn property_list(schedule: &Schedule, job: &Job) -> String {
         .concat(),
     };
     let mut entries = vec![
-        entry("Label", &string(&label(job.task))),
+        entry("Label", &string(&label(schedule, job.task))),
         entry("ProgramArguments", &format!("<array>{arguments}</array>")),
         entry("StartCalendarInterval", &format!("<dict>{time}</dict>")),
     ];

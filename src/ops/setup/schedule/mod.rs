@@ -1,6 +1,7 @@
 //! The regular imports, syncs and backups, in the language of each system's scheduler.
 
 mod cron;
+mod cron_jobs;
 mod crontab;
 mod jobs;
 mod launchd;
@@ -47,11 +48,11 @@ impl Scheduler {
         let lines = match (self, change) {
             (Self::Cron, _) => cron::lines(schedule),
             (Self::Launchd, Change::Install) => launchd::installation(schedule),
-            (Self::Launchd, Change::Remove) => launchd::removal(),
+            (Self::Launchd, Change::Remove) => launchd::removal(schedule),
             (Self::Systemd, Change::Install) => systemd::installation(schedule),
-            (Self::Systemd, Change::Remove) => systemd::removal(),
+            (Self::Systemd, Change::Remove) => systemd::removal(schedule),
             (Self::Windows, Change::Install) => windows::installation(schedule),
-            (Self::Windows, Change::Remove) => windows::removal(),
+            (Self::Windows, Change::Remove) => windows::removal(schedule),
         };
         lines.join("\n")
     }

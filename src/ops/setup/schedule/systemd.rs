@@ -6,15 +6,11 @@ use crate::agents::installer::HOME_VARIABLE;
 const FOLDER: &str = "~/.config/systemd/user";
 const RELOAD: &str = "systemctl --user daemon-reload";
 
-fn unit(task: Task) -> String {
-    format!("sessions-{}", task.command())
-}
-
 pub fn installation(schedule: &Schedule) -> Vec<String> {
     let mut lines = vec![format!("mkdir -p {FOLDER}")];
     let mut timers = Vec::new();
     for job in &schedule.jobs {
-        let unit = unit(job.task);
+        let unit = schedule.name(job.task);
         for (kind, text) in [("service", service(schedule, job)), ("timer", timer(job))] {
             lines.push(format!("cat > {FOLDER}/{unit}.{kind} <<'END'\n{text}\nEND"));
         }
@@ -28,9 +24,9 @@ pub fn installation(schedule: &Schedule) -> Vec<String> {
     lines
 }
 
-pub fn removal() -> Vec<String> {
+pub fn removal(schedule: &Schedule) -> Vec<String> {
     let mut lines = Vec::new();
-    for unit in Task::ALL.map(unit) {
+    for unit in Task::ALL.map(|task| schedule.name(task)) {
         lines.push(format!(
             "systemctl --user disable --now {unit}.timer 2>/dev/null"
         ));

@@ -8,17 +8,13 @@ use crate::ops::setup::shell;
 const SETTINGS: &str = "New-ScheduledTaskSettingsSet -StartWhenAvailable \
     -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries";
 
-fn name(task: Task) -> String {
-    format!("sessions-{}", task.command())
-}
-
 pub fn installation(schedule: &Schedule) -> Vec<String> {
     let jobs = schedule.jobs.iter();
     jobs.map(|job| registration(schedule, job)).collect()
 }
 
-pub fn removal() -> Vec<String> {
-    let names = Task::ALL.map(name).join(",");
+pub fn removal(schedule: &Schedule) -> Vec<String> {
+    let names = Task::ALL.map(|task| schedule.name(task)).join(",");
     vec![format!(
         "Get-ScheduledTask -TaskName {names} -ErrorAction SilentlyContinue | \
          Unregister-ScheduledTask -Confirm:$false"
@@ -43,7 +39,10 @@ fn registration(schedule: &Schedule, job: &Job) -> String {
         command.join(" ")
     ));
     [
-        format!("Register-ScheduledTask -Force -TaskName {}", name(job.task)),
+        format!(
+            "Register-ScheduledTask -Force -TaskName {}",
+            schedule.name(job.task)
+        ),
         format!("-Action (New-ScheduledTaskAction -Execute powershell.exe -Argument {arguments})"),
         format!("-Trigger (New-ScheduledTaskTrigger {trigger})"),
         format!("-Settings ({SETTINGS})"),
