@@ -1,0 +1,3 @@
+//! The ways to get the product without a checkout.
+
+mod from_source;
