@@ -1,9 +1,10 @@
-//! The ways to get the product without a checkout. Each builds all of it.
+//! `cargo install`, from a git URL and from the crate's package.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::assert_it_searches;
 use crate::support::*;
 
 /// Shared by these tests, so that the dependencies are built once.
@@ -31,12 +32,11 @@ fn install_and_search(sandbox: &Sandbox, source: &[&str]) {
     cargo(repository(), &["clean", "--package", "sessiondb"]);
     let root = sandbox.path("");
     let mut arguments = vec!["install", "--locked", "--debug", "--root", &root];
+    // One small search is all that runs, and optimising the dependencies would take minutes.
+    arguments.extend(["--config", r#"profile.dev.package."*".opt-level=0"#]);
     arguments.extend(source);
     cargo(&sandbox.project, &arguments);
-    Chat::saved(sandbox, 1, "walrus");
-    let mut installed = sandbox.program(sandbox.path("bin/sessions"));
-    installed.args(["search", "walrus"]);
-    has(&Ran::of(&mut installed, b"").ok(), "walrus");
+    assert_it_searches(sandbox, &sandbox.path("bin/sessions"));
 }
 
 #[test]
@@ -64,14 +64,10 @@ fn it_installs_from_the_package() {
     install_and_search(&sandbox, &["--path", name]);
 }
 
+/// That it compiles so is for clippy to show, in `.ci/run`.
 #[test]
-#[ignore = "builds the library afresh"]
-fn the_library_builds_without_the_front_ends() {
-    let _lock = lock_build_folder();
-    cargo(
-        repository(),
-        &["build", "--locked", "--no-default-features"],
-    );
+#[ignore = "may fetch crates"]
+fn the_library_needs_none_of_the_front_ends_crates() {
     let tree = cargo(
         repository(),
         &[
@@ -84,6 +80,7 @@ fn the_library_builds_without_the_front_ends() {
             "none",
         ],
     );
+    has(&tree, "\nrusqlite ");
     for name in ["clap", "ratatui", "rmcp", "tokio", "syntect", "ureq"] {
         lacks(&tree, &format!("\n{name} "));
     }
