@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{At, Result};
+use crate::platform::{Platform, disk};
 
 /// Starts the name of a file that is still being written. A killed process can leave one behind.
 pub const UNFINISHED: &str = ".sessions-unfinished-";
@@ -38,22 +39,26 @@ pub fn folder_of(path: &Path) -> &Path {
 pub fn stage(path: &Path) -> Result<tempfile::NamedTempFile> {
     let folder = folder_of(path);
     create_dir(folder)?;
+    // The standard library opens and moves it, since `tempfile` cannot move a file whose path is
+    // longer than Windows' old limit of 260 characters.
+    let create = |staged: &Path| private().read(true).create_new(true).open(staged);
     tempfile::Builder::new()
         .prefix(UNFINISHED)
-        .tempfile_in(folder)
+        .make_in(folder, create)
         .at(path)
 }
 
 /// Moves a staged file into place, keeping the permissions of the file that it replaces.
-pub fn publish(staged: tempfile::NamedTempFile, path: &Path) -> Result<()> {
+pub fn publish(mut staged: tempfile::NamedTempFile, path: &Path) -> Result<()> {
     if let Ok(replaced) = fs::metadata(path) {
         staged
             .as_file()
             .set_permissions(replaced.permissions())
             .at(path)?;
     }
-    staged.as_file().sync_all().at(path)?;
-    staged.persist(path).at(path)?;
+    disk::flush(staged.as_file()).at(path)?;
+    disk::rename(staged.path(), path).at(path)?;
+    staged.disable_cleanup(true);
     sync_dir(folder_of(path))
 }
 
@@ -79,7 +84,7 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 pub fn sync_dir(path: &Path) -> Result<()> {
     if cfg!(unix) {
         File::open(path)
-            .and_then(|folder| folder.sync_all())
+            .and_then(|folder| disk::flush(&folder))
             .at(path)
     } else {
         Ok(())
@@ -122,10 +127,14 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// True for a path that stays below the folder it is joined to.
+/// True for a path that names an ordinary file below the folder it is joined to.
 pub fn stays_inside(path: impl AsRef<Path>) -> bool {
     let mut parts = path.as_ref().components().peekable();
-    parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)))
+    let is_ordinary = |part| match part {
+        Component::Normal(name) => Platform::CURRENT.allows_name(&name.to_string_lossy()),
+        _ => false,
+    };
+    parts.peek().is_some() && parts.all(is_ordinary)
 }
 
 /// Reads UTF-8, or UTF-16 where a byte-order mark says so.

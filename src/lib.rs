@@ -47,6 +47,7 @@ mod model;
 mod ops;
 #[cfg(feature = "cli")]
 mod picker;
+mod platform;
 #[cfg(feature = "cli")]
 mod reader;
 mod render;

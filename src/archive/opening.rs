@@ -10,6 +10,7 @@ use crate::home::{self, Config, Home};
 use crate::model::Prices;
 use crate::ops::context::summarizer::{Summarizer, SummaryWriter};
 use crate::ops::import::{self, Ownership, Report};
+use crate::platform::Platform;
 use crate::search::meaning::Meaning;
 use crate::store::Store;
 
@@ -46,7 +47,7 @@ impl Location {
                 ));
             }
             Some(file) => file,
-            None => absolute(&usual_folder(environment)?).join(home::DATABASE),
+            None => absolute(&usual_folder(Platform::CURRENT, environment)?).join(home::DATABASE),
         };
         Ok(Self { database })
     }
@@ -91,20 +92,26 @@ fn is_transcript(file: &Path) -> bool {
             .is_ok_and(|metadata| metadata.len() % SMALLEST_PAGE != 0)
 }
 
-fn usual_folder(environment: &Environment) -> Result<PathBuf> {
+fn usual_folder(platform: Platform, environment: &Environment) -> Result<PathBuf> {
     let variable = |name| environment.variable(name).map(PathBuf::from);
     if let Some(folder) = variable("SESSIONS_HOME") {
         return Ok(folder);
     }
     let data_folder = variable("XDG_DATA_HOME")
         .filter(|path| path.is_absolute())
-        .or_else(|| variable("LOCALAPPDATA").filter(|_| cfg!(windows)))
-        .or_else(|| Some(environment.user_home()?.join(".local/share")));
+        .or_else(|| variable("LOCALAPPDATA").filter(|_| platform == Platform::Windows))
+        .or_else(|| {
+            Some(
+                variable(platform.home_variable())?
+                    .join(".local")
+                    .join("share"),
+            )
+        });
     match data_folder {
         Some(folder) => Ok(folder.join("sessions")),
         None => Err(Error::unavailable(
             "there is no home folder",
-            "set HOME or SESSIONS_HOME",
+            format!("set {} or SESSIONS_HOME", platform.home_variable()),
         )),
     }
 }
@@ -244,5 +251,32 @@ impl Archive {
     /// The kind of file system that the archive is on, if SQLite is not safe there.
     pub(crate) fn network_file_system(&self) -> Option<&'static str> {
         self.home.network_file_system()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_system_has_its_usual_folder() {
+        let mut environment = Environment::default();
+        for (name, value) in [
+            ("HOME", "/h"),
+            ("USERPROFILE", "/p"),
+            ("LOCALAPPDATA", "/l"),
+        ] {
+            environment.variables.insert(name.into(), value.into());
+        }
+        for (platform, folder) in [
+            (Platform::Linux, "/h/.local/share/sessions"),
+            (Platform::MacOs, "/h/.local/share/sessions"),
+            (Platform::Windows, "/l/sessions"),
+        ] {
+            assert_eq!(
+                usual_folder(platform, &environment).unwrap(),
+                Path::new(folder)
+            );
+        }
     }
 }

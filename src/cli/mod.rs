@@ -22,6 +22,7 @@ use clap::FromArgMatches;
 
 use crate::archive::Environment;
 use crate::error::{At, Error, Result};
+use crate::platform::Platform;
 use app::App;
 use commands::{Command, Shortcuts};
 use console::Console;
@@ -54,6 +55,20 @@ enum Exit {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    /// What Linux and macOS give the main thread. Windows gives it an eighth of that.
+    const STACK_BYTES: usize = 8 << 20;
+
+    if Platform::CURRENT == Platform::Windows {
+        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+        if let Ok(thread) = builder.spawn(parse_and_run) {
+            let outcome = thread.join();
+            return outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
+    }
+    parse_and_run()
+}
+
+fn parse_and_run() -> ExitCode {
     let outcome = match parse() {
         Ok(cli) => run(cli),
         Err(stop) => answer_without_running(&stop),

@@ -1,14 +1,19 @@
 //! The user's pager.
 
-use std::ffi::OsStr;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 use crate::archive::Environment;
 use crate::error::{At, Result};
+use crate::platform::{self, Platform};
 
-/// How a Unix shell says that it could not start a program, or did not find it.
-const NOT_STARTED: [i32; 2] = [126, 127];
+/// The exit codes by which the shell says that it could not start a program, or did not find it.
+fn not_started(platform: Platform) -> [i32; 2] {
+    match platform {
+        Platform::Linux | Platform::MacOs => [126, 127],
+        Platform::Windows => [1, 9009],
+    }
+}
 
 pub struct Pager {
     /// A line for the shell, as git and man take it.
@@ -21,10 +26,10 @@ impl Pager {
     pub fn of(environment: &Environment) -> Option<Self> {
         let chosen = ["SESSIONS_PAGER", "PAGER"]
             .iter()
-            .find_map(|name| environment.variables.get(OsStr::new(name))?.to_str());
+            .find_map(|name| environment.variable_or_empty(name)?.to_str());
         let line = chosen.unwrap_or("less").trim();
         // The user's own options, else git's, and in either case the one that shows colours.
-        let less_options = match environment.variables.get(OsStr::new("LESS")) {
+        let less_options = match environment.variable_or_empty("LESS") {
             Some(own) => format!("{} -R", own.to_string_lossy()),
             None => "FRX".into(),
         };
@@ -51,13 +56,13 @@ impl Pager {
         let status = pager.wait().at(&self.line)?;
         Ok(!status
             .code()
-            .is_some_and(|code| NOT_STARTED.contains(&code)))
+            .is_some_and(|code| not_started(Platform::CURRENT).contains(&code)))
     }
 
     /// A bare name needs no shell, which would complain on a system without `less`.
     fn command(&self) -> Command {
         if self.line.chars().all(|c| c.is_ascii_alphanumeric()) {
-            Command::new(&self.line)
+            platform::command(&self.line)
         } else {
             in_shell(&self.line)
         }
@@ -81,7 +86,7 @@ fn in_shell(line: &str) -> Command {
     shell
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
@@ -93,6 +98,7 @@ mod tests {
         Pager::of(&environment)
     }
 
+    #[cfg(unix)]
     #[test]
     fn a_pager_is_a_line_for_the_shell_and_the_text_is_only_its_input() {
         let folder = tempfile::tempdir().unwrap();
@@ -106,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_missing_pager_shows_nothing_and_an_empty_one_is_none() {
-        for line in ["nosuchpager", "nosuchpager --flag 2>/dev/null"] {
+        for line in ["nosuchpager", "nosuchpager --flag"] {
             assert!(!pager(&[("PAGER", line)]).unwrap().show("text").unwrap());
         }
         assert!(pager(&[("SESSIONS_PAGER", ""), ("PAGER", "more")]).is_none());

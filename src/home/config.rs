@@ -139,9 +139,18 @@ fn describe(error: &toml::de::Error, text: &str) -> String {
 }
 
 impl Config {
+    /// Each as it was written, and by its real path if that differs. Agents record the real one,
+    /// which on macOS is `/private/tmp` for `/tmp`, and has the capitals that the disk has.
     pub fn excluded_projects(&self, environment: &Environment) -> Vec<PathBuf> {
-        let projects = self.exclude_projects.iter();
-        projects.map(|path| environment.expand(path)).collect()
+        let mut projects = Vec::new();
+        for written in &self.exclude_projects {
+            let project = environment.expand(written);
+            let real = project.is_absolute().then(|| files::real_path(&project));
+            let real = real.filter(|real| *real != project);
+            projects.push(project);
+            projects.extend(real);
+        }
+        projects
     }
 
     /// Room for a summary and a turn.

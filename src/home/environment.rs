@@ -4,6 +4,10 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use crate::platform::Platform;
+#[cfg(feature = "cli")]
+use crate::platform::Syntax;
+
 /// What a process knows of its surroundings. Only a front end fills it in: nothing below reads the
 /// real one.
 #[derive(Clone, Debug, Default)]
@@ -13,12 +17,19 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// A variable that is set, even to nothing.
+    pub fn variable_or_empty(&self, name: &str) -> Option<&OsStr> {
+        self.variables
+            .iter()
+            .find(|(known, _)| Platform::CURRENT.is_same_variable(known, name))
+            .map(|(_, value)| value.as_os_str())
+    }
+
     /// An empty variable counts as unset.
     pub fn variable(&self, name: &str) -> Option<OsString> {
-        self.variables
-            .get(OsStr::new(name))
+        self.variable_or_empty(name)
             .filter(|value| !value.is_empty())
-            .cloned()
+            .map(OsString::from)
     }
 
     /// A variable that is set and is valid Unicode.
@@ -28,7 +39,7 @@ impl Environment {
 
     /// The user's home folder.
     pub fn user_home(&self) -> Option<PathBuf> {
-        let name = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+        let name = Platform::CURRENT.home_variable();
         self.variable(name).map(PathBuf::from)
     }
 
@@ -36,6 +47,12 @@ impl Environment {
     #[cfg(feature = "cli")]
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         which::which_in(name, self.variable("PATH"), &self.cwd).ok()
+    }
+
+    /// The language in which to print a command for the user to paste.
+    #[cfg(feature = "cli")]
+    pub fn shell_syntax(&self) -> Syntax {
+        Syntax::of(Platform::CURRENT, |name| self.variable(name).is_some())
     }
 
     /// Expands a leading `~`, as a shell would have.

@@ -18,7 +18,7 @@ pub struct ArchiveLock {
 /// A home whose lock this process holds.
 pub struct LockedHome<'a> {
     home: &'a Home,
-    _lock: ArchiveLock,
+    lock: ArchiveLock,
 }
 
 fn lock_file(database: &Path) -> PathBuf {
@@ -34,7 +34,7 @@ impl ArchiveLock {
 
     /// For a home that was opened after its lock was taken.
     pub fn guard(self, home: &Home) -> LockedHome<'_> {
-        LockedHome { home, _lock: self }
+        LockedHome { home, lock: self }
     }
 }
 
@@ -63,6 +63,13 @@ fn try_lock(path: &Path) -> Result<Option<File>> {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(cause)) => Err(cause).at(path),
+    }
+}
+
+impl LockedHome<'_> {
+    /// Keeps the lock, so that the home can be closed while that is still held.
+    pub fn into_lock(self) -> ArchiveLock {
+        self.lock
     }
 }
 

@@ -3,9 +3,21 @@
 
 use std::path::Path;
 
+use crate::files;
+use crate::platform::Platform;
+
 /// The name of the network file system that `folder` is on, if it is on one.
-#[cfg(target_os = "linux")]
 pub fn file_system_of(folder: &Path) -> Option<&'static str> {
+    // The real path also shows the share behind a drive letter.
+    let folder = files::real_path(folder);
+    if Platform::CURRENT.is_on_network_share(&folder.to_string_lossy()) {
+        return Some("a network share");
+    }
+    mounted_at(&folder)
+}
+
+#[cfg(target_os = "linux")]
+fn mounted_at(folder: &Path) -> Option<&'static str> {
     // The magic numbers of statfs(2).
     const NFS: u32 = 0x6969;
     const SMB: u32 = 0x517b;
@@ -28,10 +40,7 @@ pub fn file_system_of(folder: &Path) -> Option<&'static str> {
 /// FUSE also serves local disks, and only the table of mounts tells them apart.
 #[cfg(target_os = "linux")]
 fn is_on_shared_fuse_mount(folder: &Path) -> bool {
-    let Ok(Some(mounts)) = crate::files::read_text(Path::new("/proc/mounts")) else {
-        return false;
-    };
-    let Ok(folder) = folder.canonicalize() else {
+    let Ok(Some(mounts)) = files::read_text(Path::new("/proc/mounts")) else {
         return false;
     };
     mounts.lines().any(|line| {
@@ -43,9 +52,20 @@ fn is_on_shared_fuse_mount(folder: &Path) -> bool {
     })
 }
 
-/// The name of the network file system that `folder` is on, if its path shows that it is on one.
-#[cfg(not(target_os = "linux"))]
-pub fn file_system_of(folder: &Path) -> Option<&'static str> {
-    let is_unc_path = folder.to_string_lossy().starts_with(r"\\");
-    is_unc_path.then_some("a network share")
+#[cfg(target_os = "macos")]
+fn mounted_at(folder: &Path) -> Option<&'static str> {
+    let padded_name = rustix::fs::statfs(folder).ok()?.f_fstypename;
+    let name = padded_name.map(|letter| letter as u8);
+    match std::ffi::CStr::from_bytes_until_nul(&name).ok()?.to_bytes() {
+        b"nfs" => Some("NFS"),
+        b"smbfs" => Some("SMB"),
+        b"afpfs" => Some("AFP"),
+        b"webdav" => Some("WebDAV"),
+        _ => None,
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn mounted_at(_: &Path) -> Option<&'static str> {
+    None
 }

@@ -124,6 +124,7 @@ pub fn by_words(store: &Store, wanted: &str) -> Result<Session> {
 /// Selects a project by its name, or by any folder in it.
 pub fn project(db: &Db, environment: &Environment, given: &Path) -> Result<Filter> {
     let components: Vec<_> = given.components().collect();
+    let mut other_folders = Vec::new();
     let project = match components[..] {
         [Component::Normal(name)] if name != "~" => name.into(),
         _ => {
@@ -132,11 +133,18 @@ pub fn project(db: &Db, environment: &Environment, given: &Path) -> Result<Filte
                 let project = Project::of(&folder, environment.user_home().as_deref());
                 return super::project::filter(db, &project);
             }
+            // It may be another machine's, and resolving it here changes it: on macOS `/home` is a
+            // link, and Windows adds a drive.
+            if given.has_root() {
+                let typed = given.to_string_lossy();
+                other_folders.push(typed.trim_end_matches(['/', '\\']).into());
+            }
             folder
         }
     };
     Ok(Filter {
         project: Some(project),
+        other_folders,
         ..Filter::default()
     })
 }

@@ -9,6 +9,7 @@ use rusqlite::{Connection, ErrorCode};
 use super::patience::PATIENCE;
 use super::{Db, Store};
 use crate::error::{At, Error, Result};
+use crate::platform::disk;
 use crate::{files, text};
 
 pub(super) const MIGRATIONS: &[&str] = &[
@@ -139,7 +140,7 @@ pub fn copy_pages(db: &Db, path: &Path) -> Result<()> {
         files::remove(&staged)?;
         return Err(error);
     }
-    std::fs::rename(&staged, path).at(path)?;
+    disk::rename(&staged, path).at(path)?;
     files::sync_dir(files::folder_of(path))
 }
 

@@ -264,6 +264,8 @@ fn configure(connection: &mut Connection) -> rusqlite::Result<()> {
         rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
         true,
     )?;
+    // On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore this.
+    connection.execute_batch("PRAGMA fullfsync = ON")?;
     connection.busy_handler(Some(patience::wait_for_lock))
 }
 

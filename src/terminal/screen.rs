@@ -11,8 +11,8 @@ use ratatui::Frame;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
 use ratatui::crossterm::execute;
 use ratatui::style::Color;
-use signal_hook::consts::TERM_SIGNALS;
 
+use super::signals;
 use crate::error::{At, Result};
 
 const TERMINAL: &str = "the terminal";
@@ -40,11 +40,7 @@ impl Screen {
 
     fn take_over(colours: Colours) -> std::io::Result<Self> {
         let is_signalled = Arc::new(AtomicBool::new(false));
-        for signal in TERM_SIGNALS {
-            // Once the flag is up, a signal has its usual effect again.
-            signal_hook::flag::register_conditional_default(*signal, is_signalled.clone())?;
-            signal_hook::flag::register(*signal, is_signalled.clone())?;
-        }
+        signals::raise_flag_once(&is_signalled)?;
         let screen = Self {
             terminal: ratatui::try_init()?,
             colours,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::source::{Source, SourceFile};
 use crate::error::Error;
 use crate::model::Agent;
+use crate::platform::disk;
 
 /// How deep a session's side files are looked for.
 const SIDE_FILE_DEPTH: usize = 6;
@@ -139,7 +140,7 @@ impl Listing {
         let metadata = if is_link && links == Links::Follow {
             fs::metadata(entry.path())
         } else {
-            entry.metadata()
+            disk::current_metadata(entry)
         };
         match metadata {
             Ok(metadata) if metadata.is_dir() => self.folders.push(name),

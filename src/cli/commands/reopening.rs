@@ -44,7 +44,9 @@ pub fn reopen(app: &App, session: Session, options: &ResumeOptions) -> Result<()
             let command = ResumeCommand::new(session.id(), &launch);
             app.console.json([command])
         }
-        Starter::User => app.console.line(launch.to_shell()),
+        Starter::User => app
+            .console
+            .line(launch.to_shell(app.environment.shell_syntax())),
         Starter::ThisProcess => {
             let command = archive.command_for(&launch)?;
             archive.remove_if_throwaway();
@@ -73,9 +75,10 @@ fn become_agent(mut command: Command) -> std::io::Error {
     std::os::unix::process::CommandExt::exec(&mut command)
 }
 
+/// Windows cannot replace a process, so this one waits and passes the exit code on.
 #[cfg(not(unix))]
 fn become_agent(mut command: Command) -> std::io::Error {
-    match command.status() {
+    match crate::terminal::ignore_interrupts().and_then(|()| command.status()) {
         Ok(status) => std::process::exit(status.code().unwrap_or(2)),
         Err(cause) => cause,
     }

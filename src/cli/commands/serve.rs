@@ -50,7 +50,7 @@ fn program(app: &App) -> String {
         return "sessions".into();
     };
     let database = app.environment.resolve(database);
-    let database = database.to_string_lossy();
-    let quoted = shlex::try_quote(&database).unwrap_or_default();
+    let syntax = app.environment.shell_syntax();
+    let quoted = syntax.word(&database.to_string_lossy());
     format!("sessions --db {quoted}")
 }

@@ -13,6 +13,7 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::HubName;
 use crate::ops::import::Progress;
+use crate::platform::disk;
 use crate::search::meaning::{CHECKSUM, Embedder};
 
 /// The files that would be fetched, and from where.
@@ -75,7 +76,7 @@ impl Download {
         files::write(&staged.join(CHECKSUM), model.hash.to_hex().as_str())?;
         // Whatever lies there could not be used.
         files::remove(folder)?;
-        std::fs::rename(&staged, folder).at(folder)?;
+        disk::rename(&staged, folder).at(folder)?;
         files::sync_dir(models)
     }
 }

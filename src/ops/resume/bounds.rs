@@ -3,6 +3,7 @@
 use std::path::{Component, Path};
 
 use crate::files;
+use crate::platform::Platform;
 
 /// True for a path of plain names below the project, with no link on it and nothing but a file at
 /// its end.
@@ -14,7 +15,10 @@ pub fn is_in_bounds(project: &Path, below: &Path) -> bool {
 }
 
 fn is_plain_name(part: Component) -> bool {
-    matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"))
+    match part {
+        Component::Normal(name) => !Platform::CURRENT.may_be_git_folder(&name.to_string_lossy()),
+        _ => false,
+    }
 }
 
 fn passes_a_link(project: &Path, below: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! Gets a session ready for its agent, and says how to start that.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -11,6 +11,7 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{Environment, Home};
 use crate::model::{Agent, Session};
+use crate::platform::Syntax;
 use crate::text::{clean, one_line};
 
 /// A run of an agent's program.
@@ -199,20 +200,16 @@ impl Launch {
     }
 
     /// As a person would type it.
-    pub fn to_shell(&self) -> String {
-        let mut words = Vec::new();
-        if let Some((name, value)) = &self.variable {
-            words.push(format!("{name}={}", quote(&value.to_string_lossy())));
-        }
-        words.extend(self.words.iter().map(|word| quote(word)));
-        let cwd = quote(&self.cwd.to_string_lossy());
-        format!("cd {cwd} && {}", words.join(" "))
+    pub fn to_shell(&self, syntax: Syntax) -> String {
+        let cleaned = |text: &OsStr| clean(&text.to_string_lossy()).into_owned();
+        let words: Vec<_> = self.words.iter().map(|word| clean(word).into()).collect();
+        let variable = self
+            .variable
+            .as_ref()
+            .map(|(name, value)| (*name, cleaned(value)));
+        let variable = variable
+            .as_ref()
+            .map(|(name, value)| (*name, value.as_str()));
+        syntax.run_in(&cleaned(self.cwd.as_os_str()), variable, &words)
     }
-}
-
-/// Quoting fails only for a NUL, which cleaning has removed.
-fn quote(word: &str) -> String {
-    shlex::try_quote(&clean(word))
-        .map(String::from)
-        .unwrap_or_default()
 }

@@ -9,6 +9,7 @@ use crate::home::project::Project;
 use crate::home::{Environment, Home};
 use crate::model::{Agent, Header, Session};
 use crate::ops::import::known_roots;
+use crate::platform::Platform;
 use crate::search;
 
 pub struct Root {
@@ -46,7 +47,8 @@ pub fn root(
     }
     let Some(path) = usual else {
         let hint = "set it, so that the agent's folder can be found";
-        return Err(Error::unavailable("HOME is not set", hint));
+        let problem = format!("{} is not set", Platform::CURRENT.home_variable());
+        return Err(Error::unavailable(problem, hint));
     };
     Ok(Root {
         path,

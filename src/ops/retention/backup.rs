@@ -12,6 +12,7 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{self, Home};
 use crate::model::Timestamp;
+use crate::platform::disk;
 use crate::store::{Db, Store};
 
 /// The key under which the time of the last success is kept.
@@ -76,7 +77,7 @@ impl BackupPlan {
         let time = now.utc().format(TIME_FORMAT);
         let name = format!("{NAME_PREFIX}{time}{}", self.suffix);
         let path = self.folder.join(name);
-        std::fs::rename(&staged, &path).at(&path)?;
+        disk::rename(&staged, &path).at(&path)?;
         files::sync_dir(&self.folder)?;
 
         let rotated = if unread.is_empty() {
@@ -116,7 +117,7 @@ impl BackupPlan {
         // Renamed first, so that a kill never leaves half a backup under the name of a whole one.
         let staged = self.staging_path();
         for old in &older[..surplus] {
-            std::fs::rename(old, &staged).at(old)?;
+            disk::rename(old, &staged).at(old)?;
             files::remove(&staged)?;
         }
         Ok(surplus)

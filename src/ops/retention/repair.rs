@@ -81,21 +81,25 @@ pub fn salvage(
 ) -> Result<Salvage> {
     let scratch = Scratch::beside(database)?;
     let snapshot = Snapshot::take(database, &scratch.path("damaged"))?;
-    let home = Home {
+    let mended = Home {
         store: Store::open(&scratch.path("mended"))?,
         config,
     };
-    let home = lock.guard(&home);
+    let home = lock.guard(&mended);
     let losses = mend(&home, &scratch.path("damaged"), environment, sources)?;
-    let db = home.store.connection()?;
-    let sessions = db
+    let sessions = home
+        .store
+        .connection()?
         .session_rows(&Filter::default(), Depth::Conversations)?
         .len();
 
     let time = Timestamp::now().utc().format("%Y%m%dT%H%M%S%3f");
     let aside = files::with_suffix(database, &format!("{ASIDE_SUFFIX}{time}"));
     let replaced = snapshot.replace(&home.store, &aside);
-    // While the lock is held, since the next repair uses the same names.
+    // Windows removes no database that is open. The lock stays, since the next repair uses the
+    // same names.
+    let _lock = home.into_lock();
+    drop(mended);
     scratch.clear()?;
     replaced?;
     Ok(Salvage {

@@ -13,6 +13,7 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::{Home, LockedHome};
 use crate::model::{SessionId, Timestamp};
+use crate::platform::disk;
 use crate::store::Db;
 
 pub const KEPT_DAYS: u64 = 14;
@@ -112,7 +113,7 @@ impl Operation {
     pub fn discard(&self) -> Result<()> {
         let name = format!("{}{}", files::UNFINISHED, self.id());
         let renamed = self.folder.with_file_name(name);
-        std::fs::rename(&self.folder, &renamed).at(&self.folder)?;
+        disk::rename(&self.folder, &renamed).at(&self.folder)?;
         files::remove(&renamed)
     }
 }

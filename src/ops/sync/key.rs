@@ -9,6 +9,7 @@ use age::stream::StreamWriter;
 
 use crate::error::{At, Error, Result};
 use crate::files;
+use crate::platform::disk;
 
 /// An age identity file, the same on every machine.
 pub struct Key {
@@ -48,7 +49,7 @@ impl Key {
             identity.to_string().expose_secret()
         )
         .at(path)?;
-        file.sync_all().at(path)
+        disk::flush(&file).at(path)
     }
 
     pub(super) fn encrypt(&self, out: File) -> io::Result<StreamWriter<File>> {

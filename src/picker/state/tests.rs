@@ -10,6 +10,7 @@ use crate::archive::catching_up::AutoImport;
 use crate::archive::opening::Location;
 use crate::archive::rewind::Scope;
 use crate::archive::{Archive, Environment};
+use crate::files;
 use crate::model::{Kind, Message, SessionId, Timestamp};
 use crate::picker::action::Choice;
 use crate::picker::finder::{Finder, Projects, Request, Update};
@@ -31,7 +32,7 @@ struct Fixture {
 impl Fixture {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = files::real_path(folder.path());
         for project in ["app", "notes"] {
             std::fs::create_dir_all(root.join(project).join(".git")).unwrap();
         }
@@ -57,7 +58,7 @@ impl Fixture {
         // but not so far that they are taken for a wrong clock's.
         let time = Timestamp::from_millis(Timestamp::now().millis() + day * 10_000);
         let new = NewSession {
-            cwd: Some(self.folder.path().canonicalize().unwrap().join(project)),
+            cwd: Some(files::real_path(self.folder.path()).join(project)),
             ..NewSession::default()
         };
         let id = self.archive.create(&new).unwrap();

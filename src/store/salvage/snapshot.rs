@@ -8,6 +8,7 @@ use rusqlite::backup::{Backup, StepResult};
 
 use crate::error::{At, Error, Result};
 use crate::files;
+use crate::platform::disk;
 use crate::store::{Db, Store, migrate};
 
 pub struct Snapshot {
@@ -48,7 +49,7 @@ impl Snapshot {
         {
             return Err(in_use());
         }
-        std::fs::rename(&self.copy, aside).at(aside)?;
+        disk::rename(&self.copy, aside).at(aside)?;
         files::sync_dir(files::folder_of(aside))?;
         let source = mended.connection()?;
         if let Some(mut live) = self.live {
@@ -62,7 +63,7 @@ impl Snapshot {
         for suffix in ["-wal", "-shm"] {
             let file = files::with_suffix(&self.database, suffix);
             if file.exists() {
-                std::fs::rename(&file, files::with_suffix(aside, suffix)).at(&file)?;
+                disk::rename(&file, files::with_suffix(aside, suffix)).at(&file)?;
             }
         }
         migrate::copy_pages(&source, &self.database)

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::file::{Memory, list};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::platform::Platform;
 use crate::text::{Redactor, slug};
 
 /// A memory is given whole to every session, so it must stay small.
@@ -48,6 +49,9 @@ fn base_name(given: Option<&str>, text: &str) -> String {
     };
     if name.is_empty() {
         return "memory".into();
+    }
+    if !Platform::CURRENT.allows_name(&name) {
+        return format!("{name}-memory");
     }
     name
 }

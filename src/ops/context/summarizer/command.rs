@@ -2,13 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::process::Command;
 use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
 use super::model::{Failure, MAX_ANSWER_BYTES, MAX_COMPLAINT_CHARS, Summarizer};
 use crate::files;
+use crate::platform;
 use crate::text::{one_line, shorten};
 
 pub struct CommandSummarizer {
@@ -28,7 +28,7 @@ impl Summarizer for CommandSummarizer {
         write!(stdin, "{instructions}\n\n{conversation}")?;
         stdin.rewind()?;
 
-        let mut child = Command::new(program)
+        let mut child = platform::command(program)
             .args(&self.arguments)
             .stdin(stdin)
             .stdout(stdout.try_clone()?)

@@ -11,6 +11,7 @@ use crate::bundle;
 use crate::home::{Environment, Home};
 use crate::model::{Agent, Filter};
 use crate::ops::import::{Scan, import_agents};
+use crate::platform::Platform;
 use crate::store::{Depth, Texts};
 
 const NAME: &str = "projects/shop/00000001-0000-4000-8000-000000000000.jsonl";
@@ -45,7 +46,8 @@ impl Pair {
     fn import(&mut self, scan: Scan) {
         let mut environment = Environment::default();
         let user_home = self.folder.path().into();
-        environment.variables.insert("HOME".into(), user_home);
+        let name = Platform::CURRENT.home_variable();
+        environment.variables.insert(name.into(), user_home);
         let forget = "DELETE FROM checkpoints";
         connect(&self.rereading).execute(forget, []).unwrap();
         for home in [&self.resuming, &self.rereading] {

@@ -11,6 +11,7 @@ use crate::bundle::originals::{damage, digest_of, holds, longest_prefix};
 use crate::error::{At, Result};
 use crate::files;
 use crate::model::tool::file_name;
+use crate::platform::disk;
 use crate::store::{Db, Original};
 
 /// An agent that rewrites at every turn leaves many generations, and only the most recent are
@@ -100,7 +101,7 @@ impl Entry {
         let mut staged = files::stage(&self.path)?;
         self.fill(db, step, &mut staged)?;
         // Publishing would wait for the disk too, but after the last look at the file.
-        staged.as_file().sync_all().at(&self.path)?;
+        disk::flush(staged.as_file()).at(&self.path)?;
         if self.file_state() != state {
             return Ok(Step::Blocked);
         }
