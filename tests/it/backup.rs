@@ -112,13 +112,22 @@ fn a_backup_that_is_the_home_in_use_is_not_rotated_away() {
     assert_eq!(sandbox.texts("chat", "prompt"), ["walrus"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn stray_files_among_the_memories_do_not_stop_a_backup() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["memory", "add", "--name", "style", "short commits"]);
     let strays = "cd ~/.local/share/sessions/memories && ln -s me@host.123 '.#style.md' &&
-        ln -s loop loop && mkfifo pipe && echo kept > \"$(printf 'caf\\351')\"";
+        ln -s loop loop && mkfifo pipe";
     sandbox.shell(strays).ok();
+    // macOS allows no name that is not Unicode.
+    let odd_name = if cfg!(target_os = "macos") {
+        "café"
+    } else {
+        r"caf\351"
+    };
+    let odd_file = format!("echo kept > ~/.local/share/sessions/memories/$(printf '{odd_name}')");
+    sandbox.shell(&odd_file).ok();
     back_up(&sandbox).ok();
     assert_eq!(entries(&backups(&sandbox)[0].join("memories")).len(), 2);
 }

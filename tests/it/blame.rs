@@ -10,8 +10,8 @@ const CLOSE: &str = "fn close() {\n    drain_all_idle_connections_before_exit();
 
 /// A repository whose first commit, with `pool.rs`, is older than every session.
 fn shop_with(init_options: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.install("git", "exec git \"$@\"");
+    let mut sandbox = Sandbox::new();
+    sandbox.install_git();
     let identity = "[user]\nname = Dev\nemail = dev@example.com\n";
     write(&sandbox.home.join(".gitconfig"), identity);
     write(&sandbox.project.join("pool.rs"), POOL);
@@ -24,16 +24,27 @@ fn shop() -> Sandbox {
     shop_with("")
 }
 
+/// Its arguments are split as a shell would. This machine's settings, such as for line ends, stay out.
+fn git_command(sandbox: &Sandbox, arguments: &str) -> std::process::Command {
+    let mut git = sandbox.program("git");
+    git.env("GIT_CONFIG_NOSYSTEM", "1");
+    git.args(shlex::split(arguments).unwrap());
+    git
+}
+
 fn git(sandbox: &Sandbox, arguments: &str) -> String {
-    sandbox.shell(&format!("git {arguments}")).ok()
+    Ran::of(&mut git_command(sandbox, arguments), b"").ok()
 }
 
 /// Commits everything, and returns what git printed.
 fn commit(sandbox: &Sandbox, time: DateTime<Utc>, subject: &str) -> String {
     let time = time.to_rfc3339();
-    let dates = format!("GIT_AUTHOR_DATE={time} GIT_COMMITTER_DATE={time}");
-    let line = format!("git add -A && {dates} git commit -m '{subject}'");
-    sandbox.shell(&line).ok()
+    git(sandbox, "add -A");
+    let mut commit = git_command(sandbox, &format!("commit -m '{subject}'"));
+    commit
+        .env("GIT_AUTHOR_DATE", &time)
+        .env("GIT_COMMITTER_DATE", &time);
+    Ran::of(&mut commit, b"").ok()
 }
 
 fn commit_by_hand(sandbox: &Sandbox, after: &Chat) {
@@ -227,7 +238,7 @@ fn a_rename_is_followed_whether_or_not_git_saw_the_old_name() {
             "const DRAFTED_BY_AN_AGENT_UNDER_ANOTHER_NAME;\n",
         )
         .save();
-    sandbox.shell("mv draft.rs final.rs").ok();
+    std::fs::rename(sandbox.path("shop/draft.rs"), sandbox.path("shop/final.rs")).unwrap();
     assert_eq!(blame(&sandbox, &["final.rs:1"]), ["Draft by lines"]);
     commit_by_hand(&sandbox, &chat);
     assert_eq!(blame(&sandbox, &["final.rs:1"]), ["Draft by lines"]);
@@ -243,9 +254,10 @@ fn a_clone_has_the_history_and_another_project_has_not() {
     let mut sandbox = shop();
     let chat = two_functions(&sandbox);
     commit_by_hand(&sandbox, &chat);
-    let script = "git clone -q . ../clone && git clone -q ../clone ../second &&
-        mkdir ../other && cp pool.rs ../other && git init -q ../other";
-    sandbox.shell(script).ok();
+    git(&sandbox, "clone -q . ../clone");
+    git(&sandbox, "clone -q ../clone ../second");
+    git(&sandbox, "init -q ../other");
+    std::fs::copy(sandbox.path("shop/pool.rs"), sandbox.path("other/pool.rs")).unwrap();
 
     sandbox.project = sandbox.home.join("other");
     commit_by_hand(&sandbox, &chat);

@@ -1,7 +1,5 @@
 //! What holds for every command: exit codes, pipes, names for sessions, and the shape of JSON.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::*;
 
 #[test]
@@ -36,6 +34,7 @@ fn a_first_run_says_where_it_looked() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn pipes_work_and_a_closed_one_is_quiet() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "other");
@@ -49,6 +48,13 @@ fn pipes_work_and_a_closed_one_is_quiet() {
         let ran = sandbox.shell(&format!("($S {command}; echo $? >&2) | head -c 1"));
         assert_eq!(ran.err, "0\n");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_finds_no_room_is_a_failure() {
+    let sandbox = Sandbox::new();
+    Chat::saved(&sandbox, 1, "hello");
     sandbox
         .shell("$S list > /dev/full")
         .fails("No space left on device");
@@ -162,11 +168,12 @@ fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
 fn the_home_is_private_and_can_be_moved() {
     let mut sandbox = Sandbox::new();
     sandbox.ok(&["memory", "add", "a note"]);
-    let mut paths = files_under(&sandbox.archive());
-    paths.push(sandbox.archive());
-    for path in paths {
-        let mode = path.metadata().unwrap().permissions().mode();
-        assert_eq!(mode & 0o077, 0, "others may use {path:?}");
+    #[cfg(unix)]
+    for path in files_under(&sandbox.archive())
+        .iter()
+        .chain([&sandbox.archive()])
+    {
+        assert_private(path);
     }
     for (variable, database) in [
         ("XDG_DATA_HOME", "XDG_DATA_HOME/sessions/sessions.db"),

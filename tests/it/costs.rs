@@ -214,6 +214,7 @@ fn a_wrong_price_is_refused_with_its_cause() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows takes no time zone from TZ")]
 fn periods_are_local_and_choose_single_requests() {
     let mut sandbox = Sandbox::new();
     // Sunday 30 November ends at 18:15 UTC in Kathmandu.

@@ -1,7 +1,6 @@
 //! kill -9 at seeded moments. The long run shares 10,000 kills among the operations.
 
 use std::fmt::Debug;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::time::Instant;
 
@@ -52,6 +51,11 @@ pub fn stored(sandbox: &Sandbox) -> Vec<Vec<SqlValue>> {
     rows
 }
 
+/// On Unix a killed process has no exit code. Windows gives it 1, which no command here ends with.
+fn was_killed(status: std::process::ExitStatus) -> bool {
+    status.code() == cfg!(windows).then_some(1)
+}
+
 /// Kills `command`, each time from the home as it is now. `after_kill` looks at what is left, and a
 /// rerun must then give the same `outcome` as an undisturbed run.
 pub fn survives<T: PartialEq + Debug>(
@@ -80,7 +84,7 @@ pub fn survives<T: PartialEq + Debug>(
         let mut victim = Running::quietly(&mut sandbox.command(command));
         std::thread::sleep(span.mul_f64(random.f64()));
         victim.0.kill().unwrap();
-        if victim.0.wait().unwrap().signal().is_none() {
+        if !was_killed(victim.0.wait().unwrap()) {
             // It had finished, which is no kill.
             span = span.mul_f64(SPAN_AFTER_MISS);
             continue;

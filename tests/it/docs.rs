@@ -121,6 +121,7 @@ fn check_example(sandbox: &Sandbox, example: &str) {
 /// Each page's `console` blocks run in order in a copy of the sample home. `...` is any lines, and
 /// `[..]` any text.
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn console_examples_print_what_the_docs_show() {
     let mut commands = 0;
     for page in pages() {

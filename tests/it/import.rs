@@ -104,6 +104,23 @@ fn the_config_adds_roots_and_excludes_projects() {
     assert_eq!(field(&listed, "agent"), ["crabcode"]);
 }
 
+/// On macOS `/tmp` and `/home` are such links.
+#[test]
+fn a_project_may_be_named_through_a_link() {
+    let sandbox = Sandbox::new();
+    link_folder(&sandbox.project, &sandbox.home.join("link"));
+    Chat::saved(&sandbox, 1, "private");
+    sandbox.configure("exclude_projects = ['~/link']");
+    assert!(sandbox.ids(&["list"]).is_empty());
+
+    // This one ran on another machine, where that was no link.
+    let gone = sandbox.path("link/gone");
+    let chat = Chat::new(&sandbox, 2).in_folder(gone.clone().into());
+    let chat = chat.turn("hello", "hi").save();
+    sandbox.configure("");
+    assert_eq!(sandbox.ids(&["list", "--project", &gone]), [chat.id]);
+}
+
 #[test]
 fn someone_elses_transcript_never_merges_into_ours() {
     let sandbox = Sandbox::new();

@@ -52,6 +52,7 @@ fn the_page_goes_by_day_and_project_and_masks_secrets() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows takes no time zone from TZ")]
 fn only_what_happened_in_the_period_counts_and_only_once() {
     let mut sandbox = Sandbox::new();
     let chat = two_days(&sandbox);

@@ -87,7 +87,11 @@ fn what_came_from_elsewhere_without_a_machine_is_given_none() {
 #[test]
 fn a_machine_goes_by_its_host_name_unless_it_is_given_one() {
     let sandbox = Sandbox::new();
-    let host = Ran::of(std::process::Command::new("uname").arg("-n"), b"").ok();
+    let host = if cfg!(windows) {
+        std::env::var("COMPUTERNAME").unwrap()
+    } else {
+        Ran::of(std::process::Command::new("uname").arg("-n"), b"").ok()
+    };
     let id = sandbox.record("notes", &["base"]);
     assert_eq!(
         sandbox.show(&id)["machine"].as_str(),

@@ -4,7 +4,7 @@
 //! Ignored tests need other programs or other people's data. `.ci/run` provides those, and runs
 //! them.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
-#![cfg(all(unix, feature = "cli"))]
+#![cfg(feature = "cli")]
 
 mod support;
 
@@ -76,6 +76,8 @@ mod setup;
 mod sharing;
 mod shell;
 mod silence;
+#[cfg(unix)]
+mod special_files;
 mod sql;
 mod stats;
 mod summarizer;

@@ -182,6 +182,7 @@ fn calls_in_one_message_are_all_kept_with_what_the_person_decided() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_relative_name_and_a_link_lead_to_the_database_and_its_wal() {
     let mut sandbox = sample("");
@@ -213,6 +214,7 @@ fn restored_document(sandbox: &Sandbox, session: &str, version: &str) -> PathBuf
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_session_comes_back_from_either_version_as_the_same_messages() {
     for (version, field) in [("1.19.5", "parts"), ("opencode v2.2.5", "type")] {
         for session in [UPGRADED, NATIVE] {
@@ -227,6 +229,7 @@ fn a_session_comes_back_from_either_version_as_the_same_messages() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_session_from_another_agent_gets_the_model_that_was_last_used() {
     let sandbox = sample(DROP_V2);
     sandbox.install(

@@ -81,7 +81,11 @@ fn a_folder_of_pages_gets_an_index_and_open_starts_the_browser() {
     assert_eq!(index.matches(".html\"").count(), pages.len() - 1);
     sandbox.set(
         "BROWSER",
-        sandbox.install("browser", r#"cp "$1" ~/part; mv ~/part ~/opened"#),
+        sandbox.install_either(
+            "browser",
+            r#"cp "$1" ~/part; mv ~/part ~/opened"#,
+            r#"copy %1 "%HOME%\part" & move "%HOME%\part" "%HOME%\opened" & exit"#,
+        ),
     );
     sandbox.ok(&["open", "2222"]);
     let copy = sandbox.path("opened");

@@ -127,6 +127,7 @@ fn an_endpoint_gets_its_key_and_no_secret() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_summarizer_that_fails_changes_nothing_and_names_the_cause() {
     let sandbox = Sandbox::new();
     let id = sandbox.record("chat", &["a", "b", "c", "d"]);

@@ -285,6 +285,7 @@ fn found_takes_what_secrets_lists_in_one_session_and_redacts_it_in_all() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn at_a_terminal_found_asks_about_each_value() {
     let sandbox = Sandbox::new();
     let key = api_key();

@@ -2,7 +2,6 @@
 //! changed.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::later_releases::{UNKNOWN_RECORD, import, later_export};
@@ -168,7 +167,8 @@ fn a_migration_leaves_a_private_copy_in_the_old_format() {
     lacks(&sandbox.run(&["list"]).err, "Upgraded");
     has(&sandbox.ok(&["check"]), "sessions.db.before-v2");
     let copy = sandbox.archive().join("sessions.db.before-v2");
-    assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    #[cfg(unix)]
+    assert_private(&copy);
     assert_eq!(query::<u64>(&copy, "PRAGMA user_version"), 1);
     assert_eq!(query::<u64>(&copy, count), messages);
 }

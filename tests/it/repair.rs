@@ -1,7 +1,5 @@
 //! Damage, a full disk and a read-only one.
 
-use std::os::unix::fs::FileExt;
-
 use crate::support::*;
 
 fn filled() -> (Sandbox, Vec<Chat>) {
@@ -76,18 +74,14 @@ fn only_a_deep_check_reads_the_originals() {
 /// Overwrites 32 KB of the database with noise: its header in round 0, and random pages later.
 fn overwrite_pages(sandbox: &Sandbox, random: &mut fastrand::Rng, round: u64) {
     const PAGE_SIZE: u64 = 8192;
-    let file = std::fs::File::options()
-        .write(true)
-        .open(sandbox.database())
-        .unwrap();
-    let pages = file.metadata().unwrap().len() / PAGE_SIZE;
+    let database = sandbox.database();
+    let pages = database.metadata().unwrap().len() / PAGE_SIZE;
     let first = if round == 0 {
         0
     } else {
         random.u64(1..pages - 4)
     };
-    file.write_all_at(noise(round, 4096).as_bytes(), first * PAGE_SIZE)
-        .unwrap();
+    overwrite(&database, first * PAGE_SIZE, noise(round, 4096).as_bytes());
 }
 
 #[test]
@@ -153,6 +147,7 @@ fn an_altered_text_is_never_passed_on_and_a_backup_completes_it() {
     assert_eq!(sandbox.full_state(), state);
 }
 
+#[cfg(unix)]
 #[test]
 fn writes_that_are_cut_short_lose_nothing() {
     let (sandbox, _) = filled();

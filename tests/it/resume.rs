@@ -5,7 +5,13 @@ use crate::support::*;
 
 /// It prints its folder, then its arguments, one a line.
 fn install_agent(sandbox: &Sandbox, name: &str) {
-    sandbox.install(name, r#"pwd; printf '%s\n' "$@""#);
+    let batch = "cd\n:next\nif \"%~1\"==\"\" exit /b\necho %~1\nshift\ngoto next";
+    sandbox.install_either(name, r#"pwd; printf '%s\n' "$@""#, batch);
+}
+
+/// What that agent prints. A batch file ends its lines with CRLF.
+fn start(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    sandbox.ok(arguments).replace("\r\n", "\n")
 }
 
 fn three_turns(sandbox: &Sandbox) -> Chat {
@@ -33,14 +39,14 @@ fn restore_returns_every_file_of_the_samples_byte_for_byte() {
     }
     let restored = sandbox.restore_into("into", &sessions);
     assert!(restored.iter().all(|file| before.contains(file)));
-    let names = format!(
-        "{:?}",
-        restored.iter().map(|(name, _)| name).collect::<Vec<_>>()
-    );
+    let names: Vec<_> = restored
+        .iter()
+        .map(|(name, _)| name.to_str().unwrap())
+        .collect();
     has_all(
-        &names,
+        &names.join("\n"),
         &[
-            "tool-results/bv7mp4bix.txt",
+            &native("tool-results/bv7mp4bix.txt"),
             "agent-a5b589825a69fd94a.meta.json",
             "8ede2ec0826023ca@v3",
             ".jsonl.zst",
@@ -73,7 +79,7 @@ fn resume_restores_and_runs_the_agent_without_a_shell() {
     install_agent(&sandbox, "claude");
     let started = format!("{}\n--resume\n{}\n", chat.cwd.display(), chat.id);
     assert_eq!(
-        sandbox.ok(&["resume", &chat.id, "--", "$(touch x); *"]),
+        start(&sandbox, &["resume", &chat.id, "--", "$(touch x); *"]),
         format!("{started}$(touch x); *\n")
     );
     assert!(read(&chat.path).starts_with(&chat.text()));
@@ -86,12 +92,13 @@ fn resume_restores_and_runs_the_agent_without_a_shell() {
         &["--session", "orchard"],
         &["-r", "kiwi"],
     ] {
-        assert_eq!(sandbox.ok(way), started, "{way:?}");
+        assert_eq!(start(&sandbox, way), started, "{way:?}");
     }
     lacks(&sandbox.ok(&["-c", "--fork-session"]), &chat.id);
+    let then = if cfg!(windows) { "Stop;" } else { "&&" };
     has(
         &sandbox.line(&["resume", &chat.id, "--print"]),
-        &format!("&& claude --resume {}", chat.id),
+        &format!("{then} claude --resume {}", chat.id),
     );
     has(&sandbox.ok(&["resume"]), "## Goal\nfirst apples");
 }
@@ -113,7 +120,7 @@ fn a_moved_project_is_named_or_recognised_by_its_remote() {
     std::fs::rename(&sandbox.project, &moved).unwrap();
     sandbox.project = moved;
     let assert_starts_in_moved = |arguments: &[&str]| {
-        let started = sandbox.ok(arguments);
+        let started = start(&sandbox, arguments);
         assert!(started.starts_with(&sandbox.path("moved\n")), "{started}");
     };
     assert_starts_in_moved(&["resume", &chat.id]);

@@ -59,10 +59,8 @@ fn a_recorded_session_moves_its_head_and_keeps_the_rest() {
 #[test]
 fn the_summarize_scopes_cover_opposite_sides() {
     let sandbox = Sandbox::new();
-    sandbox.configure(&format!(
-        "[summarizer]\ncommand = [{:?}]",
-        sandbox.install("gist", "echo GIST")
-    ));
+    sandbox.install_either("gist", "echo GIST", "echo GIST");
+    sandbox.configure("[summarizer]\ncommand = ['gist']");
     let chat = Chat::new(&sandbox, 1)
         .turn("first", "one")
         .turn("second", "two")
@@ -165,8 +163,10 @@ fn a_file_that_cannot_be_rebuilt_is_refused_by_name() {
 fn nothing_outside_the_project_or_inside_git_is_written() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.home.join("elsewhere")).unwrap();
-    std::os::unix::fs::symlink(sandbox.home.join("elsewhere"), sandbox.project.join("link"))
-        .unwrap();
+    link_folder(
+        &sandbox.home.join("elsewhere"),
+        &sandbox.project.join("link"),
+    );
     let names = [
         "../above",
         &sandbox.path("absolute"),

@@ -1,6 +1,5 @@
 //! A damaged page costs only what was on it and cannot be rebuilt, and a repair says what that is.
 
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::support::*;
@@ -53,9 +52,8 @@ fn first_leaf(database: &Path, table: &str) -> u64 {
 }
 
 fn zero_page(database: &Path, page: u64) {
-    let file = std::fs::File::options().write(true).open(database).unwrap();
     let zeros = [0; PAGE_SIZE as usize];
-    file.write_all_at(&zeros, (page - 1) * PAGE_SIZE).unwrap();
+    overwrite(database, (page - 1) * PAGE_SIZE, &zeros);
 }
 
 fn put_back(sandbox: &Sandbox, database: &[u8]) {

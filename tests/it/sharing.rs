@@ -12,7 +12,7 @@ fn a_range_is_shown_exported_and_opened_on_its_own() {
     let mut sandbox = Sandbox::new();
     let id = three_turns(&sandbox);
     sandbox.ok(&["event", "decision_made", "golf", "--session", &id]);
-    let browser = sandbox.install("browser", "true");
+    let browser = sandbox.install_either("browser", "true", "exit");
     sandbox.set("BROWSER", browser);
     let page = sandbox.line(&["open", "talk:3-4"]);
     for document in [

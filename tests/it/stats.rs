@@ -106,6 +106,7 @@ fn a_session_counts_in_a_period_in_which_only_its_sub_agent_worked() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows takes no time zone from TZ")]
 fn days_are_those_of_the_zone_that_asks() {
     let mut sandbox = Sandbox::new();
     let times = [

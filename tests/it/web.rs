@@ -1,7 +1,5 @@
 //! The web app's server: whom it answers, and what its pages say.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::*;
 
 fn address_of_last(sandbox: &Sandbox) -> String {
@@ -88,6 +86,7 @@ fn what_is_too_large_or_malformed_is_refused_and_the_server_goes_on() {
     has(&served.page("/"), "Still here");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_browser_gets_a_private_file_and_not_the_token() {
     let mut sandbox = Sandbox::new();
@@ -99,7 +98,7 @@ fn the_browser_gets_a_private_file_and_not_the_token() {
     lacks(&arguments, &served.token);
     let file = std::path::Path::new(arguments.trim_end());
     has(&read(file), &served.address);
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_private(file);
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Snapshot {
         for suffix in ["-wal", "-shm"] {
             let file = files::with_suffix(&self.database, suffix);
             if file.exists() {
-                disk::rename(&file, files::with_suffix(aside, suffix)).at(&file)?;
+                disk::rename(&file, &files::with_suffix(aside, suffix)).at(&file)?;
             }
         }
         migrate::copy_pages(&source, &self.database)

@@ -37,6 +37,7 @@ fn trimmed(history: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows takes no time zone from TZ")]
 fn each_launch_is_a_session_however_the_file_was_saved() {
     for history in [
         sample(),

@@ -98,7 +98,11 @@ fn a_sandboxed_chat_is_found_and_goes_on_in_the_sandbox() {
     let elsewhere = Sandbox::new();
     elsewhere.ok(&["import", &sandbox.path("")]);
     assert_eq!(elsewhere.ids(&["list"]), ["main"]);
-    sandbox.install("gemini", "echo \"$GEMINI_SANDBOX,$GEMINI_CLI_HOME,$*\"");
+    sandbox.install_either(
+        "gemini",
+        "echo \"$GEMINI_SANDBOX,$GEMINI_CLI_HOME,$*\"",
+        "echo %GEMINI_SANDBOX%,%GEMINI_CLI_HOME%,%*",
+    );
     assert_eq!(
         sandbox.line(&["resume", "last"]),
         "sandbox-exec,,--resume main"

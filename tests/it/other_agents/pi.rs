@@ -200,7 +200,11 @@ fn a_folder_of_transcripts_alone_is_read_restored_and_named_to_the_client() {
 
     sandbox.variables.pop();
     std::fs::remove_file(&bare).unwrap();
-    sandbox.install("pi", "echo \"$PI_CODING_AGENT_SESSION_DIR $*\"");
+    sandbox.install_either(
+        "pi",
+        "echo \"$PI_CODING_AGENT_SESSION_DIR $*\"",
+        "echo %PI_CODING_AGENT_SESSION_DIR% %*",
+    );
     assert_eq!(
         sandbox.line(&["resume", "own"]),
         format!("{} --session own", sandbox.path("bare"))

@@ -11,6 +11,7 @@ mod state;
 mod terminal;
 mod tiny_model;
 
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -88,6 +89,39 @@ pub fn files_under(path: &Path) -> Vec<PathBuf> {
         .collect();
     files.sort();
     files
+}
+
+/// A path with this system's separators.
+pub fn native(path: &str) -> String {
+    path.replace('/', std::path::MAIN_SEPARATOR_STR)
+}
+
+#[cfg(unix)]
+pub fn link_folder(folder: &Path, link: &Path) {
+    std::os::unix::fs::symlink(folder, link).unwrap();
+}
+
+/// A junction, since only an administrator may make a symbolic link.
+#[cfg(windows)]
+pub fn link_folder(folder: &Path, link: &Path) {
+    let mut cmd = std::process::Command::new("cmd");
+    Ran::of(cmd.args(["/C", "mklink", "/J"]).args([link, folder]), b"").ok();
+}
+
+/// Changes bytes in the middle of a file.
+pub fn overwrite(path: &Path, offset: u64, bytes: &[u8]) {
+    let mut file = std::fs::File::options().write(true).open(path).unwrap();
+    file.seek(SeekFrom::Start(offset)).unwrap();
+    file.write_all(bytes).unwrap();
+}
+
+/// Windows has no modes. There a file is as private as the folder that it is in.
+#[cfg(unix)]
+#[track_caller]
+pub fn assert_private(path: &Path) {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = path.metadata().unwrap().permissions().mode();
+    assert_eq!(mode & 0o077, 0, "others may use {path:?}");
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {

@@ -2,11 +2,22 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Value, contents, copy_tree, field, has, json, provided, repository, text, write};
+use super::{
+    Value, contents, copy_tree, field, has, json, native, provided, repository, text, write,
+};
+
+/// Without these, a program on Windows finds no sockets, no temporary folder and no other program.
+const NEEDED_ON_WINDOWS: [&str; 6] = [
+    "SystemRoot",
+    "ComSpec",
+    "PATHEXT",
+    "TEMP",
+    "TMP",
+    "COMPUTERNAME",
+];
 
 pub struct Sandbox {
     _folder: tempfile::TempDir,
@@ -80,14 +91,20 @@ impl Ran {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let home = folder.path().canonicalize().unwrap().join("home");
+        let home = dunce::canonicalize(folder.path()).unwrap().join("home");
         let project = home.join("shop");
         std::fs::create_dir_all(&project).unwrap();
-        let variables = vec![
-            ("HOME", home.clone().into()),
-            ("PATH", home.join("bin").into()),
-            ("TZ", "UTC".into()),
-        ];
+        let mut variables = vec![("HOME", home.clone().into()), ("TZ", "UTC".into())];
+        if cfg!(windows) {
+            variables.push(("USERPROFILE", home.clone().into()));
+            // That is how Windows spells it.
+            variables.push(("Path", home.join("bin").into()));
+            for name in NEEDED_ON_WINDOWS {
+                variables.extend(std::env::var_os(name).map(|value| (name, value)));
+            }
+        } else {
+            variables.push(("PATH", home.join("bin").into()));
+        }
         Self {
             _folder: folder,
             home,
@@ -153,7 +170,7 @@ impl Sandbox {
     }
 
     pub fn archive(&self) -> PathBuf {
-        self.home.join(".local/share/sessions")
+        self.home.join(native(".local/share/sessions"))
     }
 
     pub fn database(&self) -> PathBuf {
@@ -162,7 +179,7 @@ impl Sandbox {
 
     /// A path in the home, as an argument.
     pub fn path(&self, below: &str) -> String {
-        self.home.join(below).to_str().unwrap().into()
+        self.home.join(native(below)).to_str().unwrap().into()
     }
 
     pub fn configure(&self, config: &str) {
@@ -177,8 +194,32 @@ impl Sandbox {
         // cannot be run.
         let program = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n");
         Ran::of(Command::new("tee").arg(&path), program.as_bytes()).ok();
-        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
+        Ran::of(Command::new("chmod").arg("755").arg(&path), b"").ok();
         path.to_str().unwrap().into()
+    }
+
+    /// Puts a shell script on the PATH, or on Windows a batch file, as npm does.
+    pub fn install_either(&self, name: &str, script: &str, batch: &str) -> String {
+        if !cfg!(windows) {
+            return self.install(name, script);
+        }
+        let path = self.path(&format!("bin/{name}.cmd"));
+        write(
+            path.as_ref(),
+            format!("@echo off\n{batch}\n").replace('\n', "\r\n"),
+        );
+        path
+    }
+
+    /// Puts this machine's git on the PATH.
+    pub fn install_git(&mut self) {
+        let git = which::which("git").expect("this test needs git");
+        if cfg!(windows) {
+            let folders = [self.home.join("bin"), git.parent().unwrap().into()];
+            self.set("Path", std::env::join_paths(folders).unwrap());
+        } else {
+            self.install("git", &format!("exec '{}' \"$@\"", git.display()));
+        }
     }
 
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
