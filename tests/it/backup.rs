@@ -6,8 +6,10 @@ use crate::support::*;
 fn a_backup_is_a_home_and_brings_back_what_was_pruned() {
     let mut sandbox = Sandbox::with_samples();
     sandbox.ok(&["memory", "add", "--name", "style", "short commits"]);
-    // Only HOME is left, as under cron.
-    sandbox.variables.truncate(1);
+    // As under cron, there is neither the user's PATH nor a time zone.
+    sandbox
+        .variables
+        .retain(|(name, _)| !["PATH", "Path", "TZ"].contains(name));
     let backup = sandbox.line(&["backup", &sandbox.path("backups")]);
     let state = sandbox.full_state();
     assert!(state.len() > 30);

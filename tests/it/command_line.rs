@@ -29,7 +29,7 @@ fn a_first_run_says_where_it_looked() {
     assert_eq!(ran.code, 0);
     assert_eq!(&*ran.out, "");
     for part in ["~/.claude", "~/.codex", "sessions import PATH"] {
-        has(&ran.err, part);
+        has(&ran.err, &native(part));
     }
 }
 
@@ -131,7 +131,7 @@ fn no_escape_sequence_in_a_transcript_reaches_the_terminal() {
     let mut chat = Chat::new(&sandbox, 1)
         .turn(evil, evil)
         .shell_failing(evil, evil)
-        .create("a\x1b[2Jb", evil);
+        .create_elsewhere("a\x1b[2Jb", evil);
     chat.cwd = chat.cwd.join("\x1b[2J");
     chat.prompt("more").add(json!({ "type": evil })).save();
     sandbox.ok(&["event", "error_hit", evil, "--session", "last"]);

@@ -148,6 +148,7 @@ fn sources() -> Sources {
     let mut sources = Sources::new();
     for file in files_under(&root) {
         let name = file.strip_prefix(&root).unwrap().to_str().unwrap();
+        let name = name.replace('\\', "/");
         let Some(name) = name.strip_suffix(".rs") else {
             continue;
         };

@@ -66,8 +66,8 @@ fn what_the_user_added_to_our_server_stays_when_the_program_moves() {
         let path = sandbox.home.join(name);
         write(&path, text);
         sandbox.ok(&["setup", agent]);
-        let program = env!("CARGO_BIN_EXE_sessions");
-        has_all(&read(&path), &[program, "--no-import", "KEY", "why"]);
+        names_our_program(&read(&path));
+        has_all(&read(&path), &["--no-import", "KEY", "why"]);
         lacks(&read(&path), "/old");
     }
 }

@@ -79,7 +79,8 @@ fn setup_keeps_the_users_settings_is_idempotent_and_can_be_removed() {
         let shown = sandbox.ok(&["setup", agent, "--dry-run"]);
         assert_eq!(contents(&sandbox.home), before);
         assert_eq!(sandbox.ok(&["setup", agent]), shown);
-        has_all(&shown, &["mcp", "hook", env!("CARGO_BIN_EXE_sessions")]);
+        has_all(&shown, &["mcp", "hook"]);
+        names_our_program(&shown);
         has(&read(&sandbox.home.join(name)), "mine");
         let after = contents(&sandbox.home);
         assert_eq!(sandbox.ok(&["setup", agent]), "");

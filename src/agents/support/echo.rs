@@ -85,10 +85,11 @@ fn runs_only_us(command: &str) -> bool {
     runs_us
 }
 
-/// The first word that sets no variable, without its folder.
+/// The first word that sets no variable, without its folder or Windows' extension.
 fn program_of(step: &str) -> Option<&str> {
     let word = step.split_whitespace().find(|word| !word.contains('='))?;
-    Some(tool::file_name(word.trim_matches(['"', '\''])))
+    let name = tool::file_name(word.trim_matches(['"', '\'']));
+    Some(name.strip_suffix(".exe").unwrap_or(name))
 }
 
 /// A shell command's pipelines, each as its steps. What is quoted or escaped separates nothing.
@@ -139,6 +140,7 @@ mod tests {
             "cd /p && SESSIONS_HOME=/x ~/bin/sessions list 2>&1 | head -5",
             "git log | sessions append notes || true",
             "id=$(sessions new)\necho $id",
+            r"C:\bin\sessions.exe list",
             "sessions search 語\\語",
         ] {
             assert!(runs_only_us(command), "{command}");

@@ -250,7 +250,10 @@ fn code_is_rewound_from_the_clients_own_copies() {
     let project = sandbox.project.display().to_string();
     for name in ["events.jsonl", "rewind-file-snapshots/index.json"] {
         let path = file(&sandbox, name);
-        write(&path, read(&path).replace("/home/dev/kiln", &project));
+        write(
+            &path,
+            read(&path).replace("/home/dev/kiln", &project.replace('\\', "/")),
+        );
     }
     let backups = entries(&file(&sandbox, "rewind-file-snapshots/backups"));
     // Undoing the edit would not bring back this comment.

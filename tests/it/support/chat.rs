@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use chrono::{DateTime, Duration, Utc};
 
-use super::{Sandbox, Value, json, write};
+use super::{Sandbox, Value, json, native, write};
 
 #[derive(Clone)]
 pub struct Chat {
@@ -27,7 +27,7 @@ impl Chat {
             .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let path = sandbox
             .home
-            .join(format!(".claude/projects/{folder}/{id}.jsonl"));
+            .join(native(&format!(".claude/projects/{folder}/{id}.jsonl")));
         let time = "2025-01-01T00:00:00Z".parse::<DateTime<Utc>>().unwrap()
             + Duration::hours(number.into());
         Self {
@@ -153,7 +153,7 @@ impl Chat {
 
     /// Changes a file on disk, and records that as the agent would.
     pub fn edit(self, name: &str, old: &str, new: &str) -> Self {
-        let path = self.cwd.join(name);
+        let path = self.cwd.join(native(name));
         let before = super::read(&path);
         write(&path, before.replacen(old, new, 1));
         let input = json!({ "file_path": path, "old_string": old, "new_string": new });
@@ -163,8 +163,13 @@ impl Chat {
     }
 
     pub fn create(self, name: &str, content: &str) -> Self {
-        let path = self.cwd.join(name);
-        write(&path, content);
+        write(&self.cwd.join(name), content);
+        self.create_elsewhere(name, content)
+    }
+
+    /// As on another machine: the call is recorded, and no file is written here.
+    pub fn create_elsewhere(self, name: &str, content: &str) -> Self {
+        let path = self.cwd.join(native(name));
         let details =
             json!({ "type": "create", "filePath": path, "content": content, "originalFile": null });
         self.tool_with(

@@ -236,6 +236,16 @@ pub fn has(haystack: &str, needle: &str) {
     );
 }
 
+/// Settings name this build's program, with either separator, and escaped or not.
+#[track_caller]
+pub fn names_our_program(settings: &str) {
+    let with_slashes = |text: &str| text.replace(r"\\", "/").replace('\\', "/");
+    has(
+        &with_slashes(settings),
+        &with_slashes(env!("CARGO_BIN_EXE_sessions")),
+    );
+}
+
 #[track_caller]
 pub fn has_all(haystack: &str, needles: &[&str]) {
     for needle in needles {
