@@ -69,6 +69,7 @@ mod retention;
 mod rewind;
 mod salvage;
 mod samples;
+#[cfg(unix)]
 mod schedule;
 mod search;
 mod secrets;

@@ -10,13 +10,14 @@ use crate::cli::consent::Consent;
 use crate::cli::console::{note, warn};
 use crate::error::{Error, Result};
 use crate::model::Agent;
+use crate::platform::Platform;
 use crate::render::human::{self, count};
 
 pub fn offer(wiring: &Wiring, consent: Consent) -> Result<()> {
     let app = wiring.app;
     let mut failures = Failures::default();
     let agents = plan_agents(wiring, &mut failures)?;
-    let scheduler = Scheduler::usual(std::env::consts::OS, |name| wiring.has_program(name));
+    let scheduler = Scheduler::usual(Platform::CURRENT, |name| wiring.has_program(name));
     let edits_crontab = scheduler == Scheduler::Cron && wiring.has_program("crontab");
     let crontab = if edits_crontab {
         failures.note(plan_crontab(wiring)).flatten()

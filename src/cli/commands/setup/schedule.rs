@@ -1,11 +1,10 @@
 //! `sessions setup cron`.
 
-use std::env::consts::OS;
-
 use super::wiring::Wiring;
 use crate::archive::setup::{Change, Scheduler};
 use crate::cli::console::note;
 use crate::error::Result;
+use crate::platform::Platform;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum SchedulerName {
@@ -31,8 +30,11 @@ pub fn print_chosen(wiring: &Wiring, chosen: Option<SchedulerName>) -> Result<()
         return print(wiring, name.into());
     }
     let has_program = |name: &str| wiring.has_program(name);
-    print(wiring, Scheduler::nearest_to_cron(OS, has_program))?;
-    if Scheduler::usual(OS, has_program) == Scheduler::Systemd {
+    print(
+        wiring,
+        Scheduler::nearest_to_cron(Platform::CURRENT, has_program),
+    )?;
+    if Scheduler::usual(Platform::CURRENT, has_program) == Scheduler::Systemd {
         note("Cron is not installed here. `--scheduler systemd` prints timers instead.");
     }
     Ok(())

@@ -9,6 +9,7 @@ mod systemd;
 mod windows;
 
 use crate::agents::installer::Change;
+use crate::platform::Platform;
 pub use crontab::CrontabEdit;
 pub use jobs::Schedule;
 
@@ -22,12 +23,12 @@ pub enum Scheduler {
 }
 
 impl Scheduler {
-    /// The one that suits a machine. `os` is named as in [`std::env::consts::OS`].
-    pub fn usual(os: &str, has_program: impl Fn(&str) -> bool) -> Self {
-        match os {
+    /// The one that suits a machine.
+    pub fn usual(platform: Platform, has_program: impl Fn(&str) -> bool) -> Self {
+        match platform {
             // Unlike cron, it makes up for a job that fell into the machine's sleep.
-            "macos" => Self::Launchd,
-            "windows" => Self::Windows,
+            Platform::MacOs => Self::Launchd,
+            Platform::Windows => Self::Windows,
             _ if !has_program("crontab") && has_program("systemctl") => Self::Systemd,
             _ => Self::Cron,
         }
@@ -35,8 +36,8 @@ impl Scheduler {
 
     /// The one that `setup cron` writes for. Scripts count on its lines wherever cron is or could
     /// be installed.
-    pub fn nearest_to_cron(os: &str, has_program: impl Fn(&str) -> bool) -> Self {
-        match Self::usual(os, &has_program) {
+    pub fn nearest_to_cron(platform: Platform, has_program: impl Fn(&str) -> bool) -> Self {
+        match Self::usual(platform, &has_program) {
             Self::Systemd => Self::Cron,
             _ if has_program("crontab") => Self::Cron,
             usual => usual,
@@ -60,22 +61,26 @@ impl Scheduler {
 
 #[cfg(test)]
 mod tests {
+    use super::Platform;
     use super::Scheduler::{self, *};
 
     #[test]
     fn each_system_gets_a_scheduler_that_it_has() {
-        let cases: [(&str, &[&str], _, _); 6] = [
-            ("linux", &["crontab", "systemctl"], Cron, Cron),
-            ("linux", &["systemctl"], Systemd, Cron),
-            ("linux", &[], Cron, Cron),
-            ("macos", &["crontab"], Launchd, Cron),
-            ("macos", &[], Launchd, Launchd),
-            ("windows", &[], Windows, Windows),
+        let cases: [(_, &[&str], _, _); 6] = [
+            (Platform::Linux, &["crontab", "systemctl"], Cron, Cron),
+            (Platform::Linux, &["systemctl"], Systemd, Cron),
+            (Platform::Linux, &[], Cron, Cron),
+            (Platform::MacOs, &["crontab"], Launchd, Cron),
+            (Platform::MacOs, &[], Launchd, Launchd),
+            (Platform::Windows, &[], Windows, Windows),
         ];
-        for (os, programs, usual, nearest_to_cron) in cases {
+        for (platform, programs, usual, nearest_to_cron) in cases {
             let has_program = |name: &str| programs.contains(&name);
-            assert_eq!(Scheduler::usual(os, has_program), usual);
-            assert_eq!(Scheduler::nearest_to_cron(os, has_program), nearest_to_cron);
+            assert_eq!(Scheduler::usual(platform, has_program), usual);
+            assert_eq!(
+                Scheduler::nearest_to_cron(platform, has_program),
+                nearest_to_cron
+            );
         }
     }
 }
