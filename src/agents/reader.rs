@@ -10,7 +10,7 @@ use super::retention::{Loss, Retention};
 use super::support::database::count_history_rows;
 use super::{Dump, Probe, Source, Walk};
 use crate::error::Result;
-use crate::model::{Agent, Header, Message, MessageKey, SessionId, Timestamp, Transcript};
+use crate::model::{Agent, Header, Message, MessageKey, SessionId, Timestamp, Transcript, folder};
 
 /// Finds and reads an agent's conversations.
 pub trait Reader: Sync {
@@ -135,6 +135,31 @@ pub struct Evidence {
     pub provider: String,
     /// What a file held before an edit, by the id of the call.
     pub before_call: foldhash::HashMap<String, Option<Vec<u8>>>,
-    /// An exact copy from before a prompt, by the prompt's key and the file's absolute path.
+    /// An exact copy from before a prompt, by the prompt's key and the file's absolute path in
+    /// its normal spelling.
     pub before_prompt: foldhash::HashMap<(MessageKey, String), Option<Vec<u8>>>,
+}
+
+impl Evidence {
+    /// The first copy of a file that is noted for a prompt counts.
+    pub fn note_copy(&mut self, prompt: MessageKey, path: &str, content: Option<Vec<u8>>) {
+        let noted = self.before_prompt.entry((prompt, folder::normal(path)));
+        noted.or_insert(content);
+    }
+
+    /// On Windows, a tool call and the agent's list of copies may spell one path differently.
+    pub fn copy_before(&self, prompt: MessageKey, path: &str) -> Option<&Option<Vec<u8>>> {
+        self.before_prompt.get(&(prompt, folder::normal(path)))
+    }
+}
+
+#[test]
+fn a_copy_is_found_by_any_spelling_of_a_windows_path() {
+    let prompt = MessageKey::of("prompt");
+    let mut evidence = Evidence::default();
+    evidence.note_copy(prompt, r"c:\shop/src\a.rs", None);
+    evidence.note_copy(prompt, "/shop/a/b", None);
+    assert!(evidence.copy_before(prompt, r"C:\shop\src\a.rs").is_some());
+    // Elsewhere a backslash is a letter like any other.
+    assert!(evidence.copy_before(prompt, r"/shop/a\b").is_none());
 }

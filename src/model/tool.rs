@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::folder;
+
 /// The strings and numbers in a JSON value, a line each.
 pub(crate) fn values_of(value: &Value) -> String {
     let mut out = String::new();
@@ -59,9 +61,21 @@ pub(crate) fn absolute(path: &str, cwd: Option<&str>) -> String {
     }
 }
 
+/// Whether `path`, as seen from `cwd`, is the file at `whole`, in any of Windows' spellings.
+pub(crate) fn leads_to(path: &str, cwd: Option<&str>, whole: &str) -> bool {
+    folder::normal(&absolute(path, cwd)) == folder::normal(whole)
+}
+
 /// `path` without `folder`, where it lies inside it.
 pub(crate) fn relative<'a>(path: &'a str, folder: Option<&str>) -> &'a str {
     folder
         .and_then(|folder| path.strip_prefix(folder)?.strip_prefix(['/', '\\']))
         .unwrap_or(path)
+}
+
+#[test]
+fn a_relative_path_leads_to_its_file_on_windows_too() {
+    assert!(leads_to("src/a.rs", Some(r"c:\shop"), r"C:\shop\src\a.rs"));
+    assert!(leads_to("./a.rs", Some("/shop/"), "/shop/a.rs"));
+    assert!(!leads_to("a.rs", Some("/d/Shop"), "/d/shop/a.rs"));
 }

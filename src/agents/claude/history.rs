@@ -20,10 +20,7 @@ pub fn note_backups(evidence: &mut Evidence, files: &dyn Files, header: &Header,
             continue;
         };
         let path = tool::absolute(path, header.cwd.as_deref());
-        evidence
-            .before_prompt
-            .entry((prompt, path))
-            .or_insert(content);
+        evidence.note_copy(prompt, &path, content);
     }
 }
 

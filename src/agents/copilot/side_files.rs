@@ -90,9 +90,7 @@ pub fn note_snapshots(evidence: &mut Evidence, files: &dyn Files, folder: &str) 
             let content = backup(files, &folder, before["backupFile"].text());
             // A backup that cannot be read is no evidence of anything.
             if content.is_some() || before["kind"] == "absent" {
-                let path = file["path"].text().into();
-                let noted = evidence.before_prompt.entry((prompt, path));
-                noted.or_insert(content);
+                evidence.note_copy(prompt, file["path"].text(), content);
             }
         }
     }

@@ -192,7 +192,7 @@ fn read_attempts<'a>(db: &Db, candidates: &[&'a Candidate]) -> Result<Vec<Attemp
         let mut edits = Call::of(&call).edits();
         // A session may have changed its folder, so a relative path is compared by its end.
         edits.retain(|edit| {
-            tool::absolute(&edit.path, session.folder()) == report.path
+            tool::leads_to(&edit.path, session.folder(), &report.path)
                 || report.path.ends_with(&tool::absolute(&edit.path, Some("")))
         });
         attempts.push(Attempt { candidate, edits });

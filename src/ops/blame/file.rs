@@ -148,6 +148,6 @@ fn edits_of(db: &Db, session: &Session, call: &Message, path: &str) -> Result<Ve
     };
     let cwd = session.header.cwd.as_deref();
     let mut edits = Call::of(&call).edits();
-    edits.retain(|edit| tool::absolute(&edit.path, cwd) == path);
+    edits.retain(|edit| tool::leads_to(&edit.path, cwd, path));
     Ok(edits)
 }

@@ -107,8 +107,7 @@ impl History<'_> {
     }
 
     fn copy_before_prompt(&self, prompt: MessageKey, touch: &Touch) -> Option<Content> {
-        let copies = &self.evidence.before_prompt;
-        copies.get(&(prompt, touch.path.clone())).cloned()
+        self.evidence.copy_before(prompt, &touch.path).cloned()
     }
 
     /// The file as a call found it.

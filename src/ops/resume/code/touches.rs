@@ -57,7 +57,7 @@ impl<'a> Folders<'a> {
     fn resolves_to(&self, path: &str, absolute: &str) -> bool {
         self.all
             .iter()
-            .any(|folder| tool::absolute(path, Some(folder)) == absolute)
+            .any(|folder| tool::leads_to(path, Some(folder), absolute))
     }
 }
 
