@@ -6,6 +6,7 @@ use clap::error::{ContextKind, ErrorKind};
 use super::Cli;
 use super::groups::{GROUPS, Group, is_command, see_help};
 use crate::error::Error;
+use crate::platform::{Platform, Syntax};
 
 const CLOSING: &str = "Examples:
   sessions                          Pick a session
@@ -111,7 +112,8 @@ fn search_instead(mistake: &clap::Error) -> Option<String> {
     if before.iter().any(|word| is_command(word)) {
         return None;
     }
-    let words = shlex::try_join(words.iter().map(String::as_str)).ok()?;
+    let syntax = Syntax::of(Platform::CURRENT, |name| std::env::var_os(name).is_some());
+    let words = Vec::from_iter(words.iter().map(|word| syntax.word(word))).join(" ");
     Some(format!("to look for it, run `sessions search {words}`"))
 }
 

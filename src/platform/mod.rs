@@ -12,7 +12,7 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 #[cfg(feature = "cli")]
-pub use syntax::Syntax;
+pub use syntax::{POWERSHELL_QUOTES, Syntax, powershell_string};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {

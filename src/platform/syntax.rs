@@ -3,7 +3,7 @@
 use super::Platform;
 
 /// PowerShell takes each of these for a single quote.
-const POWERSHELL_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
+pub const POWERSHELL_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
 /// The language of the user's shell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,8 @@ impl Syntax {
     }
 }
 
-fn powershell_string(text: &str) -> String {
+/// Always quoted, as a value that is assigned or a program that is called must be.
+pub fn powershell_string(text: &str) -> String {
     let mut string = String::from('\'');
     for character in text.chars() {
         if POWERSHELL_QUOTES.contains(&character) {

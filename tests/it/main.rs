@@ -34,6 +34,7 @@ mod growth;
 mod handoff;
 mod hooks;
 mod import;
+#[cfg(unix)]
 mod install;
 mod journal;
 mod later_releases;

@@ -31,7 +31,7 @@ fn run(sandbox: &Sandbox, program: &str, arguments: &[&str]) -> Ran {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "the scheduler here is not cron")]
 fn setup_alone_shows_its_plan_then_wires_what_is_installed_and_takes_it_out_again() {
     let sandbox = Sandbox::new();
     Chat::saved(&sandbox, 1, "hello");
@@ -66,7 +66,7 @@ fn setup_alone_shows_its_plan_then_wires_what_is_installed_and_takes_it_out_agai
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "the scheduler here is not cron")]
 fn the_users_own_jobs_keep_their_times_and_arguments_and_get_this_program() {
     let sandbox = Sandbox::new();
     install_cron(&sandbox);
@@ -91,7 +91,7 @@ fn the_users_own_jobs_keep_their_times_and_arguments_and_get_this_program() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "the scheduler here is not cron")]
 fn jobs_for_other_archives_and_other_sources_are_not_ours() {
     let sandbox = Sandbox::new();
     install_cron(&sandbox);
@@ -120,7 +120,7 @@ fn a_plan_does_not_migrate_an_older_archive() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "the scheduler here is not cron")]
 fn what_cannot_be_read_is_left_alone_and_the_rest_is_set_up() {
     let sandbox = Sandbox::new();
     write(&sandbox.home.join(".claude/settings.json"), "{ broken");
@@ -147,7 +147,11 @@ fn settings_name_the_link_that_survives_an_upgrade() {
         sandbox
             .shell(&format!("mkdir ~/{folder}; ln -s {file} ~/{folder}"))
             .ok();
-        let ran = run(&sandbox, &started, &["setup", "cron"]);
+        let ran = run(
+            &sandbox,
+            &started,
+            &["setup", "cron", "--scheduler", "cron"],
+        );
         lacks(&ran.err, "warning");
         has(
             &ran.ok(),

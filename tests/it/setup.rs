@@ -101,6 +101,7 @@ fn settings_that_cannot_be_read_stop_every_change() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the scheduler here is not cron")]
 fn the_cron_lines_work_without_the_users_variables() {
     let mut sandbox = Sandbox::new();
     let chat = Chat::saved(&sandbox, 1, "hello");
@@ -122,6 +123,7 @@ fn the_cron_lines_work_without_the_users_variables() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the scheduler here is not cron")]
 fn the_cron_lines_name_the_last_remote() {
     let sandbox = Sandbox::new();
     lacks(&sandbox.ok(&["setup", "cron"]), " sync ");

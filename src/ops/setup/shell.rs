@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use crate::agents::installer::{HOME_VARIABLE, Invocation, Shell};
-
-/// PowerShell takes each of these for a single quote.
-const POWERSHELL_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
+use crate::platform::{POWERSHELL_QUOTES, Syntax, powershell_string};
 
 /// The start of a command, which its arguments may follow.
 pub fn start(shell: Shell, invocation: &Invocation) -> String {
@@ -23,28 +21,11 @@ pub fn start(shell: Shell, invocation: &Invocation) -> String {
 pub fn quoted(shell: Shell, path: &Path) -> String {
     let path = path.to_string_lossy();
     match shell {
-        Shell::Posix => posix_word(&path),
+        Shell::Posix => Syntax::Posix.word(&path),
         // Windows takes either slash, and most paths then need no quotes.
-        Shell::GitBash => posix_word(&path.replace('\\', "/")),
+        Shell::GitBash => Syntax::Posix.word(&path.replace('\\', "/")),
         Shell::PowerShell => powershell_string(&path),
     }
-}
-
-/// Quoting fails only for a NUL, which no path holds.
-fn posix_word(text: &str) -> String {
-    shlex::try_quote(text).map(String::from).unwrap_or_default()
-}
-
-fn powershell_string(text: &str) -> String {
-    let mut string = String::from('\'');
-    for character in text.chars() {
-        if POWERSHELL_QUOTES.contains(&character) {
-            string.push(character);
-        }
-        string.push(character);
-    }
-    string.push('\'');
-    string
 }
 
 /// The program in a line that [`start`] made, for whichever shell. `None` for any other line.
