@@ -5,6 +5,7 @@
 
 mod formula;
 mod from_source;
+mod guide;
 mod launcher;
 mod packages;
 
