@@ -114,6 +114,21 @@ fn with_subagent(sandbox: &Sandbox) -> (Chat, Chat) {
 }
 
 #[test]
+fn an_import_says_why_its_total_is_less_than_what_it_imported() {
+    let sandbox = Sandbox::new();
+    with_subagent(&sandbox).0.save();
+    let total = "The archive holds 1 session, not counting sub-agents and empty or helper threads.";
+    let said = sandbox.run(&["import"]).err;
+    has(&said, &format!("into 2 sessions. {total}\n"));
+    let said = sandbox.run(&["import", "--reparse"]).err;
+    has_all(&said, &["Read 2 sessions again", total]);
+
+    Chat::saved(&sandbox, 3, "Work alone");
+    let said = sandbox.run(&["import"]).err;
+    has(&said, "into 1 session. The archive holds 2 sessions.\n");
+}
+
+#[test]
 fn a_subagent_whose_file_is_gone_is_read_from_its_parents_progress() {
     let sandbox = Sandbox::new();
     let (parent, _) = with_subagent(&sandbox);

@@ -130,7 +130,13 @@ impl Import {
         let report = &imported.report;
         let news = self.news(report).join(". ");
         let total = count(imported.total, "session");
-        note(format!("{news}. The archive holds {total}."));
+        // Without this, the smaller total would read as if sessions had been lost.
+        let left_out = if imported.reports_unlisted {
+            ", not counting sub-agents and empty or helper threads"
+        } else {
+            ""
+        };
+        note(format!("{news}. The archive holds {total}{left_out}."));
         if self.mine {
             note_foreign_copies(&app.archive()?.foreign_copies(report)?);
         }
