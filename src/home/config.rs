@@ -138,6 +138,25 @@ fn describe(error: &toml::de::Error, text: &str) -> String {
     }
 }
 
+/// The keys of [`Config`] that belong to no section.
+const TOP_LEVEL_KEYS: [&str; 5] = [
+    "max_context_tokens",
+    "compression_threshold",
+    "scan_defaults",
+    "exclude_projects",
+    "machine",
+];
+
+/// A top-level key that was added at the end of the file, where TOML gives it to the last section.
+fn misplaced_key(table: &toml::Table) -> Option<&'static str> {
+    let mut sections = table.values().filter_map(toml::Value::as_table);
+    sections.find_map(|section| {
+        let mut keys = TOP_LEVEL_KEYS.into_iter();
+        keys.find(|key| section.contains_key(*key))
+            .or_else(|| misplaced_key(section))
+    })
+}
+
 impl Config {
     /// Each as it was written, and by its real path if that differs. Agents record the real one,
     /// which on macOS is `/private/tmp` for `/tmp`, and has the capitals that the disk has.
@@ -159,18 +178,21 @@ impl Config {
     /// A missing file gives the defaults.
     pub fn load(path: &Path) -> Result<Self> {
         let text = files::read_own_text(path)?.unwrap_or_default();
-        let refuse = |problem: String| {
-            Error::invalid(
-                format!("{}: {problem}", path.display()),
-                "correct or remove it",
-            )
+        let (problem, advice) = match toml::from_str::<Self>(&text) {
+            Ok(config) => match config.fault() {
+                None => return Ok(config),
+                Some(fault) => (fault, "correct or remove it"),
+            },
+            Err(error) => match text.parse().ok().as_ref().and_then(misplaced_key) {
+                Some(key) => (
+                    format!("{key} stands in a [section]"),
+                    "move it to the top of the file",
+                ),
+                None => (describe(&error, &text), "correct or remove it"),
+            },
         };
-        let config: Self =
-            toml::from_str(&text).map_err(|error| refuse(describe(&error, &text)))?;
-        match config.fault() {
-            Some(fault) => Err(refuse(fault)),
-            None => Ok(config),
-        }
+        let problem = format!("{}: {problem}", path.display());
+        Err(Error::invalid(problem, advice))
     }
 
     /// The size of a context at which it is compacted: four fifths of the limit unless set.

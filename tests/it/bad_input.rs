@@ -99,6 +99,14 @@ fn a_bad_config_gets_one_line_that_names_the_key() {
             "compression_threshold",
         ),
         ("[sources]\nnonesuch = ['/x']", "nonesuch"),
+        (
+            "[sources]\nexclude_projects = ['acme']",
+            "exclude_projects stands in a [section]; move it to the top",
+        ),
+        (
+            "[prices.house]\ninput = 1\noutput = 1\nmachine = 'laptop'",
+            "machine stands in a [section]",
+        ),
     ] {
         sandbox.configure(config);
         let ran = sandbox.run(&["list"]).fails("config.toml").fails(named);
