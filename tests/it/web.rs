@@ -1,5 +1,6 @@
 //! The web app's server: whom it answers, and what its pages say.
 
+use crate::erasing::{save_sub_agent, sub_agent_id};
 use crate::support::*;
 
 fn address_of_last(sandbox: &Sandbox) -> String {
@@ -201,6 +202,28 @@ fn what_lies_beside_the_conversation_is_a_link_away() {
     let abandoned = served.page(&format!("{session}?at=3"));
     has_all(&abandoned, &["That failed.", "This branch was abandoned."]);
     lacks(&abandoned, "That worked.");
+}
+
+#[test]
+fn a_sub_agents_task_is_not_shown_as_the_users() {
+    let sandbox = Sandbox::new();
+    let parent = Chat::saved(&sandbox, 1, "Look around");
+    save_sub_agent(&parent, 2, "Find the narwhal");
+    let sub_agent = sub_agent_id(&sandbox, "Find the narwhal");
+    let served = Served::start(&sandbox);
+    has(&served.page(&address_of_last(&sandbox)), "<h2>You ");
+    let page = served.page(&format!("/session/{sub_agent}"));
+    has(&page, "<h2>Parent agent ");
+    lacks(&page, "<h2>You ");
+}
+
+#[test]
+fn a_hit_has_its_keywords_marked_in_its_message() {
+    let sandbox = Sandbox::new();
+    Chat::saved(&sandbox, 1, "To feed the walrus, edit the toml");
+    let served = Served::start(&sandbox);
+    has(&served.page("/?q=to+the+walrus"), "mark=walrus\"");
+    has(&served.page("/?q=the"), "mark=the\"");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::archive::sessions::Depth;
 use crate::error::Result;
 use crate::model::{Filter, Kind, Session};
 use crate::render::human::{self, count};
-use crate::text::Redactor;
+use crate::text::{Redactor, is_stop_word};
 use crate::web::address::{Address, Paging, TypedFilter, parse};
 use crate::web::site::Site;
 
@@ -206,6 +206,11 @@ fn address_of(hit: &Hit, result: &SearchResult) -> Address {
     }
     let marked = hit.highlights.iter().cloned();
     let mut words: Vec<_> = marked.filter_map(|range| hit.snippet.get(range)).collect();
+    // The page marks these letters wherever they stand, so `to` would light up half of a message.
+    let is_keyword = |word: &&str| !is_stop_word(&word.to_lowercase());
+    if words.iter().any(is_keyword) {
+        words.retain(is_keyword);
+    }
     words.sort_unstable();
     words.dedup();
     Address::of_message(hit.holder(result), hit.message).and("mark", words.join(" "))

@@ -136,11 +136,15 @@ fn step(
         body,
         Body::Prompt(_) | Body::Note(Note::Command | Note::ShellCommand, _)
     );
+    let asker = match reading.thread.session.header.supervisor() {
+        Some(_) => "Parent agent",
+        None => "You",
+    };
     let is_on_it = |note: &&UserNote| note.message.is_some_and(|on| step.shows(on));
     let content = html! {
         a.number href=(Address::of_message(reading.id(), number)) data-do="message"
             aria-label={ "Message " (number) } title=(step.time.on_screen()) { (number) }
-        @if step.starts_turn { h2 { "You " (time(step.time)) } }
+        @if step.starts_turn { h2 { (asker) " " (time(step.time)) } }
         (rendered)
         @if is_cut && is_asked_for {
             p.note { "This is too long to show whole. An export has all of it." }
