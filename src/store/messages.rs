@@ -293,7 +293,7 @@ impl Writer {
         self.insert_requests(session, message.key, &message.billed_requests())
     }
 
-    /// Writes all of a held message but its place in the tree, its time and its details.
+    /// Writes all of a held message but its place in the tree and its details.
     pub(super) fn update_message(
         &mut self,
         session: SessionRow,

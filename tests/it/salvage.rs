@@ -167,6 +167,51 @@ fn a_recorded_session_keeps_its_texts_and_its_name_without_their_rows() {
 }
 
 #[test]
+fn what_a_repair_had_to_guess_gives_way_to_a_sound_copy_in_either_order() {
+    for tables in [
+        &["messages", "blobs"][..],
+        &["messages", "blobs", "text_facts"],
+        &["messages", "blobs", "texts"],
+    ] {
+        let sandbox = Sandbox::new();
+        let start = Chat::new(&sandbox, 1).turn("Plan it", "Planned.");
+        let mut chat = start.clone().turn("Try the cache", "That failed.");
+        chat.tip = start.tip;
+        let chat = chat.prompt("Try the index").shell_failing("make", "Stop.");
+        let chat = chat.compact("We chose the index.").turn("Go on", "Done.");
+        let chat = chat.save();
+        sandbox.ok(&["import"]);
+        chat.lose();
+        let id = sandbox.record("chat", &["first", "second", "third", "first"]);
+        sandbox.ok(&["rewind", &format!("{id}:3")]);
+        sandbox.ok(&["event", "decision_made", "Keep it", "--session", &id]);
+        sandbox.ok(&["append", &id, "another third"]);
+        sandbox.ok(&["rewind", &format!("{id}:1")]);
+        sandbox.ok(&["append", &id, "another first"]);
+        let state = sandbox.full_state();
+        let backup = sandbox.line(&["backup", &sandbox.path("backups")]);
+
+        let database = sandbox.database();
+        let pages = Vec::from_iter(tables.iter().map(|table| first_leaf(&database, table)));
+        for page in pages {
+            zero_page(&database, page);
+        }
+        let repair = sandbox.run(&["check", "--repair", "--deep"]);
+        repair.partly_fails("kind and order are guessed");
+        let guesses = sandbox.path("guesses.jsonl");
+        sandbox.ok(&["export", "--all", "-o", &guesses]);
+        let sound = Sandbox::new();
+        sound.ok(&["import", "--mine", &backup]);
+        sound.ok(&["import", "--mine", &guesses]);
+        assert_eq!(sound.full_state(), state, "{tables:?}");
+
+        sandbox.ok(&["import", "--mine", &backup]);
+        assert_eq!(sandbox.full_state(), state, "{tables:?}");
+        sandbox.assert_sound();
+    }
+}
+
+#[test]
 fn a_damaged_file_of_format_1_is_repaired_although_it_cannot_be_migrated() {
     let old = repository().join("tests/data/releases/1/home/sessions.db");
     let old = std::fs::read(old).unwrap();

@@ -36,17 +36,8 @@ impl Writer {
             self.tally.changed.insert(merge.id);
         }
         let is_correction = self.corrects(merge, &held.message, new);
-        if let Some(new_parent) = new.parent
-            && new.parent != held.message.parent
-        {
-            let ends_preview = held.message.partial && !new.partial;
-            merge.moves.push(Move {
-                key: new.key,
-                old_parent: held.message.parent,
-                new_parent,
-                is_correction: is_correction || (ends_preview && new.reader >= held.message.reader),
-            });
-        }
+        let change = move_for(merge.origin, &held.message, new, is_correction);
+        merge.moves.extend(change);
         if is_correction {
             self.replace(merge, held, incoming)
         } else {
@@ -97,7 +88,9 @@ impl Writer {
     fn replace(&mut self, merge: &Merge, held: Held, incoming: Prepared) -> Result<()> {
         let old = &held.message;
         let new = &incoming.message;
+        let ends_preview = old.partial && !new.partial;
         let merged = Message {
+            time: if ends_preview { new.time } else { old.time },
             kind: new.kind,
             echo: new.echo,
             partial: new.partial,
@@ -152,6 +145,7 @@ impl Writer {
             merged.model = merged.model.or_else(|| new.model.clone());
             has_new_details = if old.partial && !merged.partial {
                 // A preview may have had to guess at these.
+                merged.kind = new.kind;
                 merged.time = new.time;
                 merged.tool = new.tool.clone().or(merged.tool);
                 merged.call_id = new.call_id.clone().or(merged.call_id);
@@ -205,6 +199,25 @@ impl Writer {
         self.tally.changed.insert(merge.id);
         self.mark_for_recount(merge.row)
     }
+}
+
+/// The move that the copy `new` asks for, if its place in the tree may be believed.
+fn move_for(origin: Origin, old: &Message, new: &Message, is_correction: bool) -> Option<Move> {
+    let is_from_archive = origin == Origin::Archive;
+    // A repair leaves previews whose place is a guess, and that must not spread to sound copies.
+    let may_be_guess = is_from_archive && new.partial && !old.partial;
+    if new.parent == old.parent || may_be_guess {
+        return None;
+    }
+    let ends_preview = old.partial && !new.partial && new.reader >= old.reader;
+    // In an agent's file, a missing parent may only mean that the beginning was cut off.
+    let is_known_root = is_from_archive && ends_preview;
+    (new.parent.is_some() || is_known_root).then_some(Move {
+        key: new.key,
+        old_parent: old.parent,
+        new_parent: new.parent,
+        is_correction: is_correction || ends_preview,
+    })
 }
 
 /// Counts only grow, except that the whole message overrules a preview. A preview may have been

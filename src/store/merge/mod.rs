@@ -44,7 +44,7 @@ pub(super) struct Merge {
 struct Move {
     key: MessageKey,
     old_parent: Option<MessageKey>,
-    new_parent: MessageKey,
+    new_parent: Option<MessageKey>,
     /// The copy is a newer reading, which may also mend the shape of the tree.
     is_correction: bool,
 }
@@ -119,7 +119,11 @@ impl Writer {
         } else {
             change.old_parent
         };
-        if self.descends(merge.row, change.new_parent, above, Some(change.key))? {
+        let is_allowed = match change.new_parent {
+            Some(parent) => self.descends(merge.row, parent, above, Some(change.key))?,
+            None => true,
+        };
+        if is_allowed {
             let sql = "UPDATE messages SET parent = ? WHERE session = ? AND key = ?";
             self.execute(sql, (change.new_parent, merge.row, change.key))?;
             self.mark_for_recount(merge.row)?;

@@ -114,7 +114,8 @@ impl Rescue {
     }
 
     /// Keeps a text whose row is lost: with the kind that the search index noted for it, and after
-    /// the message that has the number before its own.
+    /// the message that has the number before its own. It is a preview, so that any whole copy
+    /// corrects the guesses.
     fn insert_guess(&mut self, lost: &LostMessage) -> Result<()> {
         let text = match lost.text {
             Some(text) => text,
@@ -127,21 +128,20 @@ impl Rescue {
         let sql = "INSERT INTO messages (session, number, key, parent, kind, time, text, failed,
                 inherited, partial, echo, input, output, cache_read, cache_write)
             VALUES (?1, ?2, ?3,
-                (SELECT key FROM messages WHERE ?7 AND session = ?1 AND number < ?2
+                (SELECT key FROM messages WHERE ?6 AND session = ?1 AND number < ?2
                  AND kind NOT IN ('event', 'snapshot', 'title') ORDER BY number DESC LIMIT 1),
                 ?4,
                 coalesce(
                     (SELECT time FROM messages WHERE session = ?1 AND number < ?2
                      ORDER BY number DESC LIMIT 1),
                     (SELECT started FROM sessions WHERE row = ?1), 0),
-                ?5, 0, 0, ?6, 0, 0, 0, 0, 0)";
+                ?5, 0, 0, 1, 0, 0, 0, 0, 0)";
         let values = (
             lost.session,
             lost.number,
             lost.key,
             kind,
             text,
-            lost.text.is_none(),
             kind.is_in_tree(),
         );
         self.writer.execute(sql, values)?;
