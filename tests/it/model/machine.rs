@@ -131,7 +131,9 @@ impl Machine {
     }
 
     pub fn delegate(&mut self, world: &mut World) -> Option<()> {
-        let chat = self.any_chat(world)?;
+        let mut chat = self.any_chat(world)?;
+        // The record takes a second, and must not lie ahead of the steps that follow at once.
+        chat.time -= Duration::seconds(1);
         let word = world.word();
         save_sub_agent(&chat, world.number, &word);
         if !self.expected.erased.contains(&chat.id) {
