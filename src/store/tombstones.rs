@@ -30,8 +30,9 @@ pub struct Pruned {
 #[derive(Default)]
 pub struct Revival {
     is_certain: bool,
-    /// A redaction changes the keys that derive from content, as another reader would.
-    has_met_marker: bool,
+    /// A redaction changes the keys that derive from content, as another reader would. A redacted
+    /// message whose key is known shows that it did not.
+    has_rekeyed_message: bool,
     /// The last activity of what was pruned, as the tombstone has it.
     recorded_end: Option<Timestamp>,
     /// The same, as far as the copy shows it.
@@ -42,16 +43,16 @@ pub struct Revival {
 
 impl Revival {
     pub fn observe(&mut self, pruned: &Pruned, message: &Message) {
-        self.has_met_marker |= marker::is_in(message.text.as_bytes());
+        let is_known = pruned.keys.contains(&message.key);
+        self.has_rekeyed_message |= !is_known && marker::is_in(message.text.as_bytes());
         if !message.kind.is_counted() {
             return;
         }
         self.recorded_end = self.recorded_end.max(pruned.last_active);
-        let is_known = pruned.keys.contains(&message.key);
         if is_known {
             self.latest_known = self.latest_known.max(Some(message.time));
         } else {
-            self.is_certain |= message.reader == pruned.reader && !self.has_met_marker;
+            self.is_certain |= message.reader == pruned.reader && !self.has_rekeyed_message;
             self.latest_unknown = self.latest_unknown.max(Some(message.time));
         }
         // Some agents give every message the time of the last save, so only the order tells.
