@@ -87,15 +87,24 @@ impl<'a> StoredFiles<'a> {
 
     /// The latest state that reaches the session's head: what the agent should go on from.
     pub fn current(db: &'a Db, session: &'a Session) -> Result<Self> {
-        for files in Self::history(db, session)?
-            .rev()
-            .filter(|files| files.files.values().any(|file| file.generation > 1))
-        {
+        let mut history = Self::history(db, session)?;
+        let first = history.next();
+        let mut was_rewritten = false;
+        for files in history.rev() {
             if files.reaches_head() {
                 return Ok(files);
             }
+            was_rewritten = true;
         }
-        Self::fullest(db, session)
+        let fullest = Self::fullest(db, session)?;
+        // The first generation may have gone on after a longer one was archived beside it.
+        if was_rewritten
+            && !fullest.reaches_head()
+            && let Some(first) = first.filter(Self::reaches_head)
+        {
+            return Ok(first);
+        }
+        Ok(fullest)
     }
 
     fn reaches_head(&self) -> bool {
