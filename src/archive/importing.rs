@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::model::{Filter, SessionId};
 pub(crate) use crate::ops::import::Ownership;
 use crate::ops::import::{self, Report, Scan};
-use crate::store::{Db, Depth};
+use crate::store::Depth;
 
 /// Whose the sessions are that [`Archive::import`] reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +47,6 @@ pub(crate) struct Imported {
     pub report: Report,
     /// How many top-level sessions the archive now holds.
     pub total: usize,
-    /// True if the report counts sessions that `total` does not: those that lists leave out.
-    pub reports_unlisted: bool,
 }
 
 impl Archive {
@@ -130,12 +128,7 @@ impl Archive {
         let total = db
             .session_rows(&Filter::default(), Depth::Conversations)?
             .len();
-        let reports_unlisted = counts_unlisted(&db, &report)?;
-        Ok(Imported {
-            report,
-            total,
-            reports_unlisted,
-        })
+        Ok(Imported { report, total })
     }
 
     /// Like [`Archive::catch_up`], but waits for any other importer and fails if the import does.
@@ -158,15 +151,17 @@ impl Archive {
         }
         Ok(copies)
     }
-}
 
-fn counts_unlisted(db: &Db, report: &Report) -> Result<bool> {
-    for id in report.sessions.union(&report.reread) {
-        if let Some(session) = db.find_session(*id)?
-            && !session.is_conversation()
-        {
-            return Ok(true);
+    /// True if the report counts sessions that lists, and so [`Imported::total`], leave out.
+    pub(crate) fn counts_unlisted(&self, report: &Report) -> Result<bool> {
+        let db = self.home.store.read()?;
+        for id in report.sessions.union(&report.reread) {
+            if let Some(session) = db.find_session(*id)?
+                && !session.is_conversation()
+            {
+                return Ok(true);
+            }
         }
+        Ok(false)
     }
-    Ok(false)
 }

@@ -131,7 +131,7 @@ impl Import {
         let news = self.news(report).join(". ");
         let total = count(imported.total, "session");
         // Without this, the smaller total would read as if sessions had been lost.
-        let left_out = if imported.reports_unlisted {
+        let left_out = if app.archive()?.counts_unlisted(report)? {
             ", not counting sub-agents and empty or helper threads"
         } else {
             ""
